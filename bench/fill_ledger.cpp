@@ -6,14 +6,14 @@
 
 #include <future>
 
-#include "cli/command.hpp"
-#include "db/open.hpp"
-#include "intake/reading.hpp"
+#include "commands/cli/command.hpp"
+#include "core/protocol/advice.hpp"
+#include "core/protocol/ids.hpp"
+#include "core/protocol/reference.hpp"
+#include "db/ledger/open.hpp"
 #include "order_proxy/clock.hpp"
-#include "protocol/advice.hpp"
-#include "protocol/ids.hpp"
-#include "protocol/reference.hpp"
-#include "text/units.hpp"
+#include "util/crypto/consumer_id.hpp"
+#include "util/text/units.hpp"
 
 namespace order_proxy {
 namespace {
@@ -36,36 +36,36 @@ class Life {
 
   void live(State end, bool is_late, Duration took) {
     if (end == State::queued) {
-      order_.progress.mandate =
-          Mandate{.due_at = order_.created_at + 24h, .give_up_at = order_.created_at + 48h};
+      order_.progress.queue_entry =
+          QueueEntry{.due_at = order_.created_at + 24h, .give_up_at = order_.created_at + 48h};
       order_.body = std::make_shared<const std::string>(json("sent"));
-      return move(end, {.what = Happening::accepted});
+      return move(end, {.what = EventType::accepted});
     }
     order_.attempts = 1;
     send(State::pending, Verb::post);
-    if (is_late) move(State::in_doubt, {.what = Happening::overdue}, 25s);
+    if (is_late) move(State::in_doubt, {.what = EventType::overdue}, 25s);
     if (end == State::pending || end == State::in_doubt) return;
-    if (end == State::not_sent) return end_call(end, {.what = Happening::unsent, .call = Verb::post});
+    if (end == State::not_sent) return end_call(end, {.what = EventType::unsent, .call = Verb::post});
     if (end == State::rejected) return answer(end, 422, took);
     if (end == State::stuck) {
       end_call(State::compensating,
-               {.what = Happening::answered, .call = Verb::post, .status = 500, .took = took});
-      order_.trouble = Trouble::held;
+               {.what = EventType::answered, .call = Verb::post, .status = 500, .took = took});
+      order_.stuck_reason = StuckReason::held;
       return move(end,
-                  {.what = Happening::stuck, .detail = std::string(protocol::advice(Trouble::held).why)});
+                  {.what = EventType::stuck, .detail = std::string(protocol::advice(StuckReason::held).why)});
     }
     order_.legacy_id = legacy_id_;
     order_.progress.created = true;
     answer(is_late ? State::unclaimed : State::confirmed, 201, took);
     if (order_.state == end) return;
-    if (end == State::confirmed) return move(end, {.what = Happening::claimed}, 1s);
-    move(State::compensating, {.what = Happening::lapsed}, 25s);
+    if (end == State::confirmed) return move(end, {.what = EventType::claimed}, 1s);
+    move(State::compensating, {.what = EventType::lapsed}, 25s);
     if (end == State::compensating) return;
     send(State::compensating, Verb::purge);
     end_call(State::compensating,
-             {.what = Happening::answered, .call = Verb::purge, .status = 204, .took = 80ms});
+             {.what = EventType::answered, .call = Verb::purge, .status = 204, .took = 80ms});
     order_.answer.reset();
-    move(end, {.what = Happening::purged});
+    move(end, {.what = EventType::purged});
   }
 
   Commit commit(Version version) && {
@@ -98,7 +98,7 @@ class Life {
   void send(State state, Verb verb) {
     order_.progress.open_calls = {{.serial = ++order_.progress.calls, .verb = verb, .window = 5min}};
     sent_at_ = order_.updated_at;
-    move(state, {.what = Happening::sent, .call = verb});
+    move(state, {.what = EventType::sent, .call = verb});
   }
 
   void end_call(State state, const Event& event) {
@@ -109,7 +109,7 @@ class Life {
   void answer(State state, int status, Duration took) {
     order_.answer = std::make_shared<const Response>(
         Response{status, {{"Content-Type", "application/json"}}, json("saved")});
-    end_call(state, {.what = Happening::answered, .call = Verb::post, .status = status, .took = took});
+    end_call(state, {.what = EventType::answered, .call = Verb::post, .status = status, .took = took});
   }
 
   Order order_;

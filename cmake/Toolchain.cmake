@@ -24,7 +24,7 @@ endif()
 # Most of the time for a file goes into library headers, so each folder is compiled and linted as one unit.
 # Private names must therefore differ within a folder. -DCMAKE_UNITY_BUILD=OFF makes small edits quicker.
 set(CMAKE_UNITY_BUILD ON CACHE BOOL "Compile the files of a folder together")
-set(CMAKE_UNITY_BUILD_BATCH_SIZE 20)
+set(CMAKE_UNITY_BUILD_BATCH_SIZE 32)
 
 find_program(CCACHE ccache)
 if(CCACHE)
@@ -49,13 +49,20 @@ target_link_libraries(asio INTERFACE Boost::headers Threads::Threads)
 target_compile_definitions(asio INTERFACE BOOST_ASIO_HAS_CO_AWAIT BOOST_ASIO_HAS_STD_COROUTINE
                                           BOOST_ASIO_NO_DEPRECATED BOOST_BEAST_USE_STD_STRING_VIEW)
 
-# component(NAME SOURCES ... [PUBLIC ...] [PRIVATE ...]) makes the current folder a library. Its headers
-# are "NAME/file.hpp" to those that link it, and out of reach of those that do not.
+# component(NAME [SOURCES ...] [PUBLIC ...] [PRIVATE ...]) makes a library of the current folder: of SOURCES, or
+# else of every .cpp file in and under it. Its headers are included by their path below service/ or tests/, as in
+# "core/protocol/step.hpp". They are out of reach of a target that does not link it.
 function(component name)
   cmake_parse_arguments(ARG "" "" "SOURCES;PUBLIC;PRIVATE" ${ARGN})
+  if(NOT ARG_SOURCES)
+    file(GLOB_RECURSE ARG_SOURCES CONFIGURE_DEPENDS *.cpp)
+  endif()
+  file(RELATIVE_PATH path ${PROJECT_SOURCE_DIR} ${CMAKE_CURRENT_SOURCE_DIR})
+  string(REGEX REPLACE "^(service|tests)/" "" path ${path})
   set(view ${PROJECT_BINARY_DIR}/views/${name})
-  file(MAKE_DIRECTORY ${view})
-  file(CREATE_LINK ${CMAKE_CURRENT_SOURCE_DIR} ${view}/${name} SYMBOLIC)
+  cmake_path(GET path PARENT_PATH parent)
+  file(MAKE_DIRECTORY ${view}/${parent})
+  file(CREATE_LINK ${CMAKE_CURRENT_SOURCE_DIR} ${view}/${path} SYMBOLIC)
   add_library(${name} STATIC ${ARG_SOURCES})
   target_include_directories(${name} PUBLIC ${view})
   target_link_libraries(${name} PUBLIC seams ${ARG_PUBLIC} PRIVATE ${ARG_PRIVATE})

@@ -1,8 +1,8 @@
-#include "cli/command.hpp"
-#include "ledger_commands/ledger_commands.hpp"
-#include "serve/check_command.hpp"
-#include "serve/serve.hpp"
-#include "submit/command.hpp"
+#include "commands/cli/command.hpp"
+#include "commands/init/check_command.hpp"
+#include "commands/ledger/ledger_commands.hpp"
+#include "commands/serve/serve.hpp"
+#include "commands/submit/command.hpp"
 
 int main(int argc, char** argv) {
   using namespace order_proxy;

@@ -1,13 +1,17 @@
 find_package(GTest REQUIRED)
 include(GoogleTest)
 
-# suite(NAME SOURCES ... [LINK ...] [RUNS ...] [TIMEOUT seconds] [OPTIMISED]) builds build/NAME_tests
-# and gives each of its tests to CTest as NAME.Suite.Test. RUNS names the programs that the tests start.
+# suite(NAME [SOURCES ...] [LINK ...] [RUNS ...] [TIMEOUT seconds] [OPTIMISED]) builds build/NAME_tests,
+# of SOURCES or else of every .cpp file in the folder, and gives each of its tests to CTest as NAME.Suite.Test.
+# RUNS names the programs that the tests start.
 # Tests compile without optimisation, which halves their build time, unless they are OPTIMISED.
 function(suite name)
   cmake_parse_arguments(ARG "OPTIMISED" "TIMEOUT" "SOURCES;LINK;RUNS" ${ARGN})
   if(NOT ARG_TIMEOUT)
     set(ARG_TIMEOUT 180)
+  endif()
+  if(NOT ARG_SOURCES)
+    file(GLOB ARG_SOURCES CONFIGURE_DEPENDS *.cpp)
   endif()
   add_executable(${name}_tests ${ARG_SOURCES})
   target_link_libraries(${name}_tests PRIVATE GTest::gtest_main ${ARG_LINK})
@@ -22,9 +26,9 @@ function(suite name)
 endfunction()
 
 # Every folder here with a CMakeLists.txt is built. The top level has added the practice legacy.
-file(GLOB lists RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} CONFIGURE_DEPENDS */CMakeLists.txt)
+file(GLOB_RECURSE lists RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} CONFIGURE_DEPENDS */CMakeLists.txt)
 list(TRANSFORM lists REPLACE "/CMakeLists.txt" "" OUTPUT_VARIABLE folders)
-list(REMOVE_ITEM folders practice_legacy)
+list(REMOVE_ITEM folders practice_legacy CMakeLists.txt)
 foreach(folder IN LISTS folders)
   add_subdirectory(${folder})
 endforeach()

@@ -35,7 +35,7 @@ constexpr bool is_settled(State state) {
 }
 
 /// Why an order is stuck. `protocol::advice` says what to do about each.
-enum class Trouble {
+enum class StuckReason {
   other_order,
   held,
   not_imported,
@@ -49,7 +49,7 @@ enum class Trouble {
   straggler,
 };
 template <>
-inline constexpr auto kNames<Trouble> = std::to_array<std::string_view>(
+inline constexpr auto kNames<StuckReason> = std::to_array<std::string_view>(
     {"other_order", "held", "not_imported", "restored", "route_changed", "unauthorized", "refused",
      "not_found", "hidden_from_service", "no_id", "straggler"});
 
@@ -86,13 +86,13 @@ struct Compensation {
 };
 
 /// Present while an order is the proxy's to place.
-struct Mandate {
+struct QueueEntry {
   int spent = 0;    ///< Attempts that may have reached the legacy.
   int outages = 0;  ///< Tries in a row that did not.
   WallTime due_at{};
   WallTime give_up_at{};
 
-  bool operator==(const Mandate&) const = default;
+  bool operator==(const QueueEntry&) const = default;
 };
 
 /// The protocol's own notes on an order, of no interest to an audit.
@@ -109,7 +109,7 @@ struct Progress {
   std::string route;           ///< `Policy::route` when the order was sent.
   std::vector<OpenCall> open_calls;
   Compensation compensation;
-  std::optional<Mandate> mandate;
+  std::optional<QueueEntry> queue_entry;
 
   bool operator==(const Progress&) const = default;
 };
@@ -121,7 +121,7 @@ struct Order {
   Reference reference;
   Scope scope = Scope::global;
   State state = State::not_sent;
-  std::optional<Trouble> trouble;
+  std::optional<StuckReason> stuck_reason;
   bool tombstone = false;  ///< Confirmed, but its answer is not kept.
   int attempts = 0;
   std::string legacy_id;
@@ -168,7 +168,7 @@ struct KeyBinding {
   OrderId order = 0;
 };
 
-enum class Happening {
+enum class EventType {
   accepted,    ///< The order became the proxy's to place.
   sent,        ///< The intent of a call.
   answered,    ///< The legacy answered a call.
@@ -189,13 +189,13 @@ enum class Happening {
   restored,
 };
 template <>
-inline constexpr auto kNames<Happening> = std::to_array<std::string_view>(
+inline constexpr auto kNames<EventType> = std::to_array<std::string_view>(
     {"accepted", "sent", "answered", "unanswered", "unsent", "overdue", "closed", "claimed", "lapsed",
      "cancelled", "purged", "gave_up", "withdrawn", "stuck", "borrowed", "resolved", "imported", "restored"});
 
 /// One line of the audit trail. It holds no secret.
 struct Event {
-  Happening what = Happening::sent;
+  EventType what = EventType::sent;
   std::optional<Verb> call;
   int status = 0;  ///< The legacy's, or 0.
   std::optional<Duration> took;

@@ -8,9 +8,9 @@
 namespace order_proxy::test {
 namespace {
 
-enum class Trouble { full, failing, hanging };
+enum class StuckReason { full, failing, hanging };
 
-class Disk : public Rig, public testing::WithParamInterface<Trouble> {
+class Disk : public Rig, public testing::WithParamInterface<StuckReason> {
  protected:
   Disk() {
     proxy.set({{"deadline", "2s"}, {"claim-window", "1m"}});
@@ -18,16 +18,16 @@ class Disk : public Rig, public testing::WithParamInterface<Trouble> {
                          {"ASAN_OPTIONS", "verify_asan_link_order=0"}};
   }
 
-  static const char* marker() { return GetParam() == Trouble::failing ? "disk-fails" : "disk-hangs"; }
+  static const char* marker() { return GetParam() == StuckReason::failing ? "disk-fails" : "disk-hangs"; }
 
   // The size limit stops the log as well, as a full disk would.
   void break_disk() {
-    if (GetParam() == Trouble::full) return proxy.process().limit(RLIMIT_FSIZE, 0);
+    if (GetParam() == StuckReason::full) return proxy.process().limit(RLIMIT_FSIZE, 0);
     proxy.folder().write(marker(), "");
   }
 
   void mend_disk() {
-    if (GetParam() == Trouble::full) return proxy.process().limit(RLIMIT_FSIZE, std::nullopt);
+    if (GetParam() == StuckReason::full) return proxy.process().limit(RLIMIT_FSIZE, std::nullopt);
     std::filesystem::remove(proxy.folder() / marker());
   }
 
@@ -81,11 +81,12 @@ TEST_P(Disk, HoldsBackADeleteUntilItsIntentIsDurable) {
   EXPECT_TRUE(legacy.orders().empty());
 }
 
-std::string name_of(const testing::TestParamInfo<Trouble>& test) {
+std::string name_of(const testing::TestParamInfo<StuckReason>& test) {
   return Words{"IsFull", "Fails", "Hangs"}.at(test.index);
 }
 
-INSTANTIATE_TEST_SUITE_P(That, Disk, testing::Values(Trouble::full, Trouble::failing, Trouble::hanging),
+INSTANTIATE_TEST_SUITE_P(That, Disk,
+                         testing::Values(StuckReason::full, StuckReason::failing, StuckReason::hanging),
                          name_of);
 
 class LedgerFile : public Rig {

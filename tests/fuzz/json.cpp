@@ -1,9 +1,9 @@
 // Bodies of orders and of the legacy's answers.
 
+#include "core/protocol/payload.hpp"
+#include "core/protocol/reference.hpp"
 #include "fuzz.hpp"
-#include "payload/payload.hpp"
-#include "protocol/reference.hpp"
-#include "text/unicode.hpp"
+#include "util/text/unicode.hpp"
 
 namespace order_proxy::fuzz {
 namespace {

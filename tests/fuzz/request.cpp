@@ -1,10 +1,10 @@
 // A consumer's bytes, from the socket to a `Request`. The first byte says how they are cut into pieces.
 
+#include "api/consumer/reading.hpp"
+#include "core/protocol/reference.hpp"
 #include "fuzz.hpp"
-#include "intake/reading.hpp"
-#include "protocol/reference.hpp"
-#include "text/headers.hpp"
-#include "wire/wire.hpp"
+#include "net/server/wire.hpp"
+#include "util/http/headers.hpp"
 
 namespace order_proxy::fuzz {
 namespace {

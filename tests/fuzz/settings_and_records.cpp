@@ -1,14 +1,14 @@
 // What an operator types, and what the ledger stores in blobs.
 
-#include "db/codec.hpp"
-#include "db/sql.hpp"
+#include "db/drivers/sql.hpp"
+#include "db/ledger/codec.hpp"
 #include "fuzz.hpp"
-#include "legacy/urls.hpp"
-#include "payload/payload.hpp"
-#include "text/headers.hpp"
-#include "text/unicode.hpp"
-#include "text/units.hpp"
-#include "text/url.hpp"
+#include "util/http/headers.hpp"
+#include "util/http/url.hpp"
+#include "util/http/url_template.hpp"
+#include "util/json/reader.hpp"
+#include "util/text/unicode.hpp"
+#include "util/text/units.hpp"
 
 namespace order_proxy::fuzz {
 namespace {

@@ -1,0 +1,174 @@
+#include "db/drivers/sqlite.hpp"
+
+#include <SQLiteCpp/Database.h>
+#include <SQLiteCpp/Statement.h>
+#include <sqlite3.h>
+
+#include <algorithm>
+#include <chrono>
+#include <map>
+#include <thread>
+
+#include "order_proxy/values.hpp"
+
+namespace order_proxy::sql {
+namespace {
+
+using namespace std::chrono_literals;
+
+/// Keeping count of its memory makes SQLite take a global lock for every allocation.
+[[maybe_unused]] const int kCountsNoMemory = sqlite3_config(SQLITE_CONFIG_MEMSTATUS, 0);
+
+Error translate(const SQLite::Exception& error) {
+  const int code = error.getExtendedErrorCode();
+  if (code == SQLITE_CONSTRAINT_PRIMARYKEY || code == SQLITE_CONSTRAINT_UNIQUE) {
+    return {Error::Kind::conflict, error.what()};
+  }
+  const bool is_corrupt = error.getErrorCode() == SQLITE_CORRUPT || error.getErrorCode() == SQLITE_NOTADB;
+  return {is_corrupt ? Error::Kind::corrupt : Error::Kind::failed, error.what()};
+}
+
+/// SQLite's own handler sleeps up to 100 ms at a time: long enough to starve behind a busy service, or to
+/// delay an order behind a command. This one looks often, for about five seconds.
+int wait_for_lock(void* /*context*/, int tries) {
+  std::this_thread::sleep_for(200us);
+  return tries < 20'000 ? 1 : 0;
+}
+
+/// In place of SQLite's automatic checkpoint. Before 3.51.3, one that starts just as another connection
+/// writes can make a later one skip committed pages. So a second connection holds the write lock meanwhile.
+/// If it cannot, the next commit tries again.
+int checkpoint_alone(void* /*context*/, sqlite3* database, const char* name, int pages_in_log) {
+  constexpr int kPagesPerCheckpoint = 8192;
+  if (pages_in_log < kPagesPerCheckpoint) return SQLITE_OK;
+  sqlite3* guard = nullptr;
+  if (sqlite3_open_v2(sqlite3_db_filename(database, name), &guard, SQLITE_OPEN_READWRITE, nullptr) ==
+          SQLITE_OK &&
+      sqlite3_exec(guard, "BEGIN IMMEDIATE", nullptr, nullptr, nullptr) == SQLITE_OK) {
+    sqlite3_wal_checkpoint(database, name);
+  }
+  sqlite3_close(guard);
+  return SQLITE_OK;
+}
+
+class SqliteRow final : public Row {
+ public:
+  explicit SqliteRow(SQLite::Statement& statement) : statement_(statement) {}
+
+  [[nodiscard]] bool is_null(int column) const override { return statement_.isColumnNull(column); }
+  [[nodiscard]] std::int64_t integer(int column) const override {
+    return statement_.getColumn(column).getInt64();
+  }
+  [[nodiscard]] std::string_view bytes(int column) const override {
+    const SQLite::Column value = statement_.getColumn(column);
+    const auto* data = static_cast<const char*>(value.getBlob());
+    return {data, static_cast<std::size_t>(value.getBytes())};
+  }
+
+ private:
+  SQLite::Statement& statement_;
+};
+
+class SqliteConnection final : public Connection {
+ public:
+  SqliteConnection(const std::string& path, Access access)
+      : database_(path, SQLite::OPEN_NOMUTEX |
+                            (access == Access::write ? SQLite::OPEN_READWRITE | SQLite::OPEN_CREATE
+                                                     : SQLite::OPEN_READONLY)) {
+    sqlite3_busy_handler(database_.getHandle(), wait_for_lock, nullptr);
+    sqlite3_wal_hook(database_.getHandle(), checkpoint_alone, nullptr);
+    // secure_delete overwrites a request's sealed secrets when they are erased.
+    // A larger cache measured no faster: the system caches the file too.
+    database_.exec(
+        "PRAGMA synchronous = FULL; PRAGMA secure_delete = ON; PRAGMA temp_store = MEMORY;"
+        "PRAGMA cache_size = -8192; PRAGMA journal_size_limit = 67108864");
+  }
+
+  [[nodiscard]] Dialect dialect() const override { return Dialect::sqlite; }
+
+  void run(std::string_view text, std::span<const Value> parameters, OnRow on_row) override {
+    try {
+      SQLite::Statement& statement = prepared(text);
+      const std::unique_ptr<SQLite::Statement, Reset> reset(&statement);
+      int index = 0;
+      for (const Value& value : parameters) bind(statement, ++index, value);
+      const SqliteRow row(statement);
+      while (statement.executeStep()) {
+        if (on_row) on_row(row);
+      }
+    } catch (const SQLite::Exception& error) {
+      throw translate(error);
+    }
+  }
+
+  // RETURNING would cost a temporary table and a statement journal each time.
+  void try_change(std::string_view statement, std::initializer_list<Value> parameters,
+                  bool& changed) override {
+    send(statement, parameters);
+    if (database_.getChanges() > 0) changed = true;
+  }
+
+  void finish() override {}
+
+  void run_script(const std::string& script) override {
+    try {
+      database_.exec(script);
+    } catch (const SQLite::Exception& error) {
+      throw translate(error);
+    }
+  }
+
+  void begin(Access access) override { send(access == Access::write ? "BEGIN IMMEDIATE" : "BEGIN"); }
+  void commit() override { send("COMMIT"); }
+  // It fails where SQLite has rolled back by itself.
+  void rollback() noexcept override { database_.tryExec("ROLLBACK"); }
+
+ private:
+  struct Reset {
+    void operator()(SQLite::Statement* statement) const { statement->tryReset(); }
+  };
+
+  SQLite::Statement& prepared(std::string_view text) {
+    auto found = statements_.find(text);
+    if (found == statements_.end()) {
+      std::string numbered(text);
+      std::ranges::replace(numbered, '$', '?');
+      found = statements_.try_emplace(std::string(text), database_, numbered).first;
+    }
+    return found->second;
+  }
+
+  static void bind(SQLite::Statement& statement, int index, const Value& value) {
+    std::visit(Match{
+                   [&](std::nullptr_t) { statement.bind(index); },
+                   [&](std::int64_t number) { statement.bind(index, number); },
+                   [&](std::string_view text) { statement.bind(index, std::string(text)); },
+                   [&](Blob blob) {
+                     statement.bindNoCopy(index, blob.bytes.empty() ? "" : blob.bytes.data(),
+                                          static_cast<int>(blob.bytes.size()));
+                   },
+               },
+               value);
+  }
+
+  SQLite::Database database_;
+  std::map<std::string, SQLite::Statement, std::less<>> statements_;
+};
+
+}  // namespace
+
+std::unique_ptr<Connection> open_sqlite(const std::string& path, Access access) {
+  try {
+    return std::make_unique<SqliteConnection>(path, access);
+  } catch (const SQLite::Exception& error) {
+    throw translate(error);
+  }
+}
+
+void start_sqlite_log(Connection& connection) {
+  std::string mode;
+  connection.query("PRAGMA journal_mode = WAL", {}, [&](const Row& row) { mode = row.text(0); });
+  if (mode != "wal") throw Error(Error::Kind::failed, "its file system cannot keep a write-ahead log");
+}
+
+}  // namespace order_proxy::sql

@@ -1,0 +1,72 @@
+#include "db/ledger/counters.hpp"
+
+#include <random>
+
+#include "db/ledger/rows.hpp"
+
+namespace order_proxy::db {
+namespace {
+
+using namespace std::chrono_literals;
+
+/// Finest around the deadlines and windows that people choose.
+constexpr auto kLatencySteps = std::to_array<Duration>(
+    {10ms, 25ms, 50ms, 100ms, 250ms, 500ms, 1s,  2s,   3s,   5s,   7500ms, 10s,   15s,
+     20s,  25s,  30s,  40s,   50s,   1min,  90s, 2min, 3min, 4min, 5min,   10min, 30min});
+
+Duration step_of(Duration took) {
+  const auto* step = std::ranges::lower_bound(kLatencySteps, took);
+  return step != kLatencySteps.end() ? *step : std::chrono::ceil<std::chrono::hours>(took);
+}
+
+WallTime minute_of(OrderId id) {
+  return std::chrono::floor<std::chrono::minutes>(wall_time(id >> kOrderIdShift));
+}
+
+}  // namespace
+
+void Counters::count(const Order& order, std::int64_t sign) {
+  if (order.is_import() || order.progress.events == 0) return;
+  counts_[{minute_of(order.id), name_of(order.state)}] += sign;
+}
+
+void Counters::count(const Event& event, std::int64_t sign) {
+  const auto add = [&](std::string_view measure, Duration within = {}) {
+    counts_[{minute_of(event.order), measure, within}] += sign;
+  };
+  if (event.what == EventType::overdue) add(measure::kOverdue);
+  if (event.call != Verb::post && event.call != Verb::purge) return;
+
+  const bool is_post = event.call == Verb::post;
+  // A gateway's error says nothing of how long the legacy took.
+  if (event.what == EventType::unanswered || may_be_a_gateways(event.status)) {
+    add(measure::kUnanswered);
+  } else if (event.what == EventType::answered) {
+    add(is_post ? measure::kPostAnswers : measure::kDeleteAnswers, step_of(event.took.value_or(0ms)));
+  } else if (is_post && event.what == EventType::sent) {
+    add(measure::kPosts);
+  }
+}
+
+void Counters::write(sql::Connection& connection, std::int64_t writer) const {
+  for (const auto& [key, total] : counts_) {
+    if (total == 0) continue;
+    connection.send(
+        "INSERT INTO tallies VALUES ($1, $2, $3, $4, $5) ON CONFLICT (minute, measure, within_ms, writer) "
+        "DO UPDATE SET total = tallies.total + excluded.total",
+        {millis(key.minute), key.measure, key.within.count(), writer, total});
+  }
+}
+
+std::int64_t draw_writer(const sql::Connection& connection) {
+  return connection.dialect() == sql::Dialect::sqlite ? 0 : std::random_device()() % 1024;
+}
+
+void drop_spent_counters(sql::Connection& connection, WallTime before) {
+  connection.query(
+      "DELETE FROM tallies WHERE (minute, measure, within_ms) IN (SELECT minute, measure, within_ms FROM "
+      "tallies WHERE minute < $1 GROUP BY minute, measure, within_ms HAVING sum(total) = 0)",
+      {millis(before)});
+}
+
+}  // namespace order_proxy::db

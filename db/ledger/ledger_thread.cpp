@@ -1,0 +1,165 @@
+#include "db/ledger/ledger_thread.hpp"
+
+#include <utility>
+
+namespace order_proxy::db {
+namespace {
+
+constexpr Duration kCountsAsHanging = std::chrono::seconds{5};
+/// A transaction takes this many commits, or half of those that wait. If it took them all, orders would move
+/// as one lump, and the loop and this thread would work by turns.
+constexpr std::size_t kUsualBatch = 128;
+
+Outcome outcome_of(const sql::Error& error) {
+  switch (error.kind) {
+    case sql::Error::Kind::conflict: return Outcome::conflict;
+    case sql::Error::Kind::unknown: return Outcome::unknown;
+    default: return Outcome::failed;
+  }
+}
+
+std::string cause_of(const sql::Error& error) {
+  const bool is_corrupt = error.kind == sql::Error::Kind::corrupt;
+  return error.what() + std::string(is_corrupt ? "; run `order-proxy ledger verify`" : "");
+}
+
+}  // namespace
+
+LedgerThread::LedgerThread(Store store, RunOnLoop run_on_loop, Observer& observer)
+    : store_(std::move(store)),
+      run_on_loop_(std::move(run_on_loop)),
+      observer_(observer),
+      thread_([this] { run(); }) {}
+
+LedgerThread::~LedgerThread() {
+  enqueue([this] { stopping_ = true; });
+  thread_.join();
+}
+
+void LedgerThread::load(Load load, std::function<void(std::optional<Loaded>)> done) {
+  enqueue([&] {
+    reads_.loads.push_back(std::move(load));
+    reads_.on_loaded.push_back(std::move(done));
+  });
+}
+
+void LedgerThread::commit(Commit commit, std::function<void(Outcome)> done) {
+  enqueue([&] { writes_.push_back({std::move(commit), std::move(done)}); });
+}
+
+// With no orders coming in, the survey is what finds out that a failing ledger works again.
+void LedgerThread::survey(std::function<void(std::optional<Survey>)> done) {
+  scan<Survey>(
+      [this] {
+        if (failing_) {
+          store_.probe();
+          report_write();
+        }
+        return store_.survey();
+      },
+      std::move(done));
+}
+
+void LedgerThread::due(WallTime now, std::size_t limit,
+                       std::function<void(std::optional<std::vector<DueOrder>>)> done) {
+  scan<std::vector<DueOrder>>([this, now, limit] { return store_.due(now, limit); }, std::move(done));
+}
+
+bool LedgerThread::is_healthy() const {
+  return !failing_ && std::chrono::steady_clock::now() - kCountsAsHanging < busy_since_.load();
+}
+
+void LedgerThread::enqueue(const std::function<void()>& add) {
+  {
+    const std::lock_guard lock(mutex_);
+    add();
+  }
+  wake_.notify_one();
+}
+
+template <class Result>
+void LedgerThread::scan(std::function<Result()> read, std::function<void(std::optional<Result>)> done) {
+  enqueue([&] {
+    reads_.scans.emplace_back([this, read = std::move(read), done = std::move(done)] {
+      std::optional<Result> result;
+      try {
+        result = read();
+      } catch (const sql::Error& error) {
+        report_failure(cause_of(error));
+      }
+      run_on_loop_([done, result = std::move(result)]() mutable { done(std::move(result)); });
+    });
+  });
+}
+
+void LedgerThread::run() {
+  store_.watch_for_lost_commits();
+  const auto has_work = [this] { return !writes_.empty() || !reads_.loads.empty() || !reads_.scans.empty(); };
+  while (true) {
+    std::unique_lock lock(mutex_);
+    wake_.wait(lock, [&] { return stopping_ || has_work(); });
+    if (!has_work()) return;
+    Reads reads = std::exchange(reads_, {});
+    const std::size_t writes = writes_.size();
+    lock.unlock();
+
+    busy_since_ = std::chrono::steady_clock::now();
+    // Loads first: the loop can work on them while this thread waits for the sync.
+    if (!reads.loads.empty()) run_loads(reads);
+    if (writes > 0) run_commits(std::max(kUsualBatch, writes / 2));
+    for (const auto& run_scan : reads.scans) run_scan();
+    busy_since_ = Instant::max();
+  }
+}
+
+void LedgerThread::run_loads(Reads& reads) {
+  std::vector<std::optional<Loaded>> results(reads.loads.size());
+  try {
+    std::string damage;
+    results = store_.load(reads.loads, &damage);
+    if (!damage.empty()) run_on_loop_([this, damage] { observer_.ledger_failed(damage); });
+  } catch (const sql::Error& error) {
+    report_failure(cause_of(error));
+  }
+  run_on_loop_([done = std::move(reads.on_loaded), results = std::move(results)]() mutable {
+    for (std::size_t n = 0; n < done.size(); ++n) done[n](std::move(results[n]));
+  });
+}
+
+// Commits that come while others are being written share their sync, rather than wait it out.
+void LedgerThread::run_commits(std::size_t most) {
+  std::vector<Commit> commits;
+  std::vector<std::function<void(Outcome)>> on_committed;
+  const auto take = [&] {
+    const std::size_t taken = commits.size();
+    const std::lock_guard lock(mutex_);
+    for (; !writes_.empty() && commits.size() < most; writes_.pop_front()) {
+      commits.push_back(std::move(writes_.front().commit));
+      on_committed.push_back(std::move(writes_.front().done));
+    }
+    return std::span<const Commit>(commits).subspan(taken);
+  };
+
+  std::vector<Outcome> outcomes;
+  try {
+    outcomes = store_.commit(take(), take);
+    if (std::ranges::count(outcomes, Outcome::ok) > 0) report_write();
+  } catch (const sql::Error& error) {
+    outcomes.assign(commits.size(), outcome_of(error));
+    if (error.kind != sql::Error::Kind::conflict) report_failure(cause_of(error));
+  }
+  run_on_loop_([done = std::move(on_committed), outcomes = std::move(outcomes)] {
+    for (std::size_t n = 0; n < done.size(); ++n) done[n](outcomes[n]);
+  });
+}
+
+void LedgerThread::report_failure(std::string cause) {
+  failing_ = true;
+  run_on_loop_([this, cause = std::move(cause)] { observer_.ledger_failed(cause); });
+}
+
+void LedgerThread::report_write() {
+  if (failing_.exchange(false)) run_on_loop_([this] { observer_.ledger_recovered(); });
+}
+
+}  // namespace order_proxy::db

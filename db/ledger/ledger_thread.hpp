@@ -1,0 +1,70 @@
+#pragma once
+
+#include <atomic>
+#include <condition_variable>
+#include <deque>
+#include <functional>
+#include <mutex>
+#include <thread>
+#include <vector>
+
+#include "db/ledger/store.hpp"
+#include "order_proxy/ledger.hpp"
+#include "order_proxy/observer.hpp"
+
+namespace order_proxy::db {
+
+/// The `Ledger` of the service: one thread takes what is waiting, and makes many commits durable with one
+/// sync. The queue needs no bound of its own, since each fence has one operation under way at most.
+class LedgerThread final : public Ledger {
+ public:
+  /// Hands work to the event loop. It is called from the ledger's thread.
+  using RunOnLoop = std::function<void(std::function<void()>)>;
+
+  LedgerThread(Store store, RunOnLoop run_on_loop, Observer& observer);
+  ~LedgerThread() override;
+
+  void load(Load load, std::function<void(std::optional<Loaded>)> done) override;
+  void commit(Commit commit, std::function<void(Outcome)> done) override;
+  void survey(std::function<void(std::optional<Survey>)> done) override;
+  void due(WallTime now, std::size_t limit,
+           std::function<void(std::optional<std::vector<DueOrder>>)> done) override;
+
+  /// False from a failure until a write succeeds, and while an operation hangs.
+  [[nodiscard]] bool is_healthy() const;
+  [[nodiscard]] const Keys& keys() const { return store_.keys(); }
+
+ private:
+  struct Reads {
+    std::vector<Load> loads;
+    std::vector<std::function<void(std::optional<Loaded>)>> on_loaded;
+    std::vector<std::function<void()>> scans;
+  };
+  struct Write {
+    Commit commit;
+    std::function<void(Outcome)> done;
+  };
+
+  void enqueue(const std::function<void()>& add);
+  void run();
+  void run_loads(Reads& reads);
+  void run_commits(std::size_t most);
+  template <class Result>
+  void scan(std::function<Result()> read, std::function<void(std::optional<Result>)> done);
+  void report_failure(std::string cause);
+  void report_write();
+
+  Store store_;
+  RunOnLoop run_on_loop_;
+  Observer& observer_;
+  std::mutex mutex_;
+  std::condition_variable wake_;
+  Reads reads_;
+  std::deque<Write> writes_;
+  bool stopping_ = false;
+  std::atomic<bool> failing_ = false;
+  std::atomic<Instant> busy_since_ = Instant::max();
+  std::thread thread_;
+};
+
+}  // namespace order_proxy::db

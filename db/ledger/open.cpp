@@ -1,0 +1,220 @@
+#include "db/ledger/open.hpp"
+
+#include <fcntl.h>
+#include <fmt/format.h>
+#include <sys/file.h>
+#include <unistd.h>
+
+#include <filesystem>
+#include <system_error>
+
+#include "db/drivers/postgresql.hpp"
+#include "db/drivers/sqlite.hpp"
+#include "db/migrations/schema.hpp"
+#include "util/crypto/secret.hpp"
+#include "util/text/file.hpp"
+
+namespace order_proxy::db {
+namespace {
+
+namespace fs = std::filesystem;
+
+template <class Open>
+auto naming(const Location& location, Open open) {
+  try {
+    return open();
+  } catch (const std::exception& error) {
+    throw failure_to_open(location, error);
+  }
+}
+
+int checked(int result, const std::string& what) {
+  if (result < 0) throw std::system_error(errno, std::generic_category(), what);
+  return result;
+}
+
+int open_or_create(const Location& location) {
+  return checked(::open(location.where.c_str(), O_RDWR | O_CREAT | O_CLOEXEC, 0640), "cannot open the file");
+}
+
+Secret operator_key(const Location& location, bool ledger_is_new) {
+  if (auto key = find_key(location)) return std::move(*key);
+  const std::string path = location.key_file();
+  if (!ledger_is_new) {
+    throw std::runtime_error(
+        fmt::format("its key is missing: set ORDER_PROXY_SEAL_KEY, or put the key file back as {}", path));
+  }
+  Secret key = random_key();
+  write_key_file(path, key);
+  return key;
+}
+
+Keys unwrap_keys(std::string_view wrapped, const Location& location) {
+  if (auto keys = Keys::unwrap(wrapped, operator_key(location, false))) return std::move(*keys);
+  if (!location.seal_key && fs::exists(location.next_key_file()))
+    throw std::runtime_error("a change of its key was interrupted; run `order-proxy ledger rekey` again");
+  throw std::runtime_error(fmt::format("it was sealed with another key than the one in {}",
+                                       location.seal_key ? "ORDER_PROXY_SEAL_KEY" : location.key_file()));
+}
+
+std::unique_ptr<sql::Connection> connect(const Location& location, sql::Access access, IfMissing if_missing) {
+  if (location.is_postgresql()) return sql::open_postgresql(location.where, access, location.time_limit);
+  if (fs::exists(location.restored_file()))
+    throw std::runtime_error("a restore of it was interrupted; run `order-proxy ledger restore` again");
+  if (if_missing == IfMissing::refuse && !fs::exists(location.where))
+    throw std::runtime_error("there is no such file; name the ledger with --ledger");
+  // SQLite would let everybody read a file that it creates.
+  if (!fs::exists(location.where)) ::close(open_or_create(location));
+  return sql::open_sqlite(location.where, access);
+}
+
+/// Taken for a path, another way to name a server would start an empty ledger under that name.
+void refuse_other_servers(const std::string& where) {
+  for (const std::string_view sign : {"://", "host=", "dbname=", "password="}) {
+    if (where.find(sign) == std::string::npos) continue;
+    throw std::runtime_error("--ledger must be the path of a SQLite file, or start with postgresql://");
+  }
+}
+
+}  // namespace
+
+bool Location::is_postgresql() const {
+  return sql::is_postgresql_url(where);
+}
+
+std::string Location::name() const {
+  return is_postgresql() ? sql::postgresql_name(where) : where;
+}
+
+std::string Location::next_key_file() const {
+  return fs::weakly_canonical(key_file()).string() + ".next";
+}
+
+std::string Location::restored_file() const {
+  return fs::weakly_canonical(where).string() + ".restored";
+}
+
+Location locate(std::string where, std::optional<Duration> time_limit) {
+  Location location{.where = std::move(where), .time_limit = time_limit};
+  if (!location.is_postgresql()) refuse_other_servers(location.where);
+  if (const auto key = secret_from_environment("ORDER_PROXY_SEAL_KEY"))
+    location.seal_key = key_from(key->text.reveal(), key->source);
+  return location;
+}
+
+std::runtime_error failure_to_open(const Location& location, const std::exception& error) {
+  const auto* sql_error = dynamic_cast<const sql::Error*>(&error);
+  const bool is_corrupt = sql_error != nullptr && sql_error->kind == sql::Error::Kind::corrupt;
+  return std::runtime_error(fmt::format(
+      "cannot open the ledger {}: {}{}", location.name(), error.what(),
+      is_corrupt
+          ? ". It is damaged or no ledger. Check --ledger; if that is right, keep a copy and put a backup "
+            "in its place with `order-proxy ledger restore`"
+          : ""));
+}
+
+std::unique_ptr<sql::Connection> open_reader(const Location& location) {
+  return naming(location, [&] {
+    auto connection = connect(location, sql::Access::read, IfMissing::refuse);
+    if (read_format(*connection) == 0) throw std::runtime_error("it is empty");
+    return connection;
+  });
+}
+
+Store open_store(const Location& location, IfMissing if_missing) {
+  return naming(location, [&] {
+    if (location.is_postgresql() && !location.seal_key) {
+      throw std::runtime_error(
+          "a PostgreSQL ledger needs ORDER_PROXY_SEAL_KEY, the same for every replica; "
+          "for a new ledger, `openssl rand -hex 32` makes one");
+    }
+    auto connection = connect(location, sql::Access::write, if_missing);
+    const int format = read_format(*connection);
+    if (format == 0 && if_missing == IfMissing::refuse) throw std::runtime_error("it is empty");
+    if (format > 0 && read_fact(*connection, fact::kBackup)) {
+      throw std::runtime_error(
+          "it is a backup, which knows nothing of later orders; put it in place with `order-proxy ledger "
+          "restore`");
+    }
+    if (const auto place = format > 0 ? read_fact(*connection, fact::kMovedTo) : std::nullopt) {
+      throw std::runtime_error(fmt::format(
+          "it has been copied to {}, and knows nothing of later orders: use that ledger", *place));
+    }
+    if (!location.is_postgresql()) sql::start_sqlite_log(*connection);
+
+    sql::Transaction transaction(*connection, sql::Access::write);
+    migrate(*connection);
+    const auto wrapped = read_fact(*connection, fact::kKeys);
+    Keys keys = wrapped ? unwrap_keys(*wrapped, location) : Keys::generate();
+    // A key file without its ledger means that the ledger was lost, and with it all that rule 4 knew.
+    if (!wrapped && !location.is_postgresql() && fs::exists(location.key_file()))
+      write_fact(*connection, fact::kAwaitsImport, "yes");
+    if (!wrapped) write_fact(*connection, fact::kKeys, keys.wrap(operator_key(location, true)));
+    transaction.commit();
+    return Store(std::move(connection), std::move(keys));
+  });
+}
+
+std::unique_ptr<sql::Connection> open_empty(const Location& location) {
+  return naming(location, [&] {
+    auto connection = connect(location, sql::Access::write, IfMissing::create);
+    if (read_format(*connection) == 0) return connection;
+    throw std::runtime_error(
+        "it holds a ledger already: name an empty database, on which no replica has been started");
+  });
+}
+
+Secret key_from(std::string_view hex, std::string_view source) {
+  if (auto key = parse_key(hex)) return std::move(*key);
+  throw std::runtime_error(
+      fmt::format("{} must hold 64 hex digits; `openssl rand -hex 32` makes them", source));
+}
+
+std::optional<Secret> find_key(const Location& location) {
+  if (location.seal_key || location.is_postgresql() || !fs::exists(location.key_file()))
+    return location.seal_key;
+  return key_from(read_text_file(location.key_file()), location.key_file());
+}
+
+std::optional<Keys> read_keys(sql::Connection& connection, const Secret& operator_key) {
+  return Keys::unwrap(read_fact(connection, fact::kKeys).value_or(""), operator_key);
+}
+
+void sync_path(const std::string& path) {
+  const int descriptor = checked(::open(path.c_str(), O_RDONLY | O_CLOEXEC), path);
+  const int synced = ::fsync(descriptor);
+  ::close(descriptor);
+  checked(synced, path);
+}
+
+// Under another name until it is whole, so that a crash cannot leave half a key.
+void write_key_file(const std::string& path, const Secret& key) {
+  const std::string draft = path + ".new";
+  const std::string text = to_hex(key.reveal()) + "\n";
+  fs::remove(draft);
+  const int file = checked(::open(draft.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600), draft);
+  const bool is_written = ::write(file, text.data(), text.size()) == std::ssize(text) && ::fsync(file) == 0;
+  ::close(file);
+  checked(is_written ? 0 : -1, draft);
+  fs::rename(draft, path);
+  sync_path(fs::absolute(path).parent_path());
+}
+
+// flock() does not meet SQLite's own locks, and follows the file through links and other spellings of its
+// path. Closing any descriptor of the file drops SQLite's locks, so this one must outlive the connections.
+ServiceLock::ServiceLock(const Location& location) {
+  if (location.is_postgresql()) return;
+  naming(location, [&] {
+    descriptor_ = open_or_create(location);
+    if (::flock(descriptor_, LOCK_EX | LOCK_NB) == 0) return;
+    ::close(descriptor_);
+    throw std::runtime_error(
+        "another order-proxy is serving it: stop that first. Only a PostgreSQL ledger can be shared");
+  });
+}
+
+ServiceLock::~ServiceLock() {
+  if (descriptor_ >= 0) ::close(descriptor_);
+}
+
+}  // namespace order_proxy::db

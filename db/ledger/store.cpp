@@ -1,0 +1,234 @@
+#include "db/ledger/store.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <deque>
+#include <set>
+
+#include "db/ledger/outbox.hpp"
+#include "db/ledger/rows.hpp"
+#include "db/migrations/schema.hpp"
+
+namespace order_proxy::db {
+namespace {
+
+using sql::Blob;
+using sql::Row;
+
+const std::string kSelectFence = fmt::format(
+    "SELECT {}, o.request, o.answer, f.version FROM fences f JOIN orders o ON o.fence_id = f.id "
+    "WHERE f.name = $1 ORDER BY o.id",
+    kOrderColumns);
+const std::string kDeleteEvents =
+    fmt::format("DELETE FROM events WHERE order_id = $1 RETURNING {}", kEventColumns);
+constexpr std::string_view kSelectBinding =
+    "SELECT payload, order_id FROM bindings WHERE key = $1 AND consumer = $2";
+
+void count_queue_entries(const Fence& fence, std::int64_t sign,
+                         std::map<ConsumerId, std::int64_t>& backlogs) {
+  for (const Order& order : fence.orders) {
+    if (order.progress.queue_entry) backlogs[order.consumer] += sign;
+  }
+}
+
+void write_backlogs(sql::Connection& connection, const std::map<ConsumerId, std::int64_t>& changes) {
+  for (const auto& [consumer, change] : changes) {
+    if (change == 0) continue;
+    connection.send(
+        "INSERT INTO backlogs VALUES ($1, $2) "
+        "ON CONFLICT (consumer) DO UPDATE SET orders = backlogs.orders + excluded.orders",
+        {consumer.text, change});
+    if (change < 0)
+      connection.send("DELETE FROM backlogs WHERE consumer = $1 AND orders = 0", {consumer.text});
+  }
+}
+
+void load_what_requests_need(sql::Connection& connection, const Load& load, Loaded& loaded) {
+  for (const auto& name : load.keys) {
+    connection.send(kSelectBinding, {Blob{bytes_of(name.second)}, name.first.text}, [&](const Row& row) {
+      KeyBinding& binding =
+          loaded.bindings.emplace_back(KeyBinding{name.first, name.second, {}, row.integer(1)});
+      std::ranges::copy(row.bytes(0).substr(0, binding.payload.size()), binding.payload.begin());
+    });
+  }
+  for (const ConsumerId& consumer : load.backlogs) {
+    connection.send("SELECT orders FROM backlogs WHERE consumer = $1", {consumer.text},
+                    [&](const Row& row) { loaded.backlogs[consumer] = row.integer(0); });
+  }
+}
+
+}  // namespace
+
+std::vector<std::optional<Loaded>> Store::load(std::span<const Load> loads, std::string* damage) {
+  std::vector<std::optional<Loaded>> results(loads.size());
+  std::vector<std::size_t> damaged;
+  sql::Transaction transaction(*connection_, sql::Access::read);
+  if (lost_commits_) lost_commits_->check(*connection_);
+  for (std::size_t n = 0; n < loads.size(); ++n) {
+    Loaded& loaded = results[n].emplace(Loaded{.fence = {.name = loads[n].fence}});
+    connection_->send(kSelectFence, {loads[n].fence.text}, [&, n](const Row& row) {
+      try {
+        Order& order = loaded.fence.orders.emplace_back(read_order(row));
+        open_secrets(order, row.bytes(kOrderColumnCount), row.bytes(kOrderColumnCount + 1), keys_);
+        loaded.fence.version = row.integer(kOrderColumnCount + 2);
+      } catch (const sql::Error& error) {
+        if (damage == nullptr) throw;
+        *damage = error.what();
+        damaged.push_back(n);
+      }
+    });
+    load_what_requests_need(*connection_, loads[n], loaded);
+  }
+  const bool awaits_import = read_fact(*connection_, fact::kAwaitsImport).has_value();
+  transaction.commit();
+
+  for (auto& loaded : results) loaded->awaits_import = awaits_import;
+  for (const std::size_t n : damaged) results[n].reset();
+  return results;
+}
+
+std::vector<Outcome> Store::commit(std::span<const Commit> commits, const More& more) {
+  std::vector<Outcome> outcomes;
+  Totals totals;
+  sql::Transaction transaction(*connection_, sql::Access::write);
+  // Where writers lock row by row, a second helping would take its locks out of order.
+  const bool takes_more = more && connection_->dialect() == sql::Dialect::sqlite;
+  do {
+    write_all(commits, outcomes, totals);
+  } while (takes_more && !(commits = more()).empty());
+
+  write_backlogs(*connection_, totals.backlogs);
+  totals.counters.write(*connection_, writer_);
+  lost_commits_ ? lost_commits_->commit(*connection_, transaction) : transaction.commit();
+  return outcomes;
+}
+
+// In passes, so that a remote database needs three round trips for the whole transaction.
+void Store::write_all(std::span<const Commit> commits, std::vector<Outcome>& outcomes, Totals& totals) {
+  Subscribers subscribers;
+  find_subscribers(*connection_, commits, subscribers);
+  if (lost_commits_) lost_commits_->check(*connection_);
+  const std::vector<bool> key_is_taken = find_bound_keys(commits);
+
+  // Writers that lock fences in one order cannot deadlock.
+  std::multimap<std::string_view, std::size_t> by_name;
+  for (std::size_t n = 0; n < commits.size(); ++n) {
+    if (!key_is_taken[n]) by_name.emplace(commits[n].after->name.text, n);
+  }
+  std::deque<bool> has_won(commits.size());
+  for (const auto& [name, n] : by_name) swap_version(commits[n], has_won[n]);
+  connection_->finish();
+
+  for (std::size_t n = 0; n < commits.size(); ++n) {
+    outcomes.push_back(has_won[n] ? Outcome::ok : Outcome::conflict);
+    if (!has_won[n]) continue;
+    write(commits[n], totals.counters);
+    write_webhooks(*connection_, commits[n], subscribers);
+    count_queue_entries(*commits[n].before, -1, totals.backlogs);
+    count_queue_entries(*commits[n].after, +1, totals.backlogs);
+  }
+  // Forgotten events are counted down as their rows come back.
+  const auto forgets = [](const Commit& commit) { return !commit.writes.forgotten.empty(); };
+  if (std::ranges::any_of(commits, forgets)) connection_->finish();
+}
+
+// A key spans fences, so no fence's version guards it. If another process binds one after this look, the
+// primary key fails the whole transaction as a conflict.
+std::vector<bool> Store::find_bound_keys(std::span<const Commit> commits) {
+  std::vector<bool> taken(commits.size());
+  std::set<std::pair<Digest, std::string_view>> in_this_batch;
+  for (std::size_t n = 0; n < commits.size(); ++n) {
+    for (const KeyBinding& binding : commits[n].writes.bindings) {
+      if (!in_this_batch.emplace(binding.key, binding.consumer.text).second) taken[n] = true;
+      connection_->send(kSelectBinding, {Blob{bytes_of(binding.key)}, binding.consumer.text},
+                        [&taken, n](const Row& /*row*/) { taken[n] = true; });
+    }
+  }
+  connection_->finish();
+  return taken;
+}
+
+void Store::swap_version(const Commit& commit, bool& has_won) {
+  const Fence& after = *commit.after;
+  if (commit.before->version == kNeverWritten) {
+    connection_->try_change("INSERT INTO fences VALUES ($1, $2, $3) ON CONFLICT DO NOTHING",
+                            {after.orders.at(0).id, after.name.text, after.version}, has_won);
+  } else {
+    connection_->try_change("UPDATE fences SET version = $3 WHERE name = $1 AND version = $2",
+                            {after.name.text, commit.before->version, after.version}, has_won);
+  }
+}
+
+void Store::write(const Commit& commit, Counters& counters) {
+  const FenceName& fence = commit.after->name;
+  sql::Connection& connection = *connection_;
+  for (const Order& order : commit.before->orders) counters.count(order, -1);
+  for (const Order& order : commit.after->orders) counters.count(order);
+  for (const Event& event : commit.writes.events) counters.count(event);
+
+  for (const OrderId id : commit.writes.forgotten) {
+    connection.send(kDeleteEvents, {id},
+                    [&counters](const Row& row) { counters.count(read_event(row), -1); });
+    connection.send("DELETE FROM bindings WHERE order_id = $1", {id});
+    // A tombstone is written anew, since SQLite merges sparse pages after a DELETE but not after an UPDATE.
+    connection.send("DELETE FROM orders WHERE id = $1", {id});
+  }
+  if (commit.after->orders.empty()) connection.send("DELETE FROM fences WHERE name = $1", {fence.text});
+
+  for (const Order& order : commit.after->orders) {
+    const bool was_deleted = std::ranges::count(commit.writes.forgotten, order.id) > 0;
+    const Order* before = was_deleted ? nullptr : commit.before->find(order.id);
+    if (before == nullptr || *before != order)
+      write_order(connection, order, fence, before == nullptr, keys_);
+  }
+  for (const Event& event : commit.writes.events) write_event(connection, event);
+  for (const KeyBinding& binding : commit.writes.bindings) {
+    connection.send(
+        "INSERT INTO bindings VALUES ($1, $2, $3, $4)",
+        {Blob{bytes_of(binding.key)}, binding.consumer.text, Blob{bytes_of(binding.payload)}, binding.order});
+  }
+}
+
+Survey Store::survey() {
+  if (lost_commits_) lost_commits_->check_and_report(*connection_);
+  Survey survey;
+  connection_->query(
+      "SELECT f.name, f.version FROM orders o CROSS JOIN fences f WHERE o.active = 1 AND f.id = o.fence_id",
+      {}, [&](const Row& row) { survey[{row.text(0)}] = row.integer(1); });
+  return survey;
+}
+
+std::vector<DueOrder> Store::due(WallTime now, std::size_t limit) {
+  std::vector<ConsumerId> consumers;
+  connection_->query("SELECT consumer FROM backlogs WHERE consumer > $1 ORDER BY consumer LIMIT $2",
+                     {last_served_.text, static_cast<std::int64_t>(limit) + 1},
+                     [&](const Row& row) { consumers.push_back({row.text(0)}); });
+  last_served_ = consumers.size() > limit ? consumers.back() : ConsumerId{};
+
+  std::vector<DueOrder> due;
+  for (const ConsumerId& consumer : consumers) {
+    const auto share = static_cast<std::int64_t>((limit + consumers.size() - 1) / consumers.size());
+    connection_->send(
+        "SELECT f.name, o.id, length(o.request) FROM orders o CROSS JOIN fences f "
+        "WHERE o.consumer = $1 AND o.due_at <= $2 AND f.id = o.fence_id ORDER BY o.due_at LIMIT $3",
+        {consumer.text, millis(now), share}, [&](const Row& row) {
+          due.push_back({{row.text(0)}, consumer, row.integer(1), static_cast<std::size_t>(row.integer(2))});
+        });
+  }
+  connection_->finish();
+  return due;
+}
+
+void Store::watch_for_lost_commits() {
+  if (connection_->dialect() == sql::Dialect::postgresql) lost_commits_.emplace();
+}
+
+void Store::probe() {
+  if (lost_commits_) lost_commits_->check_and_report(*connection_);
+  sql::Transaction transaction(*connection_, sql::Access::write);
+  write_fact(*connection_, fact::kProbe, keys_.seal(std::string(256U << 10U, ' '), fact::kProbe));
+  transaction.commit();
+}
+
+}  // namespace order_proxy::db

@@ -1,0 +1,57 @@
+#pragma once
+
+#include <memory>
+#include <span>
+#include <vector>
+
+#include "db/drivers/sql.hpp"
+#include "db/ledger/counters.hpp"
+#include "db/ledger/lost_commit_detector.hpp"
+#include "db/ledger/sealing.hpp"
+#include "order_proxy/ledger.hpp"
+
+namespace order_proxy::db {
+
+/// The operations of `Ledger`, blocking and in batches, on one connection. Each is one transaction, and
+/// throws `sql::Error` if that fails. The service runs it on a thread; commands use it directly.
+class Store {
+ public:
+  Store(std::unique_ptr<sql::Connection> connection, Keys keys)
+      : connection_(std::move(connection)), keys_(std::move(keys)) {}
+
+  /// A fence whose record is damaged comes back empty, with the cause in `damage`, and spoils no other.
+  std::vector<std::optional<Loaded>> load(std::span<const Load> loads, std::string* damage = nullptr);
+  /// Gives the commits that have come since it was last asked.
+  using More = std::function<std::span<const Commit>()>;
+  /// Each outcome is `ok` or `conflict`. One sync makes all the winners durable, with any that `more` gave.
+  std::vector<Outcome> commit(std::span<const Commit> commits, const More& more = nullptr);
+  Survey survey();
+  std::vector<DueOrder> due(WallTime now, std::size_t limit);
+  /// Writes as much as a batch of orders would, to see whether that works.
+  void probe();
+  /// From now on, everything fails while commits are known to be lost. Commands leave it off, to mend that.
+  void watch_for_lost_commits();
+
+  sql::Connection& connection() { return *connection_; }
+  [[nodiscard]] const Keys& keys() const { return keys_; }
+
+ private:
+  /// What a transaction writes once, at its end.
+  struct Totals {
+    Counters counters;
+    std::map<ConsumerId, std::int64_t> backlogs;
+  };
+
+  void write_all(std::span<const Commit> commits, std::vector<Outcome>& outcomes, Totals& totals);
+  std::vector<bool> find_bound_keys(std::span<const Commit> commits);
+  void swap_version(const Commit& commit, bool& has_won);
+  void write(const Commit& commit, Counters& counters);
+
+  std::unique_ptr<sql::Connection> connection_;
+  Keys keys_;
+  std::optional<LostCommitDetector> lost_commits_;
+  std::int64_t writer_ = draw_writer(*connection_);
+  ConsumerId last_served_;  ///< Where `due` goes on, when there are more consumers than it may name.
+};
+
+}  // namespace order_proxy::db

@@ -1,0 +1,92 @@
+#include "db/ledger/transfer.hpp"
+
+#include <fmt/format.h>
+
+#include <cstring>
+#include <map>
+#include <vector>
+
+#include "db/ledger/sealing.hpp"
+#include "db/migrations/schema.hpp"
+#include "order_proxy/values.hpp"
+
+namespace order_proxy::db {
+namespace {
+
+struct Column {
+  std::string name;
+  std::string type;
+};
+using Columns = std::vector<Column>;
+
+/// Taken from the schema, so that no table can be forgotten.
+std::map<std::string, Columns> tables_of(sql::Connection& sqlite) {
+  std::map<std::string, Columns> tables;
+  sqlite.query(
+      "SELECT t.name, c.name, c.type FROM sqlite_schema t, pragma_table_info(t.name) c "
+      "WHERE t.type = 'table' AND t.name NOT GLOB 'sqlite_*' ORDER BY c.cid",
+      {}, [&](const sql::Row& row) { tables[row.text(0)].push_back({row.text(1), row.text(2)}); });
+  return tables;
+}
+
+sql::Value value_of(const sql::Row& row, int column, std::string_view type) {
+  if (row.is_null(column)) return nullptr;
+  if (type == "INTEGER") return row.integer(column);
+  return type == "BLOB" ? sql::Value{sql::Blob{row.bytes(column)}} : sql::Value{row.bytes(column)};
+}
+
+/// Of a table's rows, in whatever order they come.
+struct Checksum {
+  std::int64_t rows = 0;
+  std::uint64_t sum = 0;
+
+  void add(const sql::Row& row, const Columns& columns) {
+    std::string text;
+    for (int column = 0; column < std::ssize(columns); ++column) {
+      const std::string_view bytes = row.bytes(column);
+      fmt::format_to(std::back_inserter(text), "{} {}", row.is_null(column) ? -1 : std::ssize(bytes), bytes);
+    }
+    std::uint64_t part = 0;
+    std::memcpy(&part, plain_digest(text).data(), sizeof part);
+    sum += part;
+    ++rows;
+  }
+  bool operator==(const Checksum&) const = default;
+};
+
+void transfer_table(sql::Connection& from, sql::Connection& to, const std::string& table,
+                    const Columns& columns) {
+  std::vector<std::string> names;
+  std::vector<std::string> marks;
+  for (const Column& column : columns) {
+    names.push_back(column.name);
+    marks.push_back(fmt::format("${}", names.size()));
+  }
+  const std::string select = fmt::format("SELECT {} FROM {}", fmt::join(names, ", "), table);
+  const std::string insert =
+      fmt::format("INSERT INTO {} ({}) VALUES ({})", table, fmt::join(names, ", "), fmt::join(marks, ", "));
+
+  Checksum read;
+  std::vector<sql::Value> values(columns.size());
+  from.query(select, {}, [&](const sql::Row& row) {
+    for (int n = 0; n < std::ssize(columns); ++n) values[n] = value_of(row, n, columns[n].type);
+    to.run(insert, values, nullptr);
+    read.add(row, columns);
+  });
+
+  Checksum written;
+  to.query(select, {}, [&](const sql::Row& row) { written.add(row, columns); });
+  if (written != read)
+    throw std::runtime_error("the copy of the table " + table + " differs from the original");
+}
+
+}  // namespace
+
+void transfer(sql::Connection& from, sql::Connection& to) {
+  migrate(to);
+  for (const auto& [table, columns] : tables_of(from.dialect() == sql::Dialect::sqlite ? from : to)) {
+    transfer_table(from, to, table, columns);
+  }
+}
+
+}  // namespace order_proxy::db

@@ -1,0 +1,102 @@
+#include "db/migrations/schema.hpp"
+
+#include <fmt/format.h>
+
+#include <array>
+
+namespace order_proxy::db {
+namespace {
+
+/// "OPrx" in the header of a SQLite file.
+constexpr std::int64_t kApplicationId = 0x4F507278;
+
+constexpr std::array kSqliteMigrations = {
+#include "sqlite_001.inc"
+};
+constexpr std::array kPostgresqlMigrations = {
+#include "postgresql_001.inc"
+};
+static_assert(kSqliteMigrations.size() == kPostgresqlMigrations.size());
+
+/// The tables of the schema that the ledger would go into, less those of extensions.
+constexpr std::string_view kCountTables =
+    "SELECT count(*) FROM pg_class c JOIN pg_namespace n ON n.oid = c.relnamespace "
+    "WHERE n.nspname = current_schema() AND c.relkind IN ('r', 'p') "
+    "AND NOT EXISTS (SELECT FROM pg_depend WHERE objid = c.oid AND deptype = 'e')";
+
+std::int64_t scalar(sql::Connection& connection, std::string_view statement) {
+  std::int64_t value = 0;
+  connection.query(statement, {}, [&](const sql::Row& row) { value = row.integer(0); });
+  return value;
+}
+
+std::int64_t sqlite_format(sql::Connection& connection) {
+  const std::int64_t application = scalar(connection, "PRAGMA application_id");
+  if (application == 0 && scalar(connection, "SELECT count(*) FROM sqlite_schema") == 0) return 0;
+  if (application != kApplicationId)
+    throw std::runtime_error("it is a database, but not an order-proxy ledger");
+  return scalar(connection, "PRAGMA user_version");
+}
+
+std::int64_t postgresql_format(sql::Connection& connection) {
+  if (scalar(connection, kCountTables) == 0) return 0;
+  if (scalar(connection, std::string(kCountTables) + " AND c.relname = 'order_proxy_format'") == 0) {
+    throw std::runtime_error(
+        "it holds tables, but not an order-proxy ledger: give the ledger a database or a schema of its own");
+  }
+  return scalar(connection, "SELECT version FROM order_proxy_format");
+}
+
+void migrate_sqlite(sql::Connection& connection) {
+  for (int format = read_format(connection); format < current_format(); ++format) {
+    connection.run_script(kSqliteMigrations.at(format));
+    connection.run_script(
+        fmt::format("PRAGMA application_id = {}; PRAGMA user_version = {}", kApplicationId, format + 1));
+  }
+}
+
+// Replicas that start together take turns, and all but the first find nothing to do.
+void migrate_postgresql(sql::Connection& connection) {
+  connection.send("SET LOCAL lock_timeout = 0");
+  connection.query("SELECT pg_advisory_xact_lock($1)", {kApplicationId});
+  for (int format = read_format(connection); format < current_format(); ++format) {
+    connection.run_script(kPostgresqlMigrations.at(format));
+    connection.query("UPDATE order_proxy_format SET version = $1", {format + 1});
+  }
+}
+
+}  // namespace
+
+int current_format() {
+  return kSqliteMigrations.size();
+}
+
+int read_format(sql::Connection& connection) {
+  const std::int64_t format = connection.dialect() == sql::Dialect::sqlite ? sqlite_format(connection)
+                                                                           : postgresql_format(connection);
+  if (format > current_format()) {
+    throw std::runtime_error(
+        fmt::format("it has format {}, and this release knows only up to {}: use a newer release", format,
+                    current_format()));
+  }
+  return static_cast<int>(format);
+}
+
+void migrate(sql::Connection& connection) {
+  connection.dialect() == sql::Dialect::sqlite ? migrate_sqlite(connection) : migrate_postgresql(connection);
+}
+
+std::optional<std::string> read_fact(sql::Connection& connection, std::string_view name) {
+  std::optional<std::string> value;
+  connection.query("SELECT value FROM facts WHERE name = $1", {name},
+                   [&](const sql::Row& row) { value = row.text(0); });
+  return value;
+}
+
+void write_fact(sql::Connection& connection, std::string_view name, std::optional<std::string_view> value) {
+  if (!value) return connection.send("DELETE FROM facts WHERE name = $1", {name});
+  connection.send("INSERT INTO facts VALUES ($1, $2) ON CONFLICT (name) DO UPDATE SET value = excluded.value",
+                  {name, sql::Blob{*value}});
+}
+
+}  // namespace order_proxy::db

@@ -1,0 +1,134 @@
+#include "api/admin/parameters.hpp"
+
+#include <fmt/format.h>
+#include <rapidjson/document.h>
+
+#include <utility>
+
+#include "api/admin/rejection.hpp"
+#include "util/http/headers.hpp"
+#include "util/http/url.hpp"
+#include "util/json/reader.hpp"
+#include "util/text/unicode.hpp"
+#include "util/text/units.hpp"
+
+namespace order_proxy::admin {
+namespace {
+
+constexpr std::int64_t kDefaultLimit = 50;
+constexpr std::int64_t kMostPerPage = 200;
+
+void require(bool holds, const std::string& detail) {
+  if (!holds) throw Rejection(Rejection::Code::invalid_request, detail);
+}
+
+std::string form_decoded(std::string_view encoded) {
+  std::string text(encoded);
+  std::ranges::replace(text, '+', ' ');
+  text = percent_decoded(text);
+  require(is_utf8(text) && text.find('\0') == std::string::npos,
+          "the query must be percent-encoded UTF-8 text");
+  return text;
+}
+
+/// The members of a flat JSON object. A number keeps its digits, since a legacy's id may be one.
+std::map<std::string, std::string> members_of(const std::string& body) {
+  if (const auto flaw = flaw_of_json(body)) throw Rejection(Rejection::Code::invalid_request, flaw->reason);
+  rapidjson::Document object;
+  object.Parse<rapidjson::kParseNumbersAsStringsFlag>(std::string(without_byte_order_mark(body)).c_str());
+  require(object.IsObject(), "the body must be a JSON object");
+
+  std::map<std::string, std::string> members;
+  for (const auto& member : object.GetObject()) {
+    const std::string name(member.name.GetString(), member.name.GetStringLength());
+    if (member.value.IsNull()) continue;
+    require(member.value.IsString(), name + " must be a string");
+    require(members.try_emplace(name, member.value.GetString(), member.value.GetStringLength()).second,
+            name + " is there twice");
+  }
+  return members;
+}
+
+}  // namespace
+
+Parameters::Parameters(std::string_view query) {
+  for (const std::string_view part : split(query, '&')) {
+    const std::size_t equals = std::min(part.find('='), part.size());
+    const std::string name = form_decoded(part.substr(0, equals));
+    require(values_.try_emplace(name, form_decoded(part.substr(std::min(equals + 1, part.size())))).second,
+            name + " is there twice");
+  }
+}
+
+std::optional<std::string> Parameters::take(const std::string& name) {
+  auto entry = values_.extract(name);
+  return entry ? std::optional(std::move(entry.mapped())) : std::nullopt;
+}
+
+std::string Parameters::take_required(const std::string& name) {
+  std::string value = take(name).value_or("");
+  require(!value.empty(), name + " is required");
+  return value;
+}
+
+std::size_t Parameters::take_limit() {
+  const auto text = take("limit");
+  const std::int64_t limit = text ? parse_count(*text).value_or(0) : kDefaultLimit;
+  require(limit >= 1 && limit <= kMostPerPage, fmt::format("limit must be from 1 to {}", kMostPerPage));
+  return static_cast<std::size_t>(limit);
+}
+
+std::optional<OrderId> Parameters::take_before() {
+  const auto text = take("before");
+  if (!text) return std::nullopt;
+  const auto before = parse_count(*text);
+  require(before.has_value(), "before must be the `next` of the page before");
+  return before;
+}
+
+Webhook Parameters::take_after() {
+  const auto text = take("after");
+  if (!text) return {};
+  const std::size_t dot = text->find('.');
+  const auto order = parse_count(text->substr(0, dot));
+  require(order && dot != std::string::npos, "after must be the `next` of the page before");
+  return {.order = *order, .id = text->substr(dot + 1)};
+}
+
+std::optional<Delivery> Parameters::take_delivery() {
+  const auto text = take("delivery");
+  if (!text) return std::nullopt;
+  require(named<Delivery>(*text).has_value(), "delivery must be waiting, delivered or failed");
+  return named<Delivery>(*text);
+}
+
+queries::Filter Parameters::take_filter() {
+  queries::Filter filter;
+  for (const auto& [name, value] : std::exchange(values_, {})) queries::narrow(filter, name, value);
+  return filter;
+}
+
+void Parameters::expect_no_more() const {
+  if (!values_.empty())
+    throw Rejection(Rejection::Code::invalid_request,
+                    values_.begin()->first + " is not a parameter of this path");
+}
+
+queries::Resolution read_resolution(const Exchange& exchange) {
+  using Verdict = protocol::Resolve::Verdict;
+  // No form on a web page can send this type, which holds even for a browser that keeps its Origin back.
+  const std::string* type = find_header(exchange.headers(), "Content-Type");
+  require(type != nullptr && type->starts_with("application/json"), "Content-Type must be application/json");
+
+  auto members = members_of(exchange.body());
+  const auto verdict = named<Verdict>(members["verdict"]);
+  queries::Resolution resolution{verdict.value_or(Verdict::retry), members["legacy_id"], members["reason"]};
+  require(members.size() == 3, "the body may have only verdict, reason and legacy_id");
+  require(verdict.has_value(), "verdict must be retry, gone or exists");
+  require(!trimmed(resolution.reason).empty(), "reason is required, for the audit trail");
+  require(resolution.legacy_id.empty() == (verdict != Verdict::exists),
+          "legacy_id goes with the verdict exists, and with no other");
+  return resolution;
+}
+
+}  // namespace order_proxy::admin

@@ -1,0 +1,1 @@
+component(consumer_api PUBLIC server util PRIVATE coordinator Boost::headers)

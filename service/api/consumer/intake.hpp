@@ -1,0 +1,44 @@
+#pragma once
+
+#include <functional>
+#include <memory>
+
+#include "api/consumer/reading.hpp"
+#include "net/server/http_server.hpp"
+#include "order_proxy/observer.hpp"
+
+namespace order_proxy {
+
+class Coordinator;
+
+/// The order port's routes: turns HTTP into requests for the coordinator, and its replies back.
+class Intake final : public HttpHandler {
+ public:
+  /// Gives the reason why the service is not ready, or nothing.
+  using Readiness = std::function<std::string_view()>;
+
+  Intake(EventLoop& loop, Coordinator& coordinator, Observer& observer, Recognition recognition,
+         Readiness readiness);
+
+  void set_deadline(Duration deadline) { deadline_ = deadline; }
+  void handle(Incoming incoming, std::shared_ptr<Responder> responder) override;
+  [[nodiscard]] bool is_probe(std::string_view target) const override;
+  Response refusal(int status, std::string detail) override;
+
+ private:
+  void take_order_request(Incoming incoming, std::string query, const std::shared_ptr<Request>& request,
+                          std::string_view reference_in_path, std::shared_ptr<Responder> responder);
+  void read_aside(const std::shared_ptr<const Request>& request, std::shared_ptr<Responder> responder);
+  void submit(const std::shared_ptr<const Request>& request, std::optional<Problem> flaw,
+              const std::shared_ptr<Responder>& responder);
+  Response finish(const Request& request, const Reply& reply);
+
+  EventLoop& loop_;
+  Coordinator& coordinator_;
+  Observer& observer_;
+  std::shared_ptr<const Recognition> recognition_;
+  Readiness readiness_;
+  Duration deadline_{};
+};
+
+}  // namespace order_proxy

@@ -1,0 +1,130 @@
+#include "api/consumer/reading.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <utility>
+
+#include "core/protocol/payload.hpp"
+#include "core/protocol/reference.hpp"
+#include "util/http/headers.hpp"
+#include "util/http/url.hpp"
+#include "util/text/unicode.hpp"
+#include "util/text/units.hpp"
+
+namespace order_proxy {
+namespace {
+
+constexpr std::size_t kLongestLabel = 255;
+
+Problem invalid(std::string detail) {
+  return {Code::invalid_request, std::move(detail)};
+}
+
+std::vector<std::string_view> values_of(const Headers& headers, std::string_view name) {
+  std::vector<std::string_view> values;
+  for (const Header& header : headers) {
+    if (header.is(name)) values.emplace_back(header.value);
+  }
+  return values;
+}
+
+/// Fit to be stored in the clear and shown.
+bool is_label(std::string_view text) {
+  return !text.empty() && text.size() <= kLongestLabel && is_utf8(text);
+}
+
+bool is_traceparent(std::string_view text) {
+  return text.size() == 55 && text.find_first_not_of("0123456789abcdef-") == std::string_view::npos;
+}
+
+std::optional<Problem> identify(const Envelope& envelope, const Recognition& recognition, Request& request) {
+  const auto has_value = [](const Header& header) { return !header.value.empty(); };
+  if (!recognition.client_key_headers.empty() && std::ranges::none_of(envelope.client_keys, has_value)) {
+    return Problem{Code::no_client_key,
+                   fmt::format("send a client key in {}", fmt::join(recognition.client_key_headers, " or "))};
+  }
+  if (recognition.consumer_header.empty()) {
+    request.consumer = consumer_of(envelope.client_keys, recognition.secret_digest);
+    return std::nullopt;
+  }
+  const auto names = values_of(envelope.headers, recognition.consumer_header);
+  if (names.size() != 1 || !is_label(names.front())) {
+    return Problem{Code::no_client_key, fmt::format("{} must be there once, with 1 to 255 bytes of UTF-8",
+                                                    recognition.consumer_header)};
+  }
+  request.consumer = {std::string(names.front())};
+  return std::nullopt;
+}
+
+std::optional<Problem> read_key_and_batch(const Headers& headers, Request& request) {
+  if (const auto values = values_of(headers, "Idempotency-Key"); !values.empty()) {
+    if (values.size() == 1) request.key = read_idempotency_key(values.front());
+    if (!request.key)
+      return invalid("Idempotency-Key must be there once, quoted or bare, with 1 to 255 characters");
+  }
+  if (const std::string* batch = find_header(headers, "Batch-Id"); batch != nullptr && !batch->empty()) {
+    if (!is_label(*batch)) return invalid("Batch-Id must be at most 255 bytes of UTF-8");
+    request.batch = *batch;
+  }
+  return std::nullopt;
+}
+
+}  // namespace
+
+void read_preferences(std::string_view value, Request& request) {
+  for (std::string_view preference : split(value, ',')) {
+    preference = preference.substr(0, preference.find(';'));
+    const std::size_t equals = std::min(preference.find('='), preference.size());
+    const std::string_view name = trimmed(preference.substr(0, equals));
+    if (same_but_for_case(name, "respond-async")) request.async = request.kind == Request::Kind::place;
+    if (const auto seconds = parse_count(trimmed(preference.substr(equals), "= \t\""));
+        seconds && same_but_for_case(name, "wait")) {
+      request.wait = std::chrono::seconds{std::min<std::int64_t>(*seconds, 86'400)};
+    }
+  }
+}
+
+std::optional<Problem> read_headers(Headers headers, std::string query, const Recognition& recognition,
+                                    Request& request) {
+  drop_hop_by_hop(headers);
+  auto flaw = request.kind != Request::Kind::cancel ? read_key_and_batch(headers, request) : std::nullopt;
+  Envelope envelope{.query = std::move(query)};
+  for (Header& header : headers) {
+    if (header.is("Prefer")) read_preferences(header.value, request);
+    if (header.is("traceparent") && is_traceparent(header.value)) request.traceparent = header.value;
+
+    const auto is_named = [&](std::string_view name) { return header.is(name); };
+    if (std::ranges::any_of(recognition.client_key_headers, is_named)) {
+      envelope.client_keys.push_back(std::move(header));
+    } else if (std::ranges::none_of(std::array{"Idempotency-Key", "Prefer", "Expect", "Accept-Encoding"},
+                                    is_named)) {
+      envelope.headers.push_back(std::move(header));
+    }
+  }
+  if (auto unknown = identify(envelope, recognition, request)) return unknown;
+  if (envelope.query.find('#') != std::string::npos)
+    return invalid("the query holds a '#', which must be %23");
+  request.envelope = std::make_shared<const Envelope>(std::move(envelope));
+  return flaw;
+}
+
+std::optional<Problem> read_body(const Recognition& recognition, Request& request) {
+  auto read = read_payload(*request.body, recognition.reference);
+  if (auto* bad = std::get_if<BadPayload>(&read)) return invalid(std::move(bad->reason));
+  auto& payload = std::get<Payload>(read);
+  request.reference = std::move(payload.reference);
+  request.payload =
+      recognition.secret_digest("payload\n" + request.envelope->query + "\n" + payload.canonical);
+  return std::nullopt;
+}
+
+std::optional<Problem> read_path(std::string_view encoded_reference, Request& request) {
+  std::string text = percent_decoded(encoded_reference);
+  const auto flaw = is_utf8(text) ? protocol::flaw_of_reference(text) : "is not UTF-8";
+  if (flaw) return invalid(fmt::format("the reference in the path {}", *flaw));
+  request.reference = {std::move(text)};
+  return std::nullopt;
+}
+
+}  // namespace order_proxy

@@ -1,0 +1,34 @@
+#pragma once
+
+#include <functional>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "order_proxy/request.hpp"
+#include "util/crypto/consumer_id.hpp"
+#include "util/json/reader.hpp"
+
+// From the parts of an HTTP request to the parts of a `Request`. Each function fills in its share, or says
+// what is wrong without quoting anything that the consumer sent.
+
+namespace order_proxy {
+
+/// How to tell who is asking, and for what.
+struct Recognition {
+  std::vector<std::string> client_key_headers;  ///< Empty for an open legacy.
+  std::string consumer_header;
+  JsonPointer reference;
+  Digester secret_digest;
+};
+
+/// Reads `Prefer` (RFC 7240) into `async` and `wait`. What it does not understand, it ignores.
+void read_preferences(std::string_view value, Request& request);
+
+std::optional<Problem> read_headers(Headers headers, std::string query, const Recognition& recognition,
+                                    Request& request);
+/// After `read_headers`. It takes as long as the body is large, and may run on any thread.
+std::optional<Problem> read_body(const Recognition& recognition, Request& request);
+std::optional<Problem> read_path(std::string_view encoded_reference, Request& request);
+
+}  // namespace order_proxy

@@ -1,1 +1,0 @@
-component(check SOURCES canary.cpp trial.cpp PUBLIC payload PRIVATE protocol text)

@@ -1,0 +1,1 @@
+component(init PUBLIC cli PRIVATE legacy protocol)

@@ -1,0 +1,244 @@
+#include <fmt/format.h>
+
+#include <limits>
+
+#include "commands/ledger/commands.hpp"
+#include "commands/ledger/options.hpp"
+#include "core/protocol/advice.hpp"
+#include "ops/reports/forms.hpp"
+#include "util/text/unicode.hpp"
+#include "util/text/units.hpp"
+
+namespace order_proxy::ledger_commands {
+namespace {
+
+using queries::History;
+using queries::Stats;
+
+constexpr std::int64_t kRowsOfATable = 50;
+constexpr std::int64_t kRowsOfAPage = 1000;
+
+std::int64_t limit_of(const std::optional<std::string>& given, Format format) {
+  constexpr std::int64_t kAll = std::numeric_limits<std::int64_t>::max();
+  if (!given) return format == Format::table ? kRowsOfATable : kAll;
+  if (given == "all") return kAll;
+  if (const auto limit = parse_count(*given); limit > 0) return *limit;
+  throw std::invalid_argument(
+      fmt::format("--limit needs a number above 0, or all, not '{}'", printable(*given)));
+}
+
+int list(sql::Connection& ledger, const queries::Filter& filter, Format format, std::int64_t limit) {
+  Records records(
+      format, {"created_at", "reference", "state", "attempts", "legacy_id", "consumer", "batch", "trouble"});
+  queries::describe(Order{}, [&](auto fields) { records.begin(fields); });
+  std::optional<OrderId> next;
+  do {
+    const auto page = queries::list(ledger, filter, std::min(limit - records.count(), kRowsOfAPage), next);
+    for (const Order& order : page.orders)
+      queries::describe(order, [&](auto fields) { records.add(fields); });
+    next = page.next;
+  } while (next && records.count() < limit);
+  records.end();
+
+  if (format == Format::table && records.count() == 0) fmt::print(stderr, "No order matches.\n");
+  if (format == Format::table && next)
+    fmt::print(stderr, "These are the newest {}. --limit all shows the rest.\n", limit);
+  return 0;
+}
+
+std::string rounded(Duration duration) {
+  return duration < std::chrono::seconds{1}
+             ? fmt::format("{}ms", duration.count())
+             : fmt::format("{:.1f}s", static_cast<double>(duration.count()) / 1000);
+}
+
+std::string story_of(const Event& event) {
+  std::string story = event.call ? fmt::format("{} ", name_of(*event.call)) : "";
+  story += event.what == EventType::overdue ? "deadline passed" : name_of(event.what);
+  if (event.status != 0) story += fmt::format(" {}", event.status);
+  if (event.took) story += " after " + rounded(*event.took);
+  const bool tells_id = is_success(event.status)
+                            ? event.call != Verb::purge
+                            : event.what == EventType::purged || event.state == State::confirmed;
+  if (tells_id && !event.legacy_id.empty()) story += ", id " + event.legacy_id;
+  if (!event.detail.empty()) story += ": " + event.detail;
+  return story;
+}
+
+void say_fact(std::string_view label, std::string_view value) {
+  if (!value.empty()) say(fmt::format("  {:<12}{}", label, printable(value)));
+}
+
+std::string story_of(const Webhook& webhook) {
+  std::string story = fmt::format("webhook {} {}", webhook.type(), name_of(webhook.delivery));
+  if (webhook.delivery == Delivery::waiting) story += " until " + format_time(webhook.due_at);
+  if (!webhook.result.empty())
+    story += fmt::format(", tried {}: {}", counted(webhook.tries, "time"), webhook.result);
+  return story;
+}
+
+/// A webhook stands at its last try.
+void say_timeline(const History& history) {
+  Records timeline(Format::table);
+  const auto add = [&](WallTime time, const auto& entry) {
+    const std::string at = format_time(time);
+    const std::string story = story_of(entry);
+    const auto row = std::to_array<Field>({{"time", at},
+                                           {"attempt", std::int64_t{entry.attempt}},
+                                           {"state", name_of(entry.state)},
+                                           {"event", story}});
+    if (timeline.count() == 0) timeline.begin(row);
+    timeline.add(row);
+  };
+  std::vector<Webhook> webhooks = history.webhooks;
+  std::ranges::sort(webhooks, {}, &Webhook::updated_at);
+  auto webhook = webhooks.begin();
+  for (const Event& event : history.events) {
+    for (; webhook != webhooks.end() && webhook->updated_at < event.at; ++webhook)
+      add(webhook->updated_at, *webhook);
+    add(event.at, event);
+  }
+  for (; webhook != webhooks.end(); ++webhook) add(webhook->updated_at, *webhook);
+  timeline.end();
+}
+
+void say_history(const History& history) {
+  const Order& order = history.order;
+  say(fmt::format("{} is {}", printable(order.reference.text), name_of(order.state)));
+  say_fact("consumer", order.is_import() ? "none: it was imported" : order.consumer.text);
+  say_fact("batch", order.batch);
+  say_fact("legacy id", order.state == State::compensated ? "" : order.legacy_id);
+  say_fact("purged ids", fmt::format("{}", fmt::join(history.purged_ids(), ", ")));
+  if (order.stuck_reason) {
+    say_fact("trouble", name_of(*order.stuck_reason));
+    say_fact("why", protocol::advice(*order.stuck_reason).why);
+    say_fact("what to do", protocol::advice(*order.stuck_reason).what_to_do);
+  }
+  if (history.events.empty()) {
+    return say_fact("timeline", "removed by retention; it ended at " + format_time(order.updated_at));
+  }
+  say("");
+  say_timeline(history);
+}
+
+void say_events_as_csv(const std::vector<History>& histories) {
+  Records records(Format::csv);
+  const auto with_order = [](const Order& order, std::span<const Field> fields) {
+    std::vector<Field> row{{"reference", order.reference.text},
+                           {"consumer", null_if_empty(order.consumer.text)}};
+    row.insert(row.end(), fields.begin(), fields.end());
+    return row;
+  };
+  queries::describe(Event{}, [&](auto fields) { records.begin(with_order(Order{}, fields)); });
+  for (const History& history : histories) {
+    for (const Event& event : history.events) {
+      queries::describe(event, [&](auto fields) { records.add(with_order(history.order, fields)); });
+    }
+  }
+}
+
+int show(sql::Connection& ledger, const Reference& reference, Format format) {
+  const std::vector<History> histories = queries::show(ledger, reference);
+  if (histories.empty()) {
+    fmt::print(stderr, "The ledger has no order '{}'.\n", printable(reference.text));
+    return kNo;
+  }
+  if (format == Format::csv) say_events_as_csv(histories);
+  for (const History& history : histories) {
+    if (format == Format::jsonl) say(queries::to_json(history));
+    if (format != Format::table) continue;
+    if (&history != histories.data()) say("");
+    say_history(history);
+  }
+  flush_output();
+  return 0;
+}
+
+void say_count(std::string_view label, std::int64_t count, std::int64_t of) {
+  const double percent = 100.0 * static_cast<double>(count) / static_cast<double>(of);
+  say(fmt::format("  {:<20}{:>10}{:>8.2f}%", label, count, percent));
+}
+
+void say_latency(std::string_view call, const queries::Latency& latency) {
+  if (latency.steps.empty()) return;
+  say(fmt::format("\n{}, late ones included", counted(latency.answers(), fmt::format("{} answer", call))));
+  for (const auto& [step, answers] : latency.steps)
+    say_count("within " + format_duration(step), answers, latency.answers());
+}
+
+void say_stats(const Stats& stats) {
+  say(counted(stats.total(), "order"));
+  for (std::size_t n = 0; n < stats.orders.size(); ++n) {
+    if (stats.orders.at(n) != 0) say_count(kNames<State>.at(n), stats.orders.at(n), stats.total());
+  }
+  if (stats.posts == 0) return;
+  say("\n" + counted(stats.posts, "POST"));
+  say_count("past the deadline", stats.overdue, stats.posts);
+  say_latency("POST", stats.post_latency);
+  say_latency("DELETE", stats.delete_latency);
+  if (const auto settle = stats.suggested_settle()) {
+    say(fmt::format("\nThese answers suggest --settle {} or more.", format_duration(*settle)));
+  }
+  if (stats.unanswered > 0) {
+    say(fmt::format(
+        "{} got no answer from the legacy itself and may have taken longer: do not lower --settle "
+        "on these figures alone.",
+        counted(stats.unanswered, "call")));
+  }
+}
+
+void say_stats_as_csv(const Stats& stats) {
+  Records records(Format::csv);
+  const auto add = [&](std::string_view measure, Field::Value value) {
+    records.add(std::to_array<Field>({{"measure", measure}, {"value", value}}));
+  };
+  records.begin(std::to_array<Field>({{"measure"}, {"value"}}));
+  add("orders", stats.total());
+  for (std::size_t n = 0; n < stats.orders.size(); ++n) add(kNames<State>.at(n), stats.orders.at(n));
+  add("posts", stats.posts);
+  add("overdue", stats.overdue);
+  add("timeout_rate", stats.timeout_rate());
+  add("unanswered", stats.unanswered);
+  for (const auto& [step, answers] : stats.post_latency.steps)
+    add(fmt::format("post_within_{}_ms", step.count()), answers);
+  for (const auto& [step, answers] : stats.delete_latency.steps)
+    add(fmt::format("delete_within_{}_ms", step.count()), answers);
+  if (const auto settle = stats.suggested_settle()) add("suggested_settle_ms", settle->count());
+}
+
+}  // namespace
+
+void add_list(Command& ledger) {
+  Command command = ledger.add("list", "List orders, newest first");
+  command.runs(
+      [location = add_ledger_option(command), format = add_format_option(command),
+       limit = add_option(command, {"--limit", "N|all", "At most so many. Default: 50 in a table, else all"}),
+       filter = add_filter_options(command)] {
+        return list(*db::open_reader(location()), filter(), format(), limit_of(limit(), format()));
+      });
+}
+
+void add_show(Command& ledger) {
+  Command command = ledger.add("show", "Tell all that happened under one reference");
+  command.runs([reference = add_option(command, {"REFERENCE", "", "In any letter case"}),
+                location = add_ledger_option(command), format = add_format_option(command)] {
+    return show(*db::open_reader(location()), {*reference()}, format());
+  });
+}
+
+void add_stats(Command& ledger) {
+  Command command = ledger.add("stats", "Count outcomes and time-outs, and suggest a --settle");
+  command.runs([location = add_ledger_option(command), format = add_format_option(command),
+                filter = add_filter_options(command)] {
+    const Stats stats = queries::stats(*db::open_reader(location()), filter());
+    switch (format()) {
+      case Format::table: say_stats(stats); break;
+      case Format::jsonl: say(queries::to_json(stats)); break;
+      case Format::csv: say_stats_as_csv(stats); break;
+    }
+    flush_output();
+    return 0;
+  });
+}
+
+}  // namespace order_proxy::ledger_commands

@@ -1,0 +1,222 @@
+#include "commands/ledger/dump.hpp"
+
+#include <csv.h>
+#include <fmt/format.h>
+
+#include <cstdio>
+#include <memory>
+#include <system_error>
+#include <tuple>
+#include <utility>
+
+#include "commands/ledger/output.hpp"
+#include "util/text/unicode.hpp"
+
+namespace order_proxy::ledger_commands {
+namespace {
+
+using Cells = std::vector<std::string>;
+
+constexpr std::size_t kLongestLine = 1U << 20U;
+constexpr int kLinesBeforeHeader = 100;
+constexpr std::string_view kDigits = "0123456789";
+
+/// libcsv, fed line by line.
+class Csv {
+ public:
+  Csv(char delimiter, unsigned char options) {
+    csv_init(&parser_, options);
+    csv_set_delim(&parser_, delimiter);
+  }
+  Csv(const Csv&) = delete;
+  Csv& operator=(const Csv&) = delete;
+  ~Csv() { csv_free(&parser_); }
+
+  /// The row that this line completes, if it does. Throws if a quote is out of place.
+  std::optional<Cells> feed(const std::string& line) {
+    if (csv_parse(&parser_, line.data(), line.size(), on_cell, on_row, this) != line.size()) {
+      throw std::runtime_error("a quote is out of place: put the cell in quotes, and double those within it");
+    }
+    return std::exchange(row_, std::nullopt);
+  }
+  /// Whether the text ends outside quotes.
+  bool finish() { return csv_fini(&parser_, nullptr, nullptr, nullptr) == 0; }
+
+ private:
+  static void on_cell(void* text, std::size_t size, void* self) {
+    static_cast<Csv*>(self)->cells_.emplace_back(trimmed({static_cast<const char*>(text), size}));
+  }
+  static void on_row(int /*end*/, void* self) {
+    static_cast<Csv*>(self)->row_ = std::exchange(static_cast<Csv*>(self)->cells_, {});
+  }
+
+  csv_parser parser_{};
+  Cells cells_;
+  std::optional<Cells> row_;
+};
+
+class Lines {
+ public:
+  explicit Lines(const std::string& path)
+      : file_(std::fopen(path == "-" ? "/dev/stdin" : path.c_str(), "rbe"), std::fclose) {
+    if (!file_) throw std::system_error(errno, std::generic_category(), "cannot read it");
+  }
+
+  /// Ends with "\n", however it ended in the file.
+  std::optional<std::string> next() {
+    std::string line;
+    int byte = getc_unlocked(file_.get());
+    if (byte == '\n' && end_ == '\r') byte = getc_unlocked(file_.get());
+    for (; byte != EOF && byte != '\n' && byte != '\r' && line.size() <= kLongestLine;
+         byte = getc_unlocked(file_.get())) {
+      line += static_cast<char>(byte);
+    }
+    end_ = byte;
+    if (std::ferror(file_.get()) != 0)
+      throw std::system_error(errno, std::generic_category(), "cannot read it");
+    if (byte == EOF && line.empty()) return std::nullopt;
+    ++number_;
+    if (line.find('\0') != std::string::npos)
+      throw std::runtime_error("this is not UTF-8 text: save it as 'CSV UTF-8'");
+    if (line.size() > kLongestLine) throw std::runtime_error("it is longer than 1 MiB");
+    return std::string(without_byte_order_mark(line)) + "\n";
+  }
+
+  [[nodiscard]] std::int64_t number() const { return number_; }
+
+ private:
+  std::unique_ptr<std::FILE, int (*)(std::FILE*)> file_;
+  int end_ = 0;
+  std::int64_t number_ = 0;
+};
+
+/// "Legacy ID", "legacy-id" and "legacyId" are all "legacyid".
+std::string column_name(std::string_view cell) {
+  std::string name;
+  for (const char c : cell) {
+    if (std::isalnum(static_cast<unsigned char>(c)) != 0) name += ascii_lower(c);
+  }
+  return name;
+}
+
+std::optional<std::size_t> column_of(const Cells& header, std::string_view name) {
+  const auto is_it = [&](const std::string& cell) { return column_name(cell) == column_name(name); };
+  const auto count = std::ranges::count_if(header, is_it);
+  if (count > 1) throw std::runtime_error(fmt::format("{} columns are named {}: keep one", count, name));
+  return count == 0 ? std::nullopt
+                    : std::optional<std::size_t>(std::ranges::find_if(header, is_it) - header.begin());
+}
+
+struct HeaderRow {
+  char delimiter = ',';
+  Cells cells;
+};
+
+/// The delimiter is the one that makes a header of the line, and of several the one that finds most columns.
+std::optional<HeaderRow> as_header(const std::string& line) {
+  std::optional<HeaderRow> best;
+  for (const char delimiter : {',', ';', '\t', '|'}) {
+    const auto cells = Csv(delimiter, 0).feed(line);
+    if (cells && column_of(*cells, "reference") && (!best || cells->size() > best->cells.size())) {
+      best = {delimiter, *cells};
+    }
+  }
+  return best;
+}
+
+/// 1.23457E+11: a spreadsheet took it for a number, and dropped its last digits.
+bool is_rounded(std::string_view cell) {
+  const std::size_t exponent = std::min(cell.find("E+"), cell.find("e+"));
+  return exponent != std::string_view::npos && exponent > 0 && exponent + 2 < cell.size() &&
+         cell.find_first_not_of("0123456789.,") == exponent &&
+         cell.find_first_not_of(kDigits, exponent + 2) == std::string_view::npos;
+}
+
+/// 1001.0: perhaps that very text, but more likely 1001 after a tool took it for a number.
+bool has_empty_fraction(std::string_view cell) {
+  const std::size_t point = cell.find_first_not_of(kDigits);
+  return point != std::string_view::npos && point > 0 && cell.ends_with('0') &&
+         (cell[point] == '.' || cell[point] == ',') && cell.find_last_not_of('0') == point;
+}
+
+std::string value_of(const Cells& row, std::optional<std::size_t> column, std::string_view name) {
+  std::string cell = column && *column < row.size() ? row[*column] : "";
+  const auto flaw = [&](std::string_view what) {
+    return std::runtime_error(fmt::format("the {} '{}' {}", name, printable(cell.substr(0, 80)), what));
+  };
+  if (!is_utf8(cell)) throw flaw("is not UTF-8: save the file as 'CSV UTF-8'");
+  if (printable(cell) != cell) throw flaw("holds a control character");
+  if (is_rounded(cell))
+    throw flaw("has lost digits in a spreadsheet: export it again, with the column as text");
+  if (has_empty_fraction(cell)) {
+    throw flaw(
+        "may be a whole number that gained decimals: export the column as text, or if it is meant so, put an "
+        "apostrophe before it");
+  }
+  if (cell.starts_with('\'') && (looks_like_formula(cell) || has_empty_fraction(cell.substr(1))))
+    cell.erase(0, 1);
+  return cell;
+}
+
+std::vector<queries::Existing> read_rows(Lines& lines, const HeaderRow& header) {
+  const auto reference_column = column_of(header.cells, "reference");
+  const auto id_column = column_of(header.cells, "legacy_id");
+  std::vector<queries::Existing> rows;
+  Csv csv(header.delimiter, CSV_STRICT | CSV_STRICT_FINI);
+  std::int64_t last_whole_line = lines.number();
+  while (const auto line = lines.next()) {
+    std::optional<Cells> row = csv.feed(*line);
+    if (!row) continue;
+    last_whole_line = lines.number();
+    if (*row == header.cells) continue;
+    while (!row->empty() && row->back().empty()) row->pop_back();
+    if (row->empty()) continue;
+    if (row->size() > header.cells.size()) {
+      throw std::runtime_error(
+          fmt::format("it has {} cells and the header {}: put a cell that holds '{}' in quotes", row->size(),
+                      header.cells.size(), printable({&header.delimiter, 1})));
+    }
+    rows.push_back({{value_of(*row, reference_column, "reference")}, value_of(*row, id_column, "legacy_id")});
+    if (rows.back().reference.text.empty())
+      throw std::runtime_error("it has no reference: add one, or remove the row");
+  }
+  if (!csv.finish()) {
+    throw std::runtime_error(
+        fmt::format("a quote that opens after line {} is never closed", last_whole_line));
+  }
+  return rows;
+}
+
+std::optional<std::vector<queries::Existing>> read_table(Lines& lines) {
+  while (lines.number() < kLinesBeforeHeader) {
+    const auto line = lines.next();
+    if (!line) break;
+    if (const auto header = as_header(*line)) return read_rows(lines, *header);
+  }
+  return std::nullopt;
+}
+
+}  // namespace
+
+std::vector<queries::Existing> read_dump(const std::string& path) {
+  std::optional<Lines> lines;
+  std::optional<std::vector<queries::Existing>> rows;
+  try {
+    rows = read_table(lines.emplace(path));
+  } catch (const std::runtime_error& error) {
+    const std::string line = lines && lines->number() > 0 ? fmt::format(", line {}", lines->number()) : "";
+    throw std::runtime_error(fmt::format("{}{}: {}", path, line, error.what()));
+  }
+  if (!rows) {
+    throw std::runtime_error(
+        path + " has no column named reference: start it with a header such as reference,legacy_id");
+  }
+  // Without ids, two rows of one reference may be two clients' orders.
+  const auto key = [](const queries::Existing& row) { return std::tie(row.reference, row.legacy_id); };
+  const auto are_one = [&](const auto& a, const auto& b) { return key(a) == key(b) && !a.legacy_id.empty(); };
+  std::ranges::sort(*rows, {}, key);
+  rows->erase(std::unique(rows->begin(), rows->end(), are_one), rows->end());
+  return std::move(*rows);
+}
+
+}  // namespace order_proxy::ledger_commands

@@ -1,0 +1,66 @@
+#include <fmt/format.h>
+
+#include "commands/ledger/commands.hpp"
+#include "commands/ledger/options.hpp"
+#include "ops/reports/forms.hpp"
+#include "util/text/unicode.hpp"
+
+namespace order_proxy::ledger_commands {
+namespace {
+
+using queries::WebhookFilter;
+
+std::function<WebhookFilter()> add_webhook_filter(Command& command) {
+  return [delivery = add_option(command, {"--delivery", "STATE", "waiting, delivered or failed"}),
+          id = add_option(command, {"--id", "ID", "With this webhook-id"}),
+          orders = add_filter_options(command, {"state", "trouble", "key", "legacy-id"})] {
+    const queries::Filter of = orders();
+    WebhookFilter filter{
+        named<Delivery>(delivery().value_or("")), of.consumer, of.batch, of.since, of.until, of.fence};
+    filter.id = id();
+    if (delivery() && !filter.delivery) {
+      throw std::invalid_argument(
+          fmt::format("--delivery needs waiting, delivered or failed, not '{}'", printable(*delivery())));
+    }
+    return filter;
+  };
+}
+
+}  // namespace
+
+void add_webhooks(Command& ledger) {
+  Command command = ledger.add("webhooks", "List webhooks and how far each has come");
+  command.runs([location = add_ledger_option(command), format = add_format_option(command),
+                filter = add_webhook_filter(command)] {
+    const auto connection = db::open_reader(location());
+    const WebhookFilter which = filter();
+    Records records(format(), {"at", "reference", "type", "consumer", "delivery", "tries", "result", "id"});
+    queries::describe(Webhook{}, [&](auto fields) { records.begin(fields); });
+    queries::for_each_webhook_page(*connection, which, [&](std::span<const Webhook> page) {
+      for (const Webhook& webhook : page)
+        queries::describe(webhook, [&](auto fields) { records.add(fields); });
+    });
+    records.end();
+    if (format() == Format::table && records.count() == 0) fmt::print(stderr, "No webhook matches.\n");
+    return 0;
+  });
+}
+
+void add_resend(Command& ledger) {
+  Command command = ledger.add("resend", "Have webhooks sent again, under their old ids");
+  command.runs([location = add_ledger_option(command), filter = add_webhook_filter(command)] {
+    if (filter() == WebhookFilter{})
+      throw std::invalid_argument("say which webhooks: --reference, --id or --delivery failed, for example");
+    const std::int64_t count =
+        queries::resend(db::open_store(location(), db::IfMissing::refuse).connection(), filter());
+    if (count == 0) {
+      fmt::print(stderr, "No webhook matches.\n");
+      return kNo;
+    }
+    say(counted(count, "webhook") + " will be sent again.");
+    flush_output();
+    return 0;
+  });
+}
+
+}  // namespace order_proxy::ledger_commands

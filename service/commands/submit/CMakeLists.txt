@@ -1,0 +1,1 @@
+component(submit PUBLIC cli PRIVATE client)

@@ -1,0 +1,2 @@
+find_package(tomlplusplus REQUIRED)
+component(config PUBLIC util PRIVATE tomlplusplus::tomlplusplus)

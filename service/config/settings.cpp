@@ -1,0 +1,158 @@
+#include "config/settings.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "config/declarations.hpp"
+#include "config/sources.hpp"
+#include "util/crypto/consumer_id.hpp"
+#include "util/crypto/digest.hpp"
+#include "util/crypto/secret.hpp"
+#include "util/crypto/tls.hpp"
+#include "util/http/headers.hpp"
+#include "util/http/url.hpp"
+#include "util/http/url_template.hpp"
+#include "util/text/units.hpp"
+
+namespace order_proxy {
+namespace {
+
+void require(bool holds, const std::string& message) {
+  if (!holds) throw std::runtime_error(message);
+}
+
+/// Runs `action`, and puts the setting's name before whatever it throws.
+void naming(std::string_view name, const std::function<void()>& action) {
+  try {
+    action();
+  } catch (const std::runtime_error& error) {
+    throw std::runtime_error(fmt::format("--{}: {}", name, error.what()));
+  }
+}
+
+Settings gather(const Written& flags) {
+  for (const auto& [name, values] : flags) {
+    require(std::ranges::none_of(values, holds_password),
+            fmt::format("--{} holds a password, which every user of this machine could read: set {} instead",
+                        name, variable_of(name)));
+  }
+  const auto flag = flags.find("config");
+  const std::string path = flag != flags.end() ? flag->second.front() : read_variable(variable_of("config"));
+  ConfigFile file = flag == flags.end() && path.empty() ? ConfigFile{} : read_config_file(path);
+  Settings settings{.webhooks = std::move(file.webhooks), .written = flags};
+  settings.written.merge(read_environment());
+  settings.written.merge(file.written);
+  return settings;
+}
+
+void store(const Declaration& declaration, Settings& settings) {
+  const auto given = settings.written.find(declaration.name);
+  if (given != settings.written.end()) {
+    require(!given->second.empty() && std::ranges::none_of(given->second, &std::string::empty), "is empty");
+    for (const std::string& text : given->second) declaration.value.store(settings, text);
+  } else if (!declaration.fallback.empty()) {
+    declaration.value.store(settings, std::string(declaration.fallback));
+  }
+}
+
+void complete_legacy(Settings& s) {
+  require(!s.legacy_url.empty(), "--legacy-url is required: where orders are POSTed");
+  require(!s.reference.empty(),
+          "--reference is required: a JSON Pointer to the unique field, such as /orderRef");
+  require(s.lookup_url.empty() || !s.no_lookup, "--lookup-url and --no-lookup contradict each other");
+  require(
+      !s.lookup_url.empty() || s.no_lookup,
+      "--lookup-url or --no-lookup is required. Without a lookup, a DELETE could hit an order that was made "
+      "before the proxy was there: --no-lookup vouches that the ledger knows every such reference");
+  if (s.delete_url.empty()) s.delete_url = default_delete_url(s.legacy_url);
+  for (const auto& [name, url] :
+       {std::pair{"legacy-url", s.legacy_url}, {"lookup-url", s.lookup_url}, {"delete-url", s.delete_url}}) {
+    require(!has_user_info(url),
+            fmt::format("--{} cannot hold a user: the legacy gets each consumer's own credential", name));
+  }
+  if (!s.compensation_headers_file.empty()) {
+    naming("compensation-headers-file", [&] { read_service_headers(s.compensation_headers_file); });
+  }
+  s.policy.has_lookup = !s.lookup_url.empty();
+  s.policy.deletes_by_id = s.delete_url.find("{id}") != std::string::npos;
+  s.policy.has_service_credential = !s.compensation_headers_file.empty();
+  // A digest, since a URL's query may hold a credential. It is short, since every unsettled order carries it.
+  s.policy.route = to_hex(bytes_of(plain_digest(s.legacy_url + " " + s.delete_url)).substr(0, 6));
+}
+
+void complete_consumers(Settings& s) {
+  auto& names = s.client_key_headers;
+  require(!names.empty(), "--client-key-header names no header; for an open legacy say 'none'");
+  if (std::erase(names, "none") > 0) require(names.empty(), "--client-key-header: 'none' must stand alone");
+  const auto names_consumer = [&](const auto& name) { return same_but_for_case(name, s.consumer_header); };
+  require(std::ranges::none_of(names, names_consumer),
+          "--consumer-header cannot be a --client-key-header: a consumer's name is logged and stored in the "
+          "clear");
+  require(
+      s.policy.scope == Scope::global || !s.consumer_header.empty() ||
+          s.written.contains("client-key-header"),
+      "--reference-scope consumer needs an identity that does not rotate: give --consumer-header, or name a "
+      "stable key with --client-key-header");
+}
+
+void complete_limits(Settings& s) {
+  if (!s.written.contains("claim-window")) s.policy.claim_window = s.policy.deadline;
+  if (!s.written.contains("max-buffered")) s.max_buffered = std::max(s.max_buffered, s.max_body);
+  require(s.policy.settle >= s.policy.deadline,
+          fmt::format("--settle ({}) must be at least --deadline ({})", format_duration(s.policy.settle),
+                      format_duration(s.policy.deadline)));
+  require(s.max_buffered >= s.max_body, "--max-buffered must be at least --max-body");
+  require(s.listen.port == 0 || s.listen.text() != s.admin_listen.text(),
+          "--listen and --admin-listen must differ");
+}
+
+void complete_tls(Settings& s) {
+  require(s.tls_cert.empty() == s.tls_key.reveal().empty(), "--tls-cert and --tls-key go together");
+  require(s.legacy_cert.empty() == s.legacy_key.reveal().empty(),
+          "--legacy-cert and --legacy-key go together");
+  if (!s.tls_cert.empty())
+    naming("tls-cert, --tls-key", [&] { s.tls = make_tls_context(s.tls_cert, s.tls_key); });
+  if (!s.legacy_cert.empty())
+    naming("legacy-cert, --legacy-key", [&] { make_tls_context(s.legacy_cert, s.legacy_key); });
+  if (!s.legacy_ca.empty()) naming("legacy-ca", [&] { check_authorities(s.legacy_ca); });
+}
+
+void complete_webhooks(const Settings& s) {
+  for (const auto& [consumer, endpoint] : s.webhooks) {
+    require(
+        !s.consumer_header.empty() || is_consumer_digest(consumer),
+        fmt::format("[webhooks.{}] names no consumer: without --consumer-header, a consumer is known by the "
+                    "20 hex digits that the log and `order-proxy ledger list` show",
+                    consumer.text));
+  }
+  if (!s.webhook_ca.empty()) naming("webhook-ca", [&] { check_authorities(s.webhook_ca); });
+}
+
+}  // namespace
+
+Settings load_settings(const Written& flags) {
+  Settings settings = gather(flags);
+  for (const Declaration& declaration : declarations())
+    naming(declaration.name, [&] { store(declaration, settings); });
+  complete_legacy(settings);
+  complete_consumers(settings);
+  complete_limits(settings);
+  complete_tls(settings);
+  complete_webhooks(settings);
+  return settings;
+}
+
+void check_reloadable(const Settings& running, const Settings& fresh) {
+  for (const Declaration& declaration : declarations()) {
+    const auto value_in = [&](const Settings& settings) {
+      const auto given = settings.written.find(declaration.name);
+      return given != settings.written.end() ? given->second : std::vector{std::string(declaration.fallback)};
+    };
+    require(declaration.change == Declaration::Change::on_reload || value_in(running) == value_in(fresh),
+            fmt::format("--{} changes only with a restart", declaration.name));
+  }
+  require(!running.tls == !fresh.tls, "--tls-cert is turned on or off only with a restart");
+}
+
+}  // namespace order_proxy

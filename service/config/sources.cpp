@@ -1,0 +1,175 @@
+#include "config/sources.hpp"
+
+#include <fmt/format.h>
+#include <toml++/toml.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <cctype>
+#include <cstdlib>
+
+#include "config/declarations.hpp"
+#include "util/crypto/signing_secret.hpp"
+#include "util/http/url.hpp"
+#include "util/text/file.hpp"
+
+namespace order_proxy {
+namespace {
+
+constexpr std::string_view kPrefix = "ORDER_PROXY_";
+
+/// Secrets have no flag and no entry, and are read where they are needed.
+bool is_secret(std::string_view variable) {
+  if (variable.ends_with("_FILE")) variable.remove_suffix(5);
+  return variable == "ORDER_PROXY_SEAL_KEY" || variable == "ORDER_PROXY_NEW_SEAL_KEY" ||
+         variable == "ORDER_PROXY_ADMIN_TOKEN";
+}
+
+/// Kubernetes describes a Service called order-proxy, or order-proxy-anything, in such variables.
+bool is_service_link(std::string_view variable) {
+  return variable.ends_with("_SERVICE_HOST") || variable.ends_with("_PORT") ||
+         variable.find("_PORT_") != std::string_view::npos;
+}
+
+std::string scalar_text(const toml::node& node, std::string_view name) {
+  if (const auto* text = node.as_string()) return text->get();
+  if (const auto* number = node.as_integer()) return std::to_string(number->get());
+  if (const auto* truth = node.as_boolean()) return truth->get() ? "true" : "false";
+  throw std::runtime_error(fmt::format("{} must be a string, a whole number, true or false", name));
+}
+
+std::string name_in(const toml::key& key) {
+  std::string name(key.str());
+  std::ranges::replace(name, '_', '-');
+  return name;
+}
+
+/// No message quotes a value: a URL may hold a credential, and a secret may stand where its name should.
+Endpoint read_endpoint(const toml::node& table) {
+  std::map<std::string, std::string> entries;
+  if (!table.is_table()) throw std::runtime_error("must be a table, with url and secret-env");
+  for (const auto& [key, node] : *table.as_table()) {
+    const std::string name = name_in(key);
+    if (name != "url" && name != "secret-env" && name != "secret-file")
+      throw std::runtime_error(fmt::format("has '{}', but takes url, secret-env and secret-file", key.str()));
+    entries[name] = scalar_text(node, name);
+  }
+  if (const auto flaw = flaw_of_url(entries["url"])) throw std::runtime_error("needs a url, which " + *flaw);
+  const bool is_in_file = entries.contains("secret-file");
+  if (is_in_file == entries.contains("secret-env"))
+    throw std::runtime_error("needs either secret-env or secret-file");
+
+  const std::string& source = entries[is_in_file ? "secret-file" : "secret-env"];
+  if (source.starts_with(kSigningSecretPrefix))
+    throw std::runtime_error("holds a secret where the name of its variable or file belongs");
+  if (!is_in_file && read_variable(source).empty()) {
+    throw std::runtime_error(
+        fmt::format("finds no secret in {}: this process was started without it", source));
+  }
+  auto keys = parse_signing_secrets(is_in_file ? read_text_file(source) : read_variable(source));
+  if (!keys) {
+    throw std::runtime_error(
+        fmt::format("finds no secret in {}: it must be whsec_ and 24 to 64 bytes in base64, such as "
+                    "`echo whsec_$(openssl rand -base64 32)` makes",
+                    source));
+  }
+  return {Secret(entries["url"]), std::move(*keys)};
+}
+
+std::map<ConsumerId, Endpoint> read_webhooks(const toml::node* tables) {
+  std::map<ConsumerId, Endpoint> webhooks;
+  if (tables == nullptr) return webhooks;
+  if (!tables->is_table()) throw std::runtime_error("webhooks must be tables such as [webhooks.acme]");
+  for (const auto& [consumer, table] : *tables->as_table()) {
+    try {
+      webhooks[{std::string(consumer.str())}] = read_endpoint(table);
+    } catch (const std::runtime_error& error) {
+      throw std::runtime_error(fmt::format("[webhooks.{}] {}", consumer.str(), error.what()));
+    }
+  }
+  return webhooks;
+}
+
+Written read_entries(const toml::table& table) {
+  Written written;
+  for (const auto& [key, node] : table) {
+    const std::string name = name_in(key);
+    if (name == "webhooks") continue;
+    const auto declaration = std::ranges::find(declarations(), name, &Declaration::name);
+    if (declaration == declarations().end())
+      throw std::runtime_error(fmt::format("unknown setting '{}'", key.str()));
+    if (written.contains(name)) throw std::runtime_error(name + " is there twice");
+
+    std::vector<std::string>& values = written[name];
+    if (node.is_array() && declaration->value.repeats) {
+      for (const toml::node& element : *node.as_array()) values.push_back(scalar_text(element, name));
+    } else {
+      values.push_back(scalar_text(node, name));
+    }
+  }
+  return written;
+}
+
+/// Parses the file for `read`, and puts its name before whatever goes wrong.
+auto reading(const std::string& path, auto read) {
+  const std::string text = read_text_file(path);
+  try {
+    return read(toml::parse(text));
+  } catch (const toml::parse_error& error) {
+    throw std::runtime_error(
+        fmt::format("{}, line {}: {}", path, error.source().begin.line, error.description()));
+  } catch (const std::runtime_error& error) {
+    throw std::runtime_error(fmt::format("{}: {}", path, error.what()));
+  }
+}
+
+}  // namespace
+
+std::string variable_of(std::string_view name) {
+  std::string variable(kPrefix);
+  for (const unsigned char c : name) variable += c == '-' ? '_' : static_cast<char>(std::toupper(c));
+  return variable;
+}
+
+std::string read_variable(const std::string& variable) {
+  const char* value = std::getenv(variable.c_str());
+  return value == nullptr ? "" : std::string(trimmed(value, " \t\r\n"));
+}
+
+Written read_environment() {
+  std::map<std::string, std::string_view, std::less<>> names{{variable_of("config"), "config"}};
+  for (const Declaration& declaration : declarations())
+    names[variable_of(declaration.name)] = declaration.name;
+
+  Written written;
+  for (char** entry = environ; *entry != nullptr; ++entry) {
+    const std::string_view line(*entry);
+    const std::string_view variable = line.substr(0, line.find('='));
+    if (!variable.starts_with(kPrefix) || is_secret(variable) || is_service_link(variable)) continue;
+    const std::string value = read_variable(std::string(variable));
+    // Known by its value, since the variable outlives its table when a reload takes that away.
+    if (value.starts_with(kSigningSecretPrefix)) continue;
+    const auto name = names.find(variable);
+    if (name == names.end())
+      throw std::runtime_error(fmt::format("unknown setting {} in the environment", variable));
+    // Templates for containers leave a variable empty to mean "not set".
+    if (!value.empty()) written[std::string(name->second)] = {value};
+  }
+  return written;
+}
+
+ConfigFile read_config_file(const std::string& path) {
+  return reading(path, [](const toml::table& table) {
+    return ConfigFile{read_entries(table), read_webhooks(table.get("webhooks"))};
+  });
+}
+
+std::vector<std::string> find_setting(std::string_view name, const std::optional<std::string>& config) {
+  if (const std::string value = read_variable(variable_of(name)); !value.empty()) return {value};
+  const std::string path = config.value_or(read_variable(variable_of("config")));
+  const Written written = path.empty() ? Written{} : reading(path, read_entries);
+  if (const auto entry = written.find(name); entry != written.end()) return entry->second;
+  return {std::string(std::ranges::find(declarations(), name, &Declaration::name)->fallback)};
+}
+
+}  // namespace order_proxy

@@ -1,3 +1,0 @@
-component(coordinator
-  SOURCES admission.cpp bookings.cpp breaker.cpp coordinator.cpp desk.cpp dispatcher.cpp
-  PUBLIC protocol)

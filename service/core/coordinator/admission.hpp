@@ -1,0 +1,80 @@
+#pragma once
+
+#include <array>
+#include <functional>
+#include <map>
+#include <set>
+
+#include "core/coordinator/breaker.hpp"
+#include "core/protocol/step.hpp"
+#include "order_proxy/clock.hpp"
+
+namespace order_proxy {
+
+/// Shares out the slots for calls to the legacy.
+///
+/// A free slot goes to the waiting consumer that holds the fewest, so a flood delays others by about one
+/// call. No consumer gets more than seven times what stays free, nor the last slot if it has one, so calls
+/// that hang cannot take all. The queue may use three quarters of the slots; DELETEs have their own.
+class Admission {
+ public:
+  struct Settings {
+    int max_in_flight = 256;
+    int max_deletes = 32;
+    Breaker::Settings breaker;
+  };
+
+  /// A place in line, and then a slot.
+  struct Entry {
+    protocol::PermitRequest ticket;
+    std::function<void()> on_decided;  ///< May run within any call on the admission.
+    enum class Status { in_line, granted, refused } status = Status::in_line;
+    Duration refused_for{};
+    Health health = Health::unknown;  ///< Its owner's report.
+    std::uint64_t place = 0;
+    Breaker::TrialId trial = 0;
+  };
+
+  Admission(const Settings& settings, Clock& clock, Observer& observer);
+
+  void configure(const Settings& settings);
+  /// The claim must stay where it is until it is released.
+  void enter(Entry& entry);
+  void release(Entry& entry);
+
+  Breaker& breaker() { return breaker_; }
+  [[nodiscard]] const Breaker& breaker() const { return breaker_; }
+  [[nodiscard]] int in_use(protocol::Lane lane) const {
+    return lanes_.at(static_cast<std::size_t>(lane)).in_use;
+  }
+
+ private:
+  /// One consumer in one lane.
+  struct Share {
+    int held = 0;
+    std::uint64_t turn = 0;  ///< When it began to wait, or last took or freed a slot.
+    std::map<std::uint64_t, Entry*> line;
+  };
+  using Rank = std::tuple<int, std::uint64_t, Share*>;
+  struct LaneState {
+    int in_use = 0;
+    std::map<ConsumerId, Share> shares;
+    std::set<Rank> waiting;
+  };
+
+  LaneState& lane(protocol::Lane lane) { return lanes_.at(static_cast<std::size_t>(lane)); }
+  /// Changes a share, and keeps its rank in step.
+  void update(const protocol::PermitRequest& ticket, const std::function<void(Share&)>& change);
+  [[nodiscard]] int free_slots(protocol::Lane lane) const;
+  Entry* next_in_line();
+  bool refuse(Entry& entry);
+  void serve();
+
+  Settings settings_;
+  Clock& clock_;
+  Breaker breaker_;
+  std::array<LaneState, 3> lanes_;
+  std::uint64_t counter_ = 0;
+};
+
+}  // namespace order_proxy

@@ -1,0 +1,34 @@
+#pragma once
+
+#include <functional>
+
+#include "core/coordinator/admission.hpp"
+#include "core/protocol/ids.hpp"
+#include "order_proxy/clock.hpp"
+#include "order_proxy/ledger.hpp"
+#include "order_proxy/legacy.hpp"
+#include "order_proxy/observer.hpp"
+#include "order_proxy/policy.hpp"
+
+namespace order_proxy {
+
+class FenceRunner;
+
+/// What all runners share, and the two things that they ask of their coordinator.
+struct Context {
+  Policy policy;
+  bool draining = false;
+  Clock& clock;
+  Ledger& ledger;
+  Legacy& legacy;
+  Observer& observer;
+  Admission admission;
+  protocol::Ids ids;
+
+  /// The runner has something new. It will be told to `work` soon, from the loop, or be cleared.
+  std::function<void(FenceRunner&)> schedule;
+  /// An order has entered or left the queue.
+  std::function<void()> queue_moved;
+};
+
+}  // namespace order_proxy

@@ -1,0 +1,67 @@
+#include "core/coordinator/dispatcher.hpp"
+
+#include <utility>
+
+namespace order_proxy {
+namespace {
+
+/// What dispatched orders may take up in memory, and what one takes beside its body.
+constexpr std::size_t kBudget = 128U << 20U;
+constexpr std::size_t kOverhead = 4096;
+constexpr Duration kNudgeDelay{20};
+
+std::size_t weight_of(const DueOrder& order) {
+  return order.bytes + kOverhead;
+}
+
+}  // namespace
+
+void Dispatcher::tick() {
+  fetch(true);
+}
+
+void Dispatcher::nudge() {
+  if (std::exchange(nudged_, true)) return;
+  timer_.after(kNudgeDelay, [this] {
+    nudged_ = false;
+    if (fetching_) return nudge();
+    fetch(false);
+  });
+}
+
+void Dispatcher::forget(const FenceName& fence) {
+  const auto entry = dispatched_.extract(fence);
+  if (!entry) return;
+  const DueOrder& order = entry.mapped();
+  bytes_ -= weight_of(order);
+  std::size_t& held = bytes_by_consumer_[order.consumer];
+  held -= weight_of(order);
+  if (held == 0) bytes_by_consumer_.erase(order.consumer);
+}
+
+void Dispatcher::fetch(bool despite_breaker) {
+  if (context_.draining || std::exchange(fetching_, true)) return;
+  context_.ledger.due(
+      context_.clock.wall(), batch_, [this, despite_breaker](std::optional<std::vector<DueOrder>> due) {
+        fetching_ = false;
+        if (!due) return;
+        for (const DueOrder& order : *due) {
+          if (despite_breaker || !context_.admission.breaker().refusal(order.consumer, context_.clock.now()))
+            offer(order);
+        }
+      });
+}
+
+// A consumer gets more only while it holds less than is left, so one whose orders linger leaves about half.
+void Dispatcher::offer(const DueOrder& due) {
+  if (!dispatched_.contains(due.fence)) {
+    const auto held = bytes_by_consumer_.find(due.consumer);
+    if (bytes_ + (held != bytes_by_consumer_.end() ? held->second : 0) >= kBudget) return;
+    dispatched_.emplace(due.fence, due);
+    bytes_ += weight_of(due);
+    bytes_by_consumer_[due.consumer] += weight_of(due);
+  }
+  dispatch_(due);
+}
+
+}  // namespace order_proxy

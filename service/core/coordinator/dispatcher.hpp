@@ -1,0 +1,39 @@
+#pragma once
+
+#include <functional>
+#include <map>
+
+#include "core/coordinator/context.hpp"
+
+namespace order_proxy {
+
+/// Brings queued orders from the ledger to their runners, a bounded number at a time.
+class Dispatcher {
+ public:
+  Dispatcher(Context& context, std::function<void(const DueOrder&)> dispatch)
+      : context_(context), dispatch_(std::move(dispatch)), timer_(context.clock) {}
+
+  void set_batch(std::size_t orders) { batch_ = orders; }
+  /// Looks for due orders now. Also offers orders whose breaker is open, so that they can run out of time.
+  void tick();
+  /// Looks for due orders soon.
+  void nudge();
+  /// The fence's runner is gone, and with it the order's bytes.
+  void forget(const FenceName& fence);
+
+ private:
+  void fetch(bool despite_breaker);
+  void offer(const DueOrder& due);
+
+  Context& context_;
+  std::function<void(const DueOrder&)> dispatch_;
+  std::size_t batch_ = 0;
+  std::map<FenceName, DueOrder> dispatched_;
+  std::map<ConsumerId, std::size_t> bytes_by_consumer_;
+  std::size_t bytes_ = 0;
+  bool fetching_ = false;
+  bool nudged_ = false;
+  Timer timer_;
+};
+
+}  // namespace order_proxy

@@ -1,0 +1,252 @@
+#include "core/coordinator/fence_runner.hpp"
+
+#include <algorithm>
+#include <utility>
+
+namespace order_proxy {
+namespace {
+
+using namespace std::chrono_literals;
+using protocol::RequestPtr;
+
+/// How long past its deadline a request waits for an outcome to become durable.
+constexpr Duration kGrace = 1s;
+constexpr Duration kPauseAfterFailure = 250ms;
+/// How often a request that waits on another replica's work looks at the ledger.
+constexpr Duration kPoll = 100ms;
+
+Health health_of(Verb verb, const CallResult& result) {
+  if (result.fate == CallResult::Fate::unsent) return Health::unreachable;
+  if (!result.response || result.status() >= 500) return Health::bad;
+  return verb == Verb::post ? Health::good : Health::unknown;
+}
+
+}  // namespace
+
+FenceRunner::FenceRunner(Context& context, FenceName name)
+    : context_(context),
+      fence_(std::make_shared<const Fence>(Fence{.name = std::move(name)})),
+      permits_(context.admission, [this] { wake(); }),
+      timer_(context.clock) {}
+
+void FenceRunner::submit(RequestPtr request, Respond respond) {
+  Caller& caller = callers_.emplace_back(std::move(request), std::move(respond), context_.clock);
+  caller.deadline.at(caller.request->deadline, [this, &caller] { on_deadline(caller); });
+  refresh();
+}
+
+void FenceRunner::hang_up(const RequestPtr& request) {
+  const auto caller = find_caller(request);
+  if (caller == callers_.end()) return;
+  caller->hung_up = true;
+  if (caller->stage == Caller::Stage::admitted) enqueue(protocol::HungUp{request});
+}
+
+void FenceRunner::dispatch(OrderId order) {
+  const auto watch = memory_.watches.find(order);
+  if (busy_ || (watch != memory_.watches.end() && watch->second.dispatched)) return;
+  inbox_.emplace_back(protocol::Dispatched{order});
+  refresh();
+}
+
+void FenceRunner::refresh() {
+  stale_ = true;
+  context_.schedule(*this);
+}
+
+void FenceRunner::wake() {
+  woken_ = true;
+  context_.schedule(*this);
+}
+
+void FenceRunner::enqueue(protocol::Input input) {
+  inbox_.push_back(std::move(input));
+  wake();
+}
+
+void FenceRunner::work() {
+  if (busy_) return;
+  if (stale_) return load();
+  if (woken_) take_step();
+}
+
+std::optional<Version> FenceRunner::active_version() const {
+  return std::ranges::any_of(fence_->orders, &Order::is_active) ? std::optional(fence_->version)
+                                                                : std::nullopt;
+}
+
+bool FenceRunner::is_quiet() const {
+  return !busy_ && calls_ == 0 && callers_.empty() && inbox_.empty();
+}
+
+bool FenceRunner::is_idle() const {
+  return is_quiet() && !stale_ && !woken_ && permits_.empty() && !active_version();
+}
+
+void FenceRunner::load() {
+  std::vector<RequestPtr> requests;
+  for (Caller& caller : callers_) {
+    requests.push_back(caller.request);
+    if (caller.stage == Caller::Stage::arrived) caller.stage = Caller::Stage::loading;
+  }
+  sightings_before_load_ = sightings_.size();
+  busy_ = true;
+  stale_ = false;
+  context_.ledger.load(protocol::what_to_load(name(), requests),
+                       [this](std::optional<Loaded> loaded) { on_loaded(std::move(loaded)); });
+}
+
+void FenceRunner::on_loaded(std::optional<Loaded> loaded) {
+  if (!loaded) return on_ledger_trouble();
+  busy_ = false;
+
+  // A commit that did not report success may have landed all the same. Its version tells.
+  std::optional<Proposal> proposal = std::exchange(proposal_, std::nullopt);
+  if (proposal && proposal->fence->version == loaded->fence.version) adopt(std::move(*proposal));
+  fence_ = std::make_shared<const Fence>(protocol::absorb(std::move(*loaded), fence_->version, memory_));
+
+  const auto checked = sightings_.begin() + static_cast<std::ptrdiff_t>(sightings_before_load_);
+  inbox_.insert(inbox_.end(), sightings_.begin(), checked);
+  sightings_.erase(sightings_.begin(), checked);
+  for (Caller& caller : callers_) {
+    if (caller.stage != Caller::Stage::loading) continue;
+    caller.stage = Caller::Stage::admitted;
+    inbox_.emplace_back(protocol::Arrived{caller.request});
+    if (caller.hung_up) inbox_.emplace_back(protocol::HungUp{caller.request});
+  }
+  // Even if the next load is due already, or a stream of requests would keep the runner loading for good.
+  take_step();
+}
+
+void FenceRunner::take_step() {
+  woken_ = false;
+  const std::vector<protocol::Slot> slots = permits_.slots();
+  const WallTime wall = context_.clock.wall();
+  protocol::Step step = protocol::step(*fence_, memory_, inbox_,
+                                       {.policy = context_.policy,
+                                        .now = context_.clock.now(),
+                                        .wall = wall,
+                                        .entropy = context_.ids.entropy(),
+                                        .fresh_id = context_.ids.orders(wall, callers_.size()),
+                                        .draining = context_.draining,
+                                        .slots = slots});
+  Proposal proposal{fence_, std::move(step.memory), step.writes.events, std::move(step.effects),
+                    inbox_.size()};
+  if (!step.changes_fence()) return adopt(std::move(proposal));
+
+  step.fence.version = context_.ids.version();
+  proposal.fence = std::make_shared<const Fence>(std::move(step.fence));
+  proposal_ = std::move(proposal);
+  busy_ = true;
+  context_.ledger.commit({fence_, proposal_->fence, std::move(step.writes)},
+                         [this](Outcome outcome) { on_committed(outcome); });
+}
+
+void FenceRunner::on_committed(Outcome outcome) {
+  if (outcome == Outcome::failed) return on_ledger_trouble();
+  busy_ = false;
+  if (outcome != Outcome::ok) return refresh();
+  adopt(*std::exchange(proposal_, std::nullopt));
+}
+
+void FenceRunner::on_ledger_trouble() {
+  std::vector<RequestPtr> unengaged;
+  for (const Caller& caller : callers_) {
+    if (!protocol::is_engaged(memory_, *caller.request)) unengaged.push_back(caller.request);
+  }
+  timer_.after(kPauseAfterFailure, [this] {
+    busy_ = false;
+    // A runner with nothing to remember is cleared, or a long outage would leave one for every request.
+    stale_ = !is_quiet() || proposal_ || !memory_.waiters.empty() || !permits_.empty() || active_version();
+    woken_ = false;
+    context_.schedule(*this);
+  });
+  for (RequestPtr& request : unengaged) turn_away(std::move(request));
+}
+
+// Rule 1: this is the one place where effects are released, and the step is durable by now.
+void FenceRunner::adopt(Proposal proposal) {
+  fence_ = std::move(proposal.fence);
+  memory_ = std::move(proposal.memory);
+  inbox_.erase(inbox_.begin(), inbox_.begin() + static_cast<std::ptrdiff_t>(proposal.inputs));
+
+  for (const Event& event : proposal.events) {
+    const Order& order = *fence_->find(event.order);
+    context_.observer.recorded(order, event);
+    if (order.progress.queue_entry) context_.queue_moved();
+  }
+  for (protocol::Send& send : proposal.effects.sends) transmit(std::move(send));
+  for (const protocol::Answer& told : proposal.effects.answers) answer(told.request, told.reply);
+  permits_.keep(proposal.effects.wants);
+  arm(proposal.effects.wake);
+  context_.schedule(*this);
+}
+
+void FenceRunner::arm(std::optional<Instant> wake_at) {
+  const Instant poll = context_.clock.now() + kPoll;
+  if (context_.policy.replicated && calls_ == 0 && !callers_.empty() && permits_.empty() &&
+      poll < wake_at.value_or(Instant::max())) {
+    timer_.at(poll, [this] { refresh(); });
+  } else if (wake_at) {
+    timer_.at(*wake_at, [this] { wake(); });
+  } else {
+    timer_.cancel();
+  }
+}
+
+std::list<FenceRunner::Caller>::iterator FenceRunner::find_caller(const RequestPtr& request) {
+  return std::ranges::find(callers_, request, &Caller::request);
+}
+
+void FenceRunner::answer(const RequestPtr& request, const Reply& reply) {
+  const auto caller = find_caller(request);
+  if (caller == callers_.end()) return;
+  caller->respond(reply);
+  callers_.erase(caller);
+}
+
+void FenceRunner::on_deadline(Caller& caller) {
+  if (!outcome_awaits_ledger(caller.request)) return turn_away(caller.request);
+  caller.deadline.at(caller.request->deadline + kGrace, [this, &caller] { turn_away(caller.request); });
+}
+
+bool FenceRunner::outcome_awaits_ledger(const RequestPtr& request) const {
+  const auto is_outcome = [&](const protocol::Answer& told) {
+    return told.request == request && !std::holds_alternative<Problem>(told.reply);
+  };
+  const auto is_answer = [](const protocol::Input& input) {
+    const auto* ended = std::get_if<protocol::CallEnded>(&input);
+    return ended != nullptr && ended->result.response;
+  };
+  return (proposal_ && std::ranges::any_of(proposal_->effects.answers, is_outcome)) ||
+         (protocol::is_engaged(memory_, *request) && std::ranges::any_of(inbox_, is_answer));
+}
+
+void FenceRunner::turn_away(RequestPtr request) {
+  const bool was_admitted = find_caller(request)->stage == Caller::Stage::admitted;
+  answer(request, protocol::overdue(*fence_, memory_, *request));
+  const bool was_engaged = protocol::is_engaged(memory_, *request);
+  if (was_admitted) enqueue(protocol::Departed{std::move(request), was_engaged});
+}
+
+void FenceRunner::transmit(protocol::Send send) {
+  const Verb verb = send.call.verb;
+  const auto permit = permits_.begin_call(send.ticket, verb);
+  const Instant now = context_.clock.now();
+  if (now > send.call.send_by || (send.on_behalf_of && find_caller(send.on_behalf_of) == callers_.end())) {
+    permits_.end_call(permit, Health::unknown);
+    return enqueue(
+        protocol::CallEnded{send.id, {.cause = "its intent became durable too late", .ended = now}});
+  }
+  ++calls_;
+  context_.legacy.call(std::move(send.call), [this, permit, verb, id = send.id](CallResult result) {
+    --calls_;
+    permits_.end_call(permit, health_of(verb, result));
+    if (verb != Verb::lookup || !is_success(result.status()))
+      return enqueue(protocol::CallEnded{id, std::move(result)});
+    sightings_.emplace_back(protocol::CallEnded{id, std::move(result)});
+    refresh();
+  });
+}
+
+}  // namespace order_proxy

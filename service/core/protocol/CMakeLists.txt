@@ -1,0 +1,1 @@
+component(protocol PUBLIC util)

@@ -1,0 +1,141 @@
+#include "core/protocol/amend.hpp"
+
+#include <algorithm>
+#include <limits>
+
+#include "core/protocol/reference.hpp"
+#include "core/protocol/rules.hpp"
+
+namespace order_proxy::protocol {
+namespace {
+
+using Finding = Compensation::Finding;
+using Verdict = Resolve::Verdict;
+
+std::optional<Refusal> objection_to(const Resolve& resolve, const StepBuilder& step, const Order& order) {
+  if (order.state != State::stuck) {
+    return Refusal{"the order is " + std::string(name_of(order.state)) +
+                   ", and only a stuck one can be resolved"};
+  }
+  if (trimmed(resolve.reason).empty()) return Refusal{"a reason is needed, for the audit trail"};
+  if (resolve.verdict == Verdict::retry && another_order_exists(step.fence, order)) {
+    return Refusal{"another order exists under this reference, and a DELETE might hit that one"};
+  }
+  const bool is_due_to_restore =
+      order.stuck_reason == StuckReason::restored || order.stuck_reason == StuckReason::not_imported;
+  if (resolve.verdict == Verdict::retry && is_due_to_restore && step.memory.awaits_import) {
+    return Refusal{
+        "a consumer may hold this order, and the ledger has forgotten it; run `ledger import` first"};
+  }
+  // The operator sees what the legacy holds now, not what a call that is still open will make of it.
+  const Verb contrary = resolve.verdict == Verdict::exists ? Verb::purge : Verb::post;
+  if (resolve.verdict != Verdict::retry &&
+      std::ranges::count(order.progress.open_calls, contrary, &OpenCall::verb) > 0) {
+    return Refusal{"a " + std::string(name_of(contrary)) +
+                   " may still take effect; let the service run for --settle, and look at the legacy again"};
+  }
+  if (const auto flaw = flaw_of_reference(resolve.legacy_id); flaw && resolve.verdict == Verdict::exists) {
+    return Refusal{"the legacy's id " + std::string(*flaw)};
+  }
+  return std::nullopt;
+}
+
+// A verdict passes through `compensating`, which holds the fence until the order's calls have closed.
+std::optional<Refusal> apply(StepBuilder& step, const Resolve& resolve) {
+  Order* order = step.fence.find(resolve.order);
+  if (order == nullptr) return Refusal{"there is no such order"};
+  if (auto objection = objection_to(resolve, step, *order)) return objection;
+
+  // The operator has looked, which answers the suspicion of rule 6.
+  for (Order& other : step.fence.orders) {
+    if (share_a_fence(party_of(other), party_of(*order))) other.progress.found_nothing = false;
+  }
+  Compensation& compensation = order->progress.compensation;
+  compensation.retries = 0;
+  compensation.as_service = false;
+  compensation.approved = true;
+  compensation.finding = resolve.verdict == Verdict::gone     ? Finding::gone
+                         : resolve.verdict == Verdict::exists ? Finding::exists
+                                                              : Finding::unknown;
+  if (resolve.verdict == Verdict::exists) order->legacy_id = resolve.legacy_id;
+  ++order->progress.round;
+  step.move(
+      *order, State::compensating,
+      {.what = EventType::resolved, .detail = std::string(name_of(resolve.verdict)) + ": " + resolve.reason});
+  if (resolve.verdict != Verdict::retry) compensate(step, *order);
+  return std::nullopt;
+}
+
+std::optional<Refusal> apply(StepBuilder& step, const Import& import) {
+  if (const auto flaw = flaw_of_reference(import.reference.text)) {
+    return Refusal{"the reference " + std::string(*flaw)};
+  }
+  const bool is_known = std::ranges::any_of(step.fence.orders, [&](const Order& order) {
+    if (order.reference != import.reference) return false;
+    const bool is_same_order = !import.legacy_id.empty() && order.legacy_id == import.legacy_id;
+    // The dump has caught an order of ours that is about to be claimed or purged.
+    if (!is_settled(order.state)) return is_same_order && order.progress.created;
+    return order.is_import() ||
+           (is_same_order && order.state == State::confirmed && order.scope == Scope::global);
+  });
+  if (is_known) return std::nullopt;
+
+  Order& order = step.create({}, import.reference);
+  order.tombstone = true;
+  order.legacy_id = import.legacy_id;
+  step.move(order, State::confirmed, {.what = EventType::imported});
+  return std::nullopt;
+}
+
+std::optional<Refusal> apply(StepBuilder& step, const Restore& /*restore*/) {
+  for (Order& order : step.fence.orders) {
+    if (is_settled(order.state)) continue;
+    // The ledger that was lost may have made calls that this one has never heard of.
+    Progress& progress = order.progress;
+    for (OpenCall& call : progress.open_calls) call.listening = false;
+    for (const Verb verb : {Verb::post, Verb::purge}) {
+      progress.open_calls.push_back({.serial = ++progress.calls, .verb = verb, .listening = false});
+    }
+    progress.compensation = {.may_have_worked = true, .was_confirmed = progress.compensation.was_confirmed};
+    progress.created = false;
+    step.note(order, {.what = EventType::restored});
+    stick(step, order, StuckReason::restored);
+  }
+  return std::nullopt;
+}
+
+// Rule 4 needs to know of a confirmed order for good, so that one leaves a tombstone.
+std::optional<Refusal> apply(StepBuilder& step, const Expire& expire) {
+  const auto has_expired = [&](const Order& order) {
+    return is_settled(order.state) && order.updated_at < expire.before;
+  };
+  for (Order& order : step.fence.orders) {
+    if (!has_expired(order) || order.progress.events == 0) continue;
+    step.writes.forgotten.push_back(order.id);
+    order.tombstone = true;
+    order.answer.reset();
+    order.key.reset();
+    order.payload = {};
+    order.batch.clear();
+    order.request_id.clear();
+    order.progress.events = 0;
+  }
+  std::erase_if(step.fence.orders,
+                [&](const Order& order) { return has_expired(order) && order.state != State::confirmed; });
+  return std::nullopt;
+}
+
+}  // namespace
+
+std::variant<Step, Refusal> amend(Loaded loaded, const Amendment& amendment, WallTime wall,
+                                  OrderId fresh_id) {
+  // An amendment has no settings. The service judges a mandate's attempts when the order's turn comes.
+  static const Policy kNoLimits{.max_attempts = std::numeric_limits<int>::max()};
+  StepBuilder step(std::move(loaded.fence), {.awaits_import = loaded.awaits_import},
+                   {.policy = kNoLimits, .wall = wall, .fresh_id = fresh_id});
+  if (auto refusal = std::visit([&](const auto& change) { return apply(step, change); }, amendment))
+    return *refusal;
+  return std::move(step).finish();
+}
+
+}  // namespace order_proxy::protocol

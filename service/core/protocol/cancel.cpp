@@ -1,0 +1,76 @@
+#include "core/protocol/rules.hpp"
+
+namespace order_proxy::protocol {
+namespace {
+
+void mark_cancelled(StepBuilder& step, Order& order, const Request& request, State state) {
+  order.request_id = request.id;
+  order.progress.cancelled = true;
+  ++order.progress.cancellations;
+  step.move(order, state, {.what = EventType::cancelled});
+}
+
+void cancel_confirmed(StepBuilder& step, Order& order, const Request& request) {
+  order.envelope = request.envelope;
+  order.progress.route = step.policy.route;
+  order.progress.compensation.was_confirmed = true;
+  ++order.progress.round;
+  mark_cancelled(step, order, request, State::compensating);
+}
+
+void cancel_unsettled(StepBuilder& step, Order& order, const Request& request) {
+  if (order.state == State::queued) return mark_cancelled(step, order, request, state_if_unsent(order));
+  // The POST's own key comes first: under another, a 404 need not mean that the order is gone.
+  if (order.state != State::stuck && order.envelope->client_keys != request.envelope->client_keys) {
+    Envelope envelope = *order.envelope;
+    envelope.spare_keys = request.envelope->client_keys;
+    order.envelope = std::make_shared<const Envelope>(std::move(envelope));
+  }
+  mark_cancelled(step, order, request, order.state == State::unclaimed ? State::compensating : order.state);
+}
+
+/// That one may be this consumer's own, placed under an earlier credential. Nothing here removes it.
+bool met_an_existing_order(const Order& order) {
+  return order.progress.met_existing && is_settled(order.state) && order.state != State::confirmed;
+}
+
+/// The order is confirmed although it was cancelled.
+void pass_on_refusal(StepBuilder& step, Waiter& waiter, const Order& order) {
+  const auto& heard = step.watch(order).heard;
+  if (heard && is_client_error(heard->status())) return step.answer(waiter, Forwarded{heard->response});
+  step.answer(waiter, problem(Code::legacy_failed, "the legacy did not cancel the order", &order));
+}
+
+}  // namespace
+
+void serve_cancel(StepBuilder& step, Waiter& waiter) {
+  const Request& request = *waiter.request;
+  Order* order = own_order(step.fence, request);
+  if (order == nullptr || (!waiter.accepted && met_an_existing_order(*order)))
+    return step.answer(waiter, not_found());
+
+  if (!waiter.accepted) {
+    if (order->state == State::confirmed) {
+      if (held_up_by_fence(step, waiter)) return;
+      if (step.draining)
+        return step.answer(waiter, problem(Code::not_sent, "the proxy is shutting down", order));
+      cancel_confirmed(step, *order, request);
+    } else if (!is_settled(order->state) && !order->progress.cancelled) {
+      cancel_unsettled(step, *order, request);
+    }
+    waiter.accepted = true;
+  }
+  if (order->state == State::stuck) lend_credential(step, *order, waiter);
+
+  if (order->state == State::confirmed) {
+    pass_on_refusal(step, waiter, *order);
+  } else if (order->state == State::stuck) {
+    step.answer(waiter, fence_problem(step, *order, order));
+  } else if (!order->progress.cancelled) {
+    step.answer(waiter, Gone{});  // Settled, or already placed anew.
+  } else if (post_is_open(*order) || order->progress.compensation.may_have_worked || waiter.hung_up) {
+    step.answer(waiter, standing(*order, true));  // It may take a whole window: not worth the wait.
+  }
+}
+
+}  // namespace order_proxy::protocol

@@ -1,0 +1,149 @@
+#include "core/protocol/step.hpp"
+
+#include <algorithm>
+
+#include "core/protocol/rules.hpp"
+
+namespace order_proxy::protocol {
+namespace {
+
+void on_lookup_ended(StepBuilder& step, const CallEnded& ended) {
+  const auto fill = [&](std::optional<Lookup>& lookup) {
+    if (lookup && lookup->id == ended.id) lookup->result = ended.result;
+  };
+  for (Waiter& waiter : step.memory.waiters) fill(waiter.lookup);
+  for (auto& [order, watch] : step.memory.watches) fill(watch.lookup);
+}
+
+void on_call_ended(StepBuilder& step, const CallEnded& ended) {
+  if (ended.id.order == 0) return on_lookup_ended(step, ended);
+
+  // If we were paused past the window, others have closed the call and moved on. Then it is no news.
+  Order* order = step.fence.find(ended.id.order);
+  const std::optional<Verb> verb = order != nullptr ? end_call(step, *order, ended) : std::nullopt;
+  if (verb == Verb::post) on_post_ended(step, *order, ended.result);
+  if (verb == Verb::purge) on_delete_ended(step, *order, ended.result);
+}
+
+void apply(StepBuilder& step, const Input& input) {
+  auto& waiters = step.memory.waiters;
+  std::visit(
+      Match{
+          [&](const Arrived& arrived) { waiters.push_back({.request = arrived.request, .since = step.now}); },
+          [&](const HungUp& hung_up) {
+            const auto waiter = std::ranges::find(waiters, hung_up.request, &Waiter::request);
+            if (waiter != waiters.end()) waiter->hung_up = true;
+          },
+          [&](const Departed& departed) {
+            std::erase_if(waiters, [&](const Waiter& waiter) { return waiter.request == departed.request; });
+          },
+          [&](const CallEnded& ended) { on_call_ended(step, ended); },
+          [&](const Dispatched& dispatched) {
+            if (const Order* order = step.fence.find(dispatched.order)) step.watch(*order).dispatched = true;
+          },
+      },
+      input);
+}
+
+void serve(StepBuilder& step, Waiter& waiter) {
+  switch (waiter.request->kind) {
+    case Request::Kind::place: return serve_place(step, waiter);
+    case Request::Kind::status: return serve_status(step, waiter);
+    case Request::Kind::cancel: return serve_cancel(step, waiter);
+  }
+}
+
+/// Those who waited for an outcome hear it before anyone else can start the order anew.
+void serve_waiters(StepBuilder& step) {
+  for (const bool engaged : {true, false}) {
+    for (Waiter& waiter : step.memory.waiters) {
+      if (!waiter.answered && (waiter.joined || waiter.accepted) == engaged) serve(step, waiter);
+    }
+  }
+}
+
+void advance(StepBuilder& step, Order& order) {
+  switch (order.state) {
+    case State::queued: return take_turn(step, order);
+    case State::pending:
+    case State::in_doubt: return await_outcome(step, order);
+    case State::unclaimed: return await_claim(step, order);
+    case State::compensating: return compensate(step, order);
+    default: return;
+  }
+}
+
+/// A process that is shutting down waits for nothing but the answers to its own calls.
+void release_waiters_if_draining(StepBuilder& step) {
+  const auto is_ours = [](const Window& window) { return !window.closes_at; };
+  if (!step.draining || std::ranges::any_of(step.memory.windows, is_ours)) return;
+  for (Waiter& waiter : step.memory.waiters) {
+    if (waiter.answered) continue;
+    const bool knows_more = waiter.joined || waiter.accepted || waiter.request->kind == Request::Kind::status;
+    step.answer(waiter, knows_more ? overdue(step.fence, step.memory, *waiter.request)
+                                   : problem(Code::not_sent, "the proxy is shutting down",
+                                             own_order(step.fence, *waiter.request)));
+  }
+}
+
+}  // namespace
+
+Step step(Fence fence, Memory memory, std::span<const Input> inputs, const Environment& environment) {
+  StepBuilder step(std::move(fence), std::move(memory), environment);
+  // Before the other inputs, since a 2xx among them would confirm an order that still had its mandate.
+  for (const Input& input : inputs) {
+    const auto* departed = std::get_if<Departed>(&input);
+    if (departed != nullptr && !departed->was_engaged) withdraw(step, *departed->request);
+  }
+  for (const Input& input : inputs) apply(step, input);
+
+  // Requests come before timers, so that a repeat that is waiting beats even a claim window of zero.
+  std::size_t moves = 0;
+  do {
+    moves = step.moves();
+    step.begin_pass();
+    for (Order& order : step.fence.orders) run_windows(step, order);
+    serve_waiters(step);
+    for (Order& order : step.fence.orders) advance(step, order);
+  } while (step.moves() != moves);
+
+  release_waiters_if_draining(step);
+  return std::move(step).finish();
+}
+
+Load what_to_load(const FenceName& name, std::span<const RequestPtr> requests) {
+  Load load{.fence = name};
+  for (const RequestPtr& request : requests) {
+    if (request->key) load.keys.emplace_back(request->consumer, *request->key);
+    if (request->async) load.backlogs.push_back(request->consumer);
+  }
+  const auto deduplicate = [](auto& values) {
+    std::ranges::sort(values);
+    values.erase(std::ranges::unique(values).begin(), values.end());
+  };
+  deduplicate(load.keys);
+  deduplicate(load.backlogs);
+  return load;
+}
+
+Fence absorb(Loaded loaded, Version known, Memory& memory) {
+  memory.bindings = std::move(loaded.bindings);
+  memory.backlogs = std::move(loaded.backlogs);
+  memory.awaits_import = loaded.awaits_import;
+  if (loaded.fence.version == known) return std::move(loaded.fence);
+
+  // Somebody else has written, and may have called the legacy: what we learnt from it is out of date.
+  for (Waiter& waiter : memory.waiters) waiter.lookup.reset();
+  for (auto& [order, watch] : memory.watches) {
+    watch.lookup.reset();
+    watch.heard.reset();
+  }
+  std::erase_if(memory.windows, [&](const Window& window) {
+    const Order* order = loaded.fence.find(window.call.order);
+    return order == nullptr ||
+           std::ranges::count(order->progress.open_calls, window.call.serial, &OpenCall::serial) == 0;
+  });
+  return std::move(loaded.fence);
+}
+
+}  // namespace order_proxy::protocol

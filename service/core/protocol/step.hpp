@@ -1,0 +1,178 @@
+#pragma once
+
+#include <map>
+#include <memory>
+#include <optional>
+#include <span>
+#include <variant>
+#include <vector>
+
+#include "order_proxy/ledger.hpp"
+#include "order_proxy/legacy.hpp"
+#include "order_proxy/policy.hpp"
+#include "order_proxy/request.hpp"
+
+// Every rule about orders, as a pure function: no I/O, no clock, no thread.
+//
+// The caller gives `step` a fence and what has happened to it. If the step changes the fence, the caller
+// commits it, and only once that is durable acts on the effects and keeps the new memory. Otherwise it
+// throws the whole step away, loads the fence again, and offers the same inputs once more.
+
+namespace order_proxy::protocol {
+
+using RequestPtr = std::shared_ptr<const Request>;
+
+/// Names a call among those of one fence in one process. A lookup belongs to no order: its `order` is 0.
+struct CallId {
+  OrderId order = 0;
+  int serial = 0;
+  bool operator==(const CallId&) const = default;
+};
+
+struct Arrived {
+  RequestPtr request;
+};
+/// The consumer closed its side of the connection. It may or may not still read.
+struct HungUp {
+  RequestPtr request;
+};
+/// The caller has answered the request itself, with `overdue`.
+struct Departed {
+  RequestPtr request;
+  /// If not, it was told that nothing was done, whatever has been committed since.
+  bool was_engaged = false;
+};
+struct CallEnded {
+  CallId id;
+  CallResult result;
+};
+/// It is a queued order's turn.
+struct Dispatched {
+  OrderId order = 0;
+};
+using Input = std::variant<Arrived, HungUp, Departed, CallEnded, Dispatched>;
+
+/// A lookup is never durable: what it shows holds only as long as nobody else writes the fence.
+struct Lookup {
+  CallId id;
+  std::optional<CallResult> result;
+};
+
+struct Waiter {
+  RequestPtr request;
+  Instant since;
+  bool hung_up = false;
+  bool started = false;   ///< The attempt carries its bytes.
+  bool joined = false;    ///< It waits for the attempt's outcome, up to its whole deadline.
+  bool accepted = false;  ///< What it asked is durable, so it can be told 202.
+  bool lent = false;      ///< Its credential has been offered to a stuck order.
+  bool answered = false;
+  std::optional<int> cancellations;  ///< Of its order, when it arrived.
+  std::optional<Lookup> lookup;
+};
+
+/// When an open call closes, by this process's clock. Empty while we listen for its answer ourselves.
+struct Window {
+  CallId call;
+  std::optional<Instant> closes_at;
+};
+
+/// What this process knows of one round of an order, beyond the record.
+struct Watch {
+  int round = 0;
+  bool dispatched = false;
+  bool verifying = false;                ///< A DELETE got 404, and the lookup is to decide.
+  std::optional<Instant> in_time_until;  ///< Of an attempt of our own.
+  std::optional<Instant> overdue_at;
+  std::optional<Instant> claim_until;
+  std::optional<Instant> doubt_until;
+  int retries = 0;  ///< The count for which `retry_at` was drawn.
+  Instant retry_at;
+  std::optional<Lookup> lookup;
+  std::optional<CallResult> heard;  ///< The last result, as it came, for those who waited for it.
+  /// Those who asked for its mandate, while it may be that none of them was told 202.
+  std::vector<std::weak_ptr<const Request>> awaiting_202;
+};
+
+/// What a process knows of a fence beyond its record. A crash may take it at any time.
+struct Memory {
+  std::vector<Waiter> waiters;
+  std::vector<Window> windows;
+  std::map<OrderId, Watch> watches;
+  int lookups = 0;
+  std::vector<KeyBinding> bindings;
+  std::map<ConsumerId, std::int64_t> backlogs;
+  bool awaits_import = false;
+};
+
+/// Calls need a slot, and take it before their intent is written, so that no intent grows old in a line.
+enum class Lane { order, queue, compensation };
+
+struct PermitRequest {
+  ConsumerId consumer;
+  Lane lane = Lane::order;
+  auto operator<=>(const PermitRequest&) const = default;
+};
+
+/// The reply to a ticket. A ticket that is still in line has none.
+struct Slot {
+  PermitRequest ticket;
+  std::optional<Duration> refused_for;  ///< The breaker is open.
+};
+
+struct Environment {
+  const Policy& policy;
+  Instant now;
+  WallTime wall;
+  std::uint64_t entropy = 0;  ///< For jitter.
+  OrderId fresh_id = 0;       ///< The first of as many unused ids as there are requests.
+  bool draining = false;
+  std::span<const Slot> slots;
+};
+
+struct Answer {
+  RequestPtr request;
+  Reply reply;
+};
+
+struct Send {
+  CallId id;
+  Call call;
+  PermitRequest ticket;
+  /// If this request has been answered by the time the intent is durable, it was told that nothing was
+  /// sent. The caller then reports the call as unsent.
+  RequestPtr on_behalf_of;
+};
+
+struct Effects {
+  std::vector<Answer> answers;
+  std::vector<Send> sends;
+  std::vector<PermitRequest> wants;  ///< Every slot that the fence needs or must keep.
+  std::optional<Instant> wake;       ///< When to step again, if nothing happens before.
+};
+
+struct Step {
+  Fence fence;  ///< Still under its old version. It has changed if and only if there are writes.
+  Memory memory;
+  Writes writes;
+  Effects effects;
+
+  [[nodiscard]] bool changes_fence() const { return !writes.events.empty() || !writes.forgotten.empty(); }
+};
+
+Step step(Fence fence, Memory memory, std::span<const Input> inputs, const Environment& environment);
+
+/// What to read from the ledger for all the requests that are yet to be answered.
+Load what_to_load(const FenceName& name, std::span<const RequestPtr> requests);
+
+/// Brings a memory that went with version `known` up to what was loaded, and returns the fence.
+Fence absorb(Loaded loaded, Version known, Memory& memory);
+
+/// What to tell a request that can wait no more, judging by what is durable. It needs no write, so no
+/// deadline ever waits for the ledger.
+Reply overdue(const Fence& fence, const Memory& memory, const Request& request);
+
+/// Whether something durable has been done for the request. If not, it may be turned away at any time.
+bool is_engaged(const Memory& memory, const Request& request);
+
+}  // namespace order_proxy::protocol

@@ -1,0 +1,108 @@
+#include "core/protocol/step_builder.hpp"
+
+#include <algorithm>
+
+namespace order_proxy::protocol {
+namespace {
+
+/// A settled order keeps nothing of its request, and nothing that only an unsettled one needs.
+void settle(Order& order) {
+  order.envelope.reset();
+  order.body.reset();
+  order.progress.route.clear();
+  order.progress.compensation = {};
+  order.progress.queue_entry.reset();
+  order.progress.cancelled = false;
+}
+
+}  // namespace
+
+StepBuilder::StepBuilder(Fence fence_before, Memory memory_before, const Environment& environment)
+    : policy(environment.policy),
+      now(environment.now),
+      wall(environment.wall),
+      draining(environment.draining),
+      fence(std::move(fence_before)),
+      memory(std::move(memory_before)),
+      slots_(environment.slots.begin(), environment.slots.end()),
+      entropy_(environment.entropy),
+      fresh_id_(environment.fresh_id) {}
+
+Order& StepBuilder::create(const ConsumerId& consumer, const Reference& reference) {
+  return fence.orders.emplace_back(
+      Order{.id = fresh_id_++, .consumer = consumer, .reference = reference, .created_at = wall});
+}
+
+void StepBuilder::move(Order& order, State state, Event event) {
+  event.order = order.id;
+  event.number = ++order.progress.events;
+  event.at = wall;
+  event.state = state;
+  event.changed_state = state != order.state;
+  event.attempt = order.attempts;
+  event.legacy_id = order.legacy_id;
+  event.request_id = order.request_id;
+  writes.events.push_back(std::move(event));
+
+  order.state = state;
+  order.updated_at = wall;
+  if (state != State::stuck) order.stuck_reason.reset();
+  if (is_settled(state)) settle(order);
+}
+
+Watch& StepBuilder::watch(const Order& order) {
+  Watch& watch = memory.watches[order.id];
+  if (watch.round != order.progress.round) watch = Watch{.round = order.progress.round};
+  return watch;
+}
+
+void StepBuilder::answer(Waiter& waiter, Reply reply) {
+  waiter.answered = true;
+  waiter.lookup.reset();
+  effects_.answers.push_back({waiter.request, std::move(reply)});
+}
+
+void StepBuilder::send(Send send) {
+  // A lookup leaves its slot to the call that follows it.
+  if (send.call.verb != Verb::lookup) {
+    std::erase_if(slots_, [&](const Slot& slot) { return slot.ticket == send.ticket; });
+  }
+  effects_.sends.push_back(std::move(send));
+}
+
+const Slot* StepBuilder::slot(const PermitRequest& ticket) {
+  const auto found = std::ranges::find(slots_, ticket, &Slot::ticket);
+  const Slot* slot = found == slots_.end() ? nullptr : &*found;
+  const bool is_refused = slot != nullptr && slot->refused_for;
+  if (!is_refused && std::ranges::count(effects_.wants, ticket) == 0) effects_.wants.push_back(ticket);
+  return slot;
+}
+
+bool StepBuilder::reached(Instant time) {
+  if (now >= time) return true;
+  effects_.wake = std::min(effects_.wake.value_or(time), time);
+  return false;
+}
+
+Duration StepBuilder::backoff(Duration first, int doublings, Duration most) {
+  entropy_ = entropy_ * 6364136223846793005U + 1442695040888963407U;  // Knuth's MMIX generator
+  const Duration ceiling = std::min<Duration>(first * (1L << std::clamp(doublings, 0, 20)), most);
+  const Duration floor = std::min(std::max(first, ceiling / 2), ceiling);
+  return floor + Duration{static_cast<std::int64_t>(entropy_ >> 33U) % ((ceiling - floor).count() + 1)};
+}
+
+void StepBuilder::begin_pass() {
+  effects_.wants.clear();
+  effects_.wake.reset();
+}
+
+Step StepBuilder::finish() && {
+  std::erase_if(memory.waiters, [](const Waiter& waiter) { return waiter.answered; });
+  std::erase_if(memory.watches, [&](const auto& entry) {
+    const Order* order = fence.find(entry.first);
+    return order == nullptr || is_settled(order->state);
+  });
+  return {std::move(fence), std::move(memory), std::move(writes), std::move(effects_)};
+}
+
+}  // namespace order_proxy::protocol

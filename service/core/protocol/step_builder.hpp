@@ -1,0 +1,52 @@
+#pragma once
+
+#include <string>
+
+#include "core/protocol/step.hpp"
+
+namespace order_proxy::protocol {
+
+/// A step while it is being made: the few moves that every rule is written in.
+class StepBuilder {
+ public:
+  StepBuilder(Fence fence_before, Memory memory_before, const Environment& environment);
+
+  const Policy& policy;
+  const Instant now;
+  const WallTime wall;
+  const bool draining;
+  Fence fence;
+  Memory memory;
+  Writes writes;
+
+  /// Adds an order to the fence. References to the other orders are void afterwards.
+  Order& create(const ConsumerId& consumer, const Reference& reference);
+  /// Records an event. Every change of an order comes with one.
+  void move(Order& order, State state, Event event);
+  void note(Order& order, Event event) { move(order, order.state, std::move(event)); }
+  Watch& watch(const Order& order);
+
+  void answer(Waiter& waiter, Reply reply);
+  void send(Send send);
+
+  /// The slot for this ticket, or null while it is in line. The fence keeps it for one more step.
+  const Slot* slot(const PermitRequest& ticket);
+  /// Whether the time has come. If not, there will be a step when it does.
+  bool reached(Instant time);
+  /// A random delay in the upper half of `first`, doubled `doublings` times, kept within the bounds.
+  Duration backoff(Duration first, int doublings, Duration most);
+
+  /// Begins a pass over the rules. Only the last pass says what the fence is waiting for.
+  void begin_pass();
+  /// Grows whenever a rule does something that may enable another.
+  [[nodiscard]] std::size_t moves() const { return writes.events.size() + effects_.answers.size(); }
+  Step finish() &&;
+
+ private:
+  Effects effects_;
+  std::vector<Slot> slots_;
+  std::uint64_t entropy_;
+  OrderId fresh_id_;
+};
+
+}  // namespace order_proxy::protocol

@@ -1,1 +1,0 @@
-component(loop SOURCES event_loop.cpp PRIVATE asio)

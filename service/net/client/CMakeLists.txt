@@ -1,0 +1,1 @@
+component(client PUBLIC loop PRIVATE util CURL::libcurl)

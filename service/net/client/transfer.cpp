@@ -1,0 +1,158 @@
+#include "net/client/transfer.hpp"
+
+#include <algorithm>
+
+#include "util/http/headers.hpp"
+
+namespace order_proxy {
+namespace {
+
+constexpr std::size_t kMaxHeaderBytes = 64U << 10U;
+constexpr curl_off_t kLongestRetryAfter = 86'400;
+
+Instant now() {
+  return std::chrono::steady_clock::now();
+}
+
+}  // namespace
+
+Transfer::Transfer(HttpClient::Outgoing request, std::shared_ptr<const HttpClient::Options> options,
+                   std::function<void(CallResult)> done)
+    : request_(std::move(request)), options_(std::move(options)), done_(std::move(done)) {
+  set_request();
+  set_connection();
+  set(CURLOPT_PREREQDATA, this);
+  set(
+      CURLOPT_PREREQFUNCTION,
+      +[](void* self, char*, char*, int, int) { return static_cast<Transfer*>(self)->before_sending(); });
+  set(CURLOPT_HEADERDATA, this);
+  set(
+      CURLOPT_HEADERFUNCTION, +[](char* data, std::size_t, std::size_t size, void* self) {
+        return static_cast<Transfer*>(self)->on_header({data, size}) ? size : CURL_WRITEFUNC_ERROR;
+      });
+  set(CURLOPT_WRITEDATA, this);
+  set(
+      CURLOPT_WRITEFUNCTION, +[](char* data, std::size_t, std::size_t size, void* self) {
+        return static_cast<Transfer*>(self)->on_body({data, size}) ? size : CURL_WRITEFUNC_ERROR;
+      });
+}
+
+void Transfer::set_request() {
+  set(CURLOPT_URL, request_.url.c_str());
+  set(CURLOPT_PATH_AS_IS, 1L);
+  set(CURLOPT_CUSTOMREQUEST, request_.method.c_str());
+  if (request_.body) {
+    set(CURLOPT_POSTFIELDS, request_.body->data());
+    set(CURLOPT_POSTFIELDSIZE_LARGE, static_cast<curl_off_t>(request_.body->size()));
+  }
+  const auto add = [this](const std::string& line) {
+    header_lines_.reset(curl_slist_append(header_lines_.release(), line.c_str()));
+  };
+  // To libcurl "Name;" is a header without a value, and "Name:" means: do not add your own.
+  for (const auto& [name, value] : request_.headers) add((name + (value.empty() ? ";" : ": ")).append(value));
+  for (const std::string name : {"Accept", "Content-Type", "Expect"}) {
+    if (find_header(request_.headers, name) == nullptr) add(name + ":");
+  }
+  set(CURLOPT_HTTPHEADER, header_lines_.get());
+}
+
+void Transfer::set_connection() {
+  set(CURLOPT_NOSIGNAL, 1L);
+  // Without this, a time-out during a slow name lookup blocks the loop until that lookup ends.
+  set(CURLOPT_QUICK_EXIT, 1L);
+  set(CURLOPT_HTTP_VERSION, static_cast<long>(CURL_HTTP_VERSION_1_1));
+  set(CURLOPT_TIMEOUT_MS, std::max(1L, request_.timeout.count()));
+  set(CURLOPT_CONNECTTIMEOUT_MS, options_->connect_timeout.count());
+  // A call on a connection that the server has just closed costs a whole settle window, and some servers
+  // close after 5 s. libcurl counts whole seconds, so this reuses none that has idled for 2 s.
+  set(CURLOPT_MAXAGE_CONN, 1L);
+  set(CURLOPT_TCP_KEEPALIVE, 1L);
+  set(CURLOPT_PROXY, options_->proxy.reveal().c_str());
+  set(CURLOPT_NOPROXY, "");
+  set(CURLOPT_SUPPRESS_CONNECT_HEADERS, 1L);
+
+  // With a folder of authorities set, every TLS connection parses them all again.
+  set(CURLOPT_CAPATH, static_cast<const char*>(nullptr));
+  const auto set_pem = [this](CURLoption option, const std::string& pem) {
+    curl_blob blob{const_cast<char*>(pem.data()), pem.size(), CURL_BLOB_NOCOPY};
+    if (!pem.empty()) set(option, &blob);
+  };
+  set_pem(CURLOPT_CAINFO_BLOB, options_->ca);
+  set_pem(CURLOPT_SSLCERT_BLOB, options_->certificate);
+  set_pem(CURLOPT_SSLKEY_BLOB, options_->private_key.reveal());
+}
+
+// libcurl calls this right before each transmission, so it is the one witness of whether anything was
+// sent: error codes are not. A second call means that it is about to re-send on a new connection.
+int Transfer::before_sending() {
+  if (started_ && request_.method != "GET") {
+    why_aborted_ = "the connection was closed without an answer";
+    return CURL_PREREQFUNC_ABORT;
+  }
+  if (now() > request_.send_by) {
+    why_aborted_ = "the connection was not ready in time";
+    return CURL_PREREQFUNC_ABORT;
+  }
+  started_ = now();
+  return CURL_PREREQFUNC_OK;
+}
+
+bool Transfer::on_header(std::string_view line) {
+  header_bytes_ += line.size();
+  if (header_bytes_ > kMaxHeaderBytes) {
+    why_aborted_ = "the answer's headers are over 64 KiB";
+    return false;
+  }
+  if (head_is_whole_) return true;  // A trailer.
+
+  const std::string_view text = trimmed(line, "\r\n");
+  const std::size_t colon = text.find(':');
+  if (text.empty()) {
+    long status = 0;
+    curl_easy_getinfo(handle(), CURLINFO_RESPONSE_CODE, &status);
+    response_.status = static_cast<int>(status);
+    head_is_whole_ = status >= 200;
+    if (!head_is_whole_) response_.headers.clear();
+  } else if (colon != std::string_view::npos && is_header_name(text.substr(0, colon)) &&
+             text.find('\r') == std::string_view::npos) {
+    response_.headers.push_back(
+        {std::string(text.substr(0, colon)), std::string(trimmed(text.substr(colon + 1)))});
+  }
+  return true;
+}
+
+bool Transfer::on_body(std::string_view bytes) {
+  if (response_.body.size() + bytes.size() > options_->max_answer) {
+    why_aborted_ = "the answer is larger than --max-answer";
+    return false;
+  }
+  response_.body += bytes;
+  return true;
+}
+
+std::string Transfer::cause_of(CURLcode code) const {
+  if (!why_aborted_.empty()) return std::string(why_aborted_);
+  if (code == CURLE_OK) return "the answer was cut off";
+  if (code == CURLE_OPERATION_TIMEDOUT)
+    return started_ ? "no answer came in time" : "no connection came about in time";
+  return curl_easy_strerror(code);
+}
+
+void Transfer::finish(CURLcode code) {
+  CallResult result{.started = started_.value_or(now()), .ended = now()};
+  // libcurl reports success for an answer that was cut off inside its headers.
+  if (code == CURLE_OK && head_is_whole_) {
+    curl_off_t seconds = 0;
+    curl_easy_getinfo(handle(), CURLINFO_RETRY_AFTER, &seconds);
+    drop_hop_by_hop(response_.headers);
+    result.fate = CallResult::Fate::answered;
+    result.retry_after = std::chrono::seconds{std::clamp<curl_off_t>(seconds, 0, kLongestRetryAfter)};
+    result.response = std::make_shared<const Response>(std::move(response_));
+  } else {
+    result.fate = started_ ? CallResult::Fate::unanswered : CallResult::Fate::unsent;
+    result.cause = cause_of(code);
+  }
+  done_(std::move(result));
+}
+
+}  // namespace order_proxy

@@ -1,0 +1,1 @@
+component(server PUBLIC loop PRIVATE asio util OpenSSL::SSL)

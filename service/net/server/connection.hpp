@@ -1,0 +1,80 @@
+#pragma once
+
+#include <utility>  // Asio 1.74 needs it first.
+
+#include <atomic>
+#include <boost/asio/ip/tcp.hpp>
+#include <boost/asio/ssl/stream.hpp>
+#include <map>
+#include <optional>
+#include <vector>
+
+#include "net/server/http_server.hpp"
+#include "net/server/wire.hpp"
+
+namespace order_proxy {
+
+class Connection;
+
+/// What the connections of one server share.
+struct Port {
+  EventLoop& loop;
+  HttpHandler& handler;
+  HttpServer::Settings settings;
+  bool draining = false;
+  std::map<Connection*, std::shared_ptr<Connection>> connections;
+  /// Bytes of requests. The last holder of a body may be another thread, or outlive the server.
+  std::shared_ptr<std::atomic<std::size_t>> buffered = std::make_shared<std::atomic<std::size_t>>(0);
+};
+
+/// One client. A response is bound to this object, never to a descriptor, so a late one cannot reach another.
+class Connection final : public Responder, public std::enable_shared_from_this<Connection> {
+ public:
+  Connection(Port& port, boost::asio::ip::tcp::socket socket);
+
+  /// A connection over the limit gets a moment to ask for a health check, and else hears that it is.
+  void start(bool is_over_limit);
+  void close();
+  void respond(const Response& response) override;
+  [[nodiscard]] bool is_writing() const { return phase_ == Phase::writing; }
+
+ private:
+  enum class Phase { idle, reading, handling, writing, lingering, closed };
+
+  void await_request();
+  void refuse_for_limit();
+  void receive();
+  void on_received(std::size_t count, bool has_ended);
+  void read_request();
+  bool make_room();
+  void release_upload();
+  void hand_over();
+  void refuse(int status, std::string detail);
+  void transmit(std::string bytes);
+  void on_transmitted();
+  void close_after(Duration time);
+  template <class Use>
+  void with_stream(Use use);
+
+  Port& port_;
+  boost::asio::ip::tcp::socket socket_;
+  std::shared_ptr<ssl_ctx_st> tls_context_;
+  std::unique_ptr<boost::asio::ssl::stream<boost::asio::ip::tcp::socket&>> tls_;
+  std::optional<Timer> timer_;  ///< Until it is closed, since it may outlive the loop's clock.
+  Phase phase_ = Phase::idle;
+  bool is_over_limit_ = false;
+
+  std::vector<char> chunk_;
+  std::string unread_;
+  bool receiving_ = false;
+  bool input_has_ended_ = false;
+  std::optional<RequestReader> reader_;
+  std::size_t upload_ = 0;  ///< What the request being read has added to `Port::buffered`.
+  Instant arrived_;
+  Framing framing_;
+
+  std::string outgoing_;
+  std::string queued_;  ///< A response that came while `100 Continue` was going out.
+};
+
+}  // namespace order_proxy

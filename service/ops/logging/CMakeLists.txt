@@ -1,0 +1,2 @@
+find_package(spdlog REQUIRED)
+component(logging PUBLIC util PRIVATE spdlog::spdlog)

@@ -1,0 +1,1 @@
+component(maintenance PUBLIC reports PRIVATE logging)

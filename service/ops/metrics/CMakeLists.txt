@@ -1,0 +1,2 @@
+find_package(prometheus-cpp REQUIRED)
+component(metrics PUBLIC coordinator reports PRIVATE prometheus-cpp::core)

@@ -1,0 +1,31 @@
+#pragma once
+
+#include <memory>
+#include <string>
+
+#include "ops/metrics/readings.hpp"
+#include "order_proxy/observer.hpp"
+
+namespace order_proxy {
+
+/// Counts what happens, for Prometheus. Every label has a fixed set of values, and every series exists from
+/// the start: the loop pays an array index and an atomic add, and no order's data can reach a label.
+class Metrics final : public Observer {
+ public:
+  Metrics();
+  ~Metrics() override;
+
+  void recorded(const Order& order, const Event& event) override;
+  void answered(const Request& request, const Reply& reply, int status) override;
+  void breaker_changed(const ConsumerId& consumer, bool open) override;
+  void ledger_failed(std::string_view cause) override;
+
+  /// The counts and the readings in Prometheus's text format. Any thread may ask.
+  [[nodiscard]] std::string text(const Readings& readings) const;
+
+ private:
+  struct Series;
+  std::unique_ptr<Series> series_;
+};
+
+}  // namespace order_proxy

@@ -1,0 +1,70 @@
+#include "ops/metrics/readings.hpp"
+
+#include <prometheus/gauge.h>
+#include <prometheus/registry.h>
+
+namespace order_proxy {
+namespace {
+
+class Gauges {
+ public:
+  explicit Gauges(prometheus::Registry& registry) : registry_(registry) {}
+
+  void set(const std::string& name, const std::string& help, auto value,
+           const prometheus::Labels& labels = {}) const {
+    auto& family = prometheus::BuildGauge().Name(kMetricPrefix + name).Help(help).Register(registry_);
+    family.Add(labels).Set(static_cast<double>(value));
+  }
+
+ private:
+  prometheus::Registry& registry_;
+};
+
+void add_vitals(const Gauges& gauges, const Vitals& vitals) {
+  const Coordinator::Vitals& now = vitals.coordinator;
+  for (const auto& [method, calls] :
+       {std::pair{"POST", now.posts_in_flight}, {"DELETE", now.deletes_in_flight}})
+    gauges.set("calls_in_flight", "Slots for calls to the legacy that are in use.", calls,
+               {{"method", method}});
+  gauges.set("waiting_requests", "Requests that wait for their answer.", now.waiting_requests);
+  gauges.set("fences", "References that this process is working on.", now.fences);
+  gauges.set("open_breakers", "Breakers that are open: the shared one, and consumers' own.",
+             now.open_breakers);
+  gauges.set("ledger_writable", "1 while the ledger takes writes.", vitals.ledger_is_writable);
+  gauges.set("deadline_seconds", "The value of --deadline.", in_seconds(vitals.policy.deadline));
+  gauges.set("settle_seconds", "The value of --settle.", in_seconds(vitals.policy.settle));
+}
+
+void add_ledger(const Gauges& gauges, const queries::Gauges& ledger) {
+  for (const auto& [stuck_reason, orders] : ledger.stuck) {
+    gauges.set("stuck_orders", "Orders that need an operator, by why.", orders,
+               {{"trouble", std::string(name_of(stuck_reason))}});
+  }
+  gauges.set("active_orders", "Orders that are pending, in doubt, unclaimed or compensating.", ledger.active);
+  gauges.set("backlog_orders", "Orders that were accepted with 202 and are not yet settled.", ledger.backlog);
+  for (const auto& [delivery, webhooks] :
+       {std::pair{"waiting", ledger.webhooks_waiting}, {"failed", ledger.webhooks_failed}})
+    gauges.set("undelivered_webhooks", "Webhooks that no receiver has taken.", webhooks,
+               {{"delivery", delivery}});
+  gauges.set("awaits_import", "1 from a restore until the legacy's references are imported.",
+             ledger.awaits_import);
+
+  const WallTime now = wall_clock();
+  for (const auto& [kind, since] : {std::pair{"active", ledger.oldest_active},
+                                    {"queued", ledger.oldest_queued},
+                                    {"stuck", ledger.oldest_stuck}}) {
+    gauges.set("oldest_unsettled_seconds", "How long the oldest such order has been unsettled; 0 for none.",
+               std::max(0.0, in_seconds(now - since.value_or(now))), {{"kind", kind}});
+  }
+}
+
+}  // namespace
+
+void add_gauges(prometheus::Registry& registry, const Readings& readings) {
+  const Gauges gauges(registry);
+  if (readings.vitals) add_vitals(gauges, *readings.vitals);
+  if (readings.ledger) add_ledger(gauges, *readings.ledger);
+  gauges.set("ledger_readable", "1 if this scrape could read the ledger.", readings.ledger.has_value());
+}
+
+}  // namespace order_proxy

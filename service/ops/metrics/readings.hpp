@@ -1,0 +1,35 @@
+#pragma once
+
+#include <optional>
+
+#include "core/coordinator/coordinator.hpp"
+#include "ops/reports/gauges.hpp"
+
+namespace prometheus {
+class Registry;
+}
+
+namespace order_proxy {
+
+inline constexpr const char* kMetricPrefix = "order_proxy_";
+
+constexpr double in_seconds(std::chrono::duration<double> duration) {
+  return duration.count();
+}
+
+/// What only the event loop knows of this process.
+struct Vitals {
+  Coordinator::Vitals coordinator;
+  Policy policy;
+  bool ledger_is_writable = false;
+};
+
+/// How things stand at one scrape. What could not be read in time is left out, rather than shown as 0.
+struct Readings {
+  std::optional<Vitals> vitals;
+  std::optional<queries::Gauges> ledger;
+};
+
+void add_gauges(prometheus::Registry& registry, const Readings& readings);
+
+}  // namespace order_proxy

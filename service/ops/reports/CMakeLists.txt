@@ -1,0 +1,1 @@
+component(reports PUBLIC db protocol)

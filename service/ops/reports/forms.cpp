@@ -1,0 +1,162 @@
+#include "ops/reports/forms.hpp"
+
+#include "core/protocol/advice.hpp"
+#include "util/text/units.hpp"
+
+namespace order_proxy::queries {
+namespace {
+
+using Value = Field::Value;
+
+template <class Enum>
+Value name_or_null(std::optional<Enum> value) {
+  return value ? Value{name_of(*value)} : Value{nullptr};
+}
+
+Value millis_or_null(std::optional<Duration> duration) {
+  return duration ? Value{duration->count()} : Value{nullptr};
+}
+
+std::string time_or_empty(std::optional<WallTime> time) {
+  return time ? format_time(*time) : "";
+}
+
+template <class Thing>
+std::string object_of(const Thing& thing, std::initializer_list<Field> more = {}) {
+  std::string text;
+  describe(thing, [&](std::span<const Field> fields) {
+    std::vector<Field> all(fields.begin(), fields.end());
+    all.insert(all.end(), more);
+    text = json_object(all);
+  });
+  return text;
+}
+
+std::string states_json(const ByState& orders) {
+  std::vector<Field> fields;
+  fields.reserve(orders.size());
+  for (std::size_t n = 0; n < orders.size(); ++n) fields.push_back({kNames<State>.at(n), orders.at(n)});
+  return json_object(fields);
+}
+
+std::string latency_json(const Latency& latency) {
+  const std::string histogram = json_array(latency.steps, [](const auto& step) {
+    return json_object({{"within_ms", step.first.count()}, {"answers", step.second}});
+  });
+  return json_object({{"answers", latency.answers()},
+                      {"p50_ms", millis_or_null(latency.within(0.5))},
+                      {"p90_ms", millis_or_null(latency.within(0.9))},
+                      {"p99_ms", millis_or_null(latency.within(0.99))},
+                      {"max_ms", millis_or_null(latency.within(1))},
+                      {"histogram", RawJson{histogram}}});
+}
+
+}  // namespace
+
+void describe(const Order& order, const OnFields& take) {
+  const auto advice = order.stuck_reason ? protocol::advice(*order.stuck_reason) : protocol::Advice{};
+  take(std::to_array<Field>({{"reference", order.reference.text},
+                             {"consumer", null_if_empty(order.consumer.text)},
+                             {"state", name_of(order.state)},
+                             {"attempts", std::int64_t{order.attempts}},
+                             {"legacy_id", null_if_empty(order.legacy_id)},
+                             {"batch", null_if_empty(order.batch)},
+                             {"created_at", format_time(order.created_at)},
+                             {"updated_at", format_time(order.updated_at)},
+                             {"tombstone", order.tombstone},
+                             {"trouble", name_or_null(order.stuck_reason)},
+                             {"why", null_if_empty(advice.why)},
+                             {"what_to_do", null_if_empty(advice.what_to_do)},
+                             {"id", std::to_string(order.id)}}));
+}
+
+void describe(const Event& event, const OnFields& take) {
+  take(std::to_array<Field>(
+      {{"number", std::int64_t{event.number}},
+       {"at", format_time(event.at)},
+       {"attempt", std::int64_t{event.attempt}},
+       {"what", name_of(event.what)},
+       {"call", name_or_null(event.call)},
+       {"status", event.status != 0 ? Value{std::int64_t{event.status}} : Value{nullptr}},
+       {"took_ms", millis_or_null(event.took)},
+       {"state", name_of(event.state)},
+       {"legacy_id", null_if_empty(event.legacy_id)},
+       {"request_id", null_if_empty(event.request_id)},
+       {"detail", null_if_empty(event.detail)}}));
+}
+
+void describe(const Webhook& webhook, const OnFields& take) {
+  const bool is_waiting = webhook.delivery == Delivery::waiting;
+  take(std::to_array<Field>({{"at", format_time(webhook.at)},
+                             {"reference", webhook.reference.text},
+                             {"type", webhook.type()},
+                             {"consumer", webhook.consumer.text},
+                             {"delivery", name_of(webhook.delivery)},
+                             {"tries", std::int64_t{webhook.tries}},
+                             {"result", null_if_empty(webhook.result)},
+                             {"updated_at", format_time(webhook.updated_at)},
+                             {"due_at", null_if_empty(is_waiting ? format_time(webhook.due_at) : "")},
+                             {"id", webhook.id}}));
+}
+
+std::string to_json(const Webhook& webhook) {
+  return object_of(webhook);
+}
+
+std::string to_json(const Order& order) {
+  return object_of(order);
+}
+
+std::string to_json(const Event& event) {
+  return object_of(event);
+}
+
+std::string to_json(const Page& page) {
+  return json_object({{"orders", RawJson{array_of(page.orders)}},
+                      {"next", null_if_empty(page.next ? std::to_string(*page.next) : "")}});
+}
+
+std::string to_json(const History& history) {
+  return object_of(history.order, {{"purged_ids", RawJson{json_array(history.purged_ids(), json_string)}},
+                                   {"events", RawJson{array_of(history.events)}},
+                                   {"webhooks", RawJson{array_of(history.webhooks)}}});
+}
+
+std::string to_json(const Resolved& resolved) {
+  return object_of(resolved.order, {{"refusal", null_if_empty(resolved.refusal.value_or(""))}});
+}
+
+std::string to_json(const Stats& stats) {
+  const std::string over_time = json_array(stats.over_time, [](const Stats::Period& period) {
+    return json_object(
+        {{"start", format_time(period.start)}, {"states", RawJson{states_json(period.orders)}}});
+  });
+  return json_object({{"orders", stats.total()},
+                      {"states", RawJson{states_json(stats.orders)}},
+                      {"posts", stats.posts},
+                      {"overdue", stats.overdue},
+                      {"timeout_rate", stats.timeout_rate()},
+                      {"unanswered", stats.unanswered},
+                      {"post_latency", RawJson{latency_json(stats.post_latency)}},
+                      {"delete_latency", RawJson{latency_json(stats.delete_latency)}},
+                      {"suggested_settle_ms", millis_or_null(stats.suggested_settle())},
+                      {"period_ms", stats.period.count()},
+                      {"over_time", RawJson{over_time}}});
+}
+
+std::string to_json(const Gauges& gauges) {
+  std::vector<Field> stuck;
+  stuck.reserve(gauges.stuck.size());
+  for (const auto& [stuck_reason, orders] : gauges.stuck) stuck.push_back({name_of(stuck_reason), orders});
+  return json_object({{"stuck", RawJson{json_object(stuck)}},
+                      {"active", gauges.active},
+                      {"backlog", gauges.backlog},
+                      {"webhooks_waiting", gauges.webhooks_waiting},
+                      {"webhooks_failed", gauges.webhooks_failed},
+                      {"oldest_active", null_if_empty(time_or_empty(gauges.oldest_active))},
+                      {"oldest_stuck", null_if_empty(time_or_empty(gauges.oldest_stuck))},
+                      {"oldest_queued", null_if_empty(time_or_empty(gauges.oldest_queued))},
+                      {"awaits_import", gauges.awaits_import}});
+}
+
+}  // namespace order_proxy::queries

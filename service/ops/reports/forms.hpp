@@ -1,0 +1,41 @@
+#pragma once
+
+#include <functional>
+#include <span>
+#include <string>
+
+#include "ops/reports/amending.hpp"
+#include "ops/reports/gauges.hpp"
+#include "ops/reports/orders.hpp"
+#include "ops/reports/stats.hpp"
+#include "util/json/writer.hpp"
+
+// The one form in which each answer leaves the program, through the CLI and the admin API alike. Times are
+// RFC 3339 and durations milliseconds. Order ids are strings, since they do not fit a double.
+
+namespace order_proxy::queries {
+
+/// The fields are valid during the call only. Their names do not depend on the value.
+using OnFields = std::function<void(std::span<const Field>)>;
+void describe(const Order& order, const OnFields& take);
+void describe(const Event& event, const OnFields& take);
+void describe(const Webhook& webhook, const OnFields& take);
+
+std::string to_json(const Order& order);
+std::string to_json(const Event& event);
+std::string to_json(const Webhook& webhook);
+/// `{"orders": [...], "next": ID or null}`
+std::string to_json(const Page& page);
+/// The order's members, with `purged_ids`, `events` and `webhooks`.
+std::string to_json(const History& history);
+/// The order's members, with `refusal`.
+std::string to_json(const Resolved& resolved);
+std::string to_json(const Stats& stats);
+std::string to_json(const Gauges& gauges);
+
+template <class Items>
+std::string array_of(const Items& items) {
+  return json_array(items, [](const auto& item) { return to_json(item); });
+}
+
+}  // namespace order_proxy::queries

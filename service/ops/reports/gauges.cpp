@@ -1,0 +1,57 @@
+#include "ops/reports/gauges.hpp"
+
+#include <fmt/format.h>
+
+#include "db/ledger/rows.hpp"
+#include "db/migrations/schema.hpp"
+
+namespace order_proxy::queries {
+namespace {
+
+constexpr std::string_view kActive =
+    "active = 1 AND state IN ('pending', 'in_doubt', 'unclaimed', 'compensating')";
+const std::string kStuck = fmt::format("state = 'stuck' AND {}", db::kInIndexOfStates);
+const std::string kQueued = fmt::format("state = 'queued' AND {}", db::kInIndexOfStates);
+
+// An order that is tried again after a week has not been unsettled for a week: its wait starts with the
+// event after its last settled one. Only the first thousand are looked at, since a queue may hold millions.
+void send_for_oldest(sql::Connection& connection, std::string_view orders, std::optional<WallTime>& oldest) {
+  connection.send(fmt::format("SELECT min((SELECT at FROM events WHERE order_id = o.id AND number = 1 + ("
+                              "  SELECT coalesce(max(number), 0) FROM events WHERE order_id = o.id"
+                              "  AND state IN {}))) "
+                              "FROM (SELECT id FROM orders o WHERE {} LIMIT 1000) o",
+                              db::kSettledStates, orders),
+                  {}, [&oldest](const sql::Row& row) {
+                    if (!row.is_null(0)) oldest = db::wall_time(row.integer(0));
+                  });
+}
+
+}  // namespace
+
+Gauges gauges(sql::Connection& connection) {
+  Gauges now;
+  for (const std::string_view name : kNames<StuckReason>) now.stuck[*named<StuckReason>(name)] = 0;
+
+  sql::Transaction transaction(connection, sql::Access::read);
+  connection.send(fmt::format("SELECT trouble, count(*) FROM orders o WHERE {} GROUP BY trouble", kStuck), {},
+                  [&](const sql::Row& row) {
+                    if (const auto stuck_reason = named<StuckReason>(row.bytes(0)))
+                      now.stuck[*stuck_reason] = row.integer(1);
+                  });
+  connection.send(fmt::format("SELECT count(*) FROM orders o WHERE {}", kActive), {},
+                  [&](const sql::Row& row) { now.active = row.integer(0); });
+  connection.send("SELECT CAST(sum(orders) AS BIGINT) FROM backlogs", {},
+                  [&](const sql::Row& row) { now.backlog = row.integer(0); });
+  connection.send("SELECT count(*) FROM webhooks WHERE due_at IS NOT NULL", {},
+                  [&](const sql::Row& row) { now.webhooks_waiting = row.integer(0); });
+  connection.send("SELECT count(*) FROM webhooks WHERE delivery = 'failed'", {},
+                  [&](const sql::Row& row) { now.webhooks_failed = row.integer(0); });
+  send_for_oldest(connection, fmt::format("{} ORDER BY fence_id", kActive), now.oldest_active);
+  send_for_oldest(connection, fmt::format("{} ORDER BY id", kStuck), now.oldest_stuck);
+  send_for_oldest(connection, fmt::format("{} ORDER BY id", kQueued), now.oldest_queued);
+  now.awaits_import = db::read_fact(connection, db::fact::kAwaitsImport).has_value();
+  transaction.commit();
+  return now;
+}
+
+}  // namespace order_proxy::queries

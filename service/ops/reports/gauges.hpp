@@ -1,0 +1,27 @@
+#pragma once
+
+#include <map>
+#include <optional>
+
+#include "db/drivers/sql.hpp"
+#include "order_proxy/order.hpp"
+
+namespace order_proxy::queries {
+
+/// What needs attention now. It is cheap enough to read at every scrape.
+struct Gauges {
+  std::map<StuckReason, std::int64_t> stuck;  ///< Every trouble, be it with 0.
+  std::int64_t active = 0;                    ///< Pending, in doubt, unclaimed or compensating.
+  std::int64_t backlog = 0;                   ///< Accepted with 202 and not yet settled.
+  std::int64_t webhooks_waiting = 0;
+  std::int64_t webhooks_failed = 0;
+  /// Since when the order of each kind that has waited longest has been unsettled.
+  std::optional<WallTime> oldest_active;
+  std::optional<WallTime> oldest_stuck;
+  std::optional<WallTime> oldest_queued;
+  bool awaits_import = false;
+};
+
+Gauges gauges(sql::Connection& connection);
+
+}  // namespace order_proxy::queries

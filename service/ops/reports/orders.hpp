@@ -1,0 +1,44 @@
+#pragma once
+
+#include <functional>
+#include <optional>
+#include <span>
+#include <vector>
+
+#include "db/drivers/sql.hpp"
+#include "ops/reports/filter.hpp"
+#include "ops/reports/webhooks.hpp"
+
+// Orders as an auditor sees them: without their secrets, so a connection from `db::open_reader` will do.
+// Each function is its own transaction, and throws `sql::Error` if that fails.
+
+namespace order_proxy::queries {
+
+struct Page {
+  std::vector<Order> orders;    ///< Newest first.
+  std::optional<OrderId> next;  ///< The `before` of the next page, if there is one.
+};
+
+Page list(sql::Connection& connection, const Filter& filter, std::size_t limit,
+          std::optional<OrderId> before = std::nullopt);
+
+/// Every match, newest first. No snapshot is held while `visit` runs, which may use the connection.
+void for_each_page(sql::Connection& connection, const Filter& filter,
+                   const std::function<void(std::span<const Order>)>& visit);
+
+struct History {
+  Order order;
+  std::vector<Event> events;  ///< Oldest first. None once retention has left only a tombstone.
+  std::vector<Webhook> webhooks;
+
+  /// The legacy's ids of the orders that earlier attempts made and that are gone.
+  [[nodiscard]] std::vector<std::string> purged_ids() const;
+};
+
+/// Every consumer's order under the fence of this reference, oldest first.
+std::vector<History> show(sql::Connection& connection, const Reference& reference);
+
+/// Sends the query for an order's events. They have all been visited once the connection has finished.
+void send_for_events(sql::Connection& connection, OrderId order, std::function<void(Event)> visit);
+
+}  // namespace order_proxy::queries

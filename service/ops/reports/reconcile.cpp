@@ -1,0 +1,156 @@
+#include "ops/reports/reconcile.hpp"
+
+#include <fmt/format.h>
+
+#include <map>
+#include <utility>
+
+#include "core/protocol/reference.hpp"
+#include "db/ledger/rows.hpp"
+#include "ops/reports/orders.hpp"
+
+namespace order_proxy::queries {
+namespace {
+
+using Kind = Discrepancy::Kind;
+using Report = std::function<void(const Discrepancy&)>;
+using Rows = std::vector<const Existing*>;
+
+bool has_same_id(const Order& order, const Existing& row) {
+  return !order.legacy_id.empty() && order.legacy_id == row.legacy_id;
+}
+
+bool ids_do_not_differ(const Order& order, const Existing& row) {
+  return order.legacy_id.empty() || row.legacy_id.empty() || order.legacy_id == row.legacy_id;
+}
+
+/// What the ledger and the legacy each have under one fence. A row stands for one consumer's order only.
+class Comparison {
+ public:
+  Comparison(std::span<const Order> orders, const Rows& rows)
+      : orders_(orders), rows_(rows), unpaired_(rows) {
+    for (const Order& order : orders) {
+      if (order.state == State::confirmed && !order.is_import()) without_row_.push_back(&order);
+    }
+    pair_off(has_same_id);
+    pair_off([](const Order& order, const Existing& row) {
+      return order.reference == row.reference && ids_do_not_differ(order, row);
+    });
+    pair_off(ids_do_not_differ);
+  }
+
+  void report_on(const Order& order, const Report& report) const {
+    const auto tell = [&](Kind kind, std::string_view detail) {
+      report({kind, order.reference, order.legacy_id, &order, detail});
+    };
+    if (!is_settled(order.state)) {
+      tell(Kind::unsettled, rows_.empty() ? "not in the dump" : "the dump has its reference");
+    } else if (std::ranges::count(without_row_, &order) > 0) {
+      tell(Kind::missing,
+           rows_.empty() ? "not in the dump" : "the dump has its reference, but as another order");
+    } else if (order.is_import() && rows_.empty() && !was_ours_and_purged(order)) {
+      tell(Kind::missing, "imported, but not in this dump");
+    }
+  }
+
+  void report_ghosts(const Report& report) const {
+    if (any([](const Order& order) { return !is_settled(order.state); })) return;
+    const auto ours = std::ranges::find_if_not(orders_, &Order::is_import);
+    if (ours == orders_.end()) return;
+    for (const Existing* row : unpaired_) {
+      // An import of a dump that had the ghost in it does not make the ghost real.
+      const bool was_purged = any(
+          [&](const Order& order) { return order.state != State::confirmed && has_same_id(order, *row); });
+      const bool was_imported =
+          any([&](const Order& order) { return order.is_import() && ids_do_not_differ(order, *row); });
+      if (was_imported && !was_purged) continue;
+      report({Kind::ghost, row->reference, row->legacy_id, &*ours,
+              was_purged             ? "purged, but in the dump"
+              : without_row_.empty() ? "no confirmed order accounts for it"
+                                     : "it may be the missing order, under another id: do not remove it"});
+    }
+  }
+
+ private:
+  [[nodiscard]] bool any(const std::function<bool(const Order&)>& holds) const {
+    return std::ranges::any_of(orders_, holds);
+  }
+
+  [[nodiscard]] bool was_ours_and_purged(const Order& imported) const {
+    return any([&](const Order& order) {
+      return order.state == State::compensated && order.updated_at >= imported.created_at &&
+             !order.legacy_id.empty() &&
+             (imported.legacy_id.empty() || imported.legacy_id == order.legacy_id);
+    });
+  }
+
+  void pair_off(bool (*belong_together)(const Order&, const Existing&)) {
+    std::erase_if(without_row_, [&](const Order* order) {
+      const auto row =
+          std::ranges::find_if(unpaired_, [&](const Existing* one) { return belong_together(*order, *one); });
+      if (row == unpaired_.end()) return false;
+      unpaired_.erase(row);
+      return true;
+    });
+  }
+
+  std::span<const Order> orders_;
+  const Rows& rows_;
+  Rows unpaired_;
+  std::vector<const Order*> without_row_;
+};
+
+/// For each of these orders, all those under its fence.
+std::vector<std::vector<Order>> fences_of(sql::Connection& connection, std::span<const Order> orders) {
+  static const std::string kSelect = fmt::format(
+      "SELECT {} FROM orders o WHERE o.fence_id = (SELECT fence_id FROM orders WHERE id = $1) ORDER BY o.id",
+      db::kOrderColumns);
+  std::vector<std::vector<Order>> fences(orders.size());
+  sql::Transaction transaction(connection, sql::Access::read);
+  for (std::size_t n = 0; n < orders.size(); ++n) {
+    connection.send(kSelect, {orders[n].id},
+                    [&, n](const sql::Row& row) { fences[n].push_back(db::read_order(row)); });
+  }
+  transaction.commit();
+  return fences;
+}
+
+}  // namespace
+
+std::int64_t reconcile(sql::Connection& connection, std::span<const Existing> dump, const Filter& filter,
+                       const Report& report) {
+  struct Entry {
+    Rows rows;
+    bool is_known = false;
+  };
+  std::map<FenceName, Entry> by_fence;
+  for (const Existing& row : dump) by_fence[protocol::fence_of(row.reference)].rows.push_back(&row);
+
+  std::int64_t compared = 0;
+  for_each_page(connection, filter, [&](std::span<const Order> orders) {
+    const auto fences = fences_of(connection, orders);
+    for (std::size_t n = 0; n < orders.size(); ++n) {
+      const auto order = std::ranges::find(fences[n], orders[n].id, &Order::id);
+      if (order == fences[n].end()) continue;  // Retention has just removed it.
+      Entry none;
+      const auto found = by_fence.find(protocol::fence_of(order->reference));
+      Entry& entry = found != by_fence.end() ? found->second : none;
+
+      const Comparison comparison(fences[n], entry.rows);
+      comparison.report_on(*order, report);
+      if (!std::exchange(entry.is_known, true)) comparison.report_ghosts(report);
+      ++compared;
+    }
+  });
+
+  for (const auto& [fence, entry] : by_fence) {
+    if (entry.is_known || filter != Filter{}) continue;
+    for (const Existing* row : entry.rows) {
+      report({Kind::ghost, row->reference, row->legacy_id, nullptr,
+              "unknown to the ledger: import it if it was made through v1"});
+    }
+  }
+  return compared;
+}
+
+}  // namespace order_proxy::queries

@@ -1,0 +1,145 @@
+#include "ops/reports/stats.hpp"
+
+#include <cmath>
+#include <numeric>
+
+#include "db/ledger/counters.hpp"
+#include "db/ledger/rows.hpp"
+#include "ops/reports/orders.hpp"
+#include "order_proxy/clock.hpp"
+
+namespace order_proxy::queries {
+namespace {
+
+using namespace std::chrono_literals;
+using std::chrono::minutes;
+
+constexpr int kMostPeriods = 120;
+constexpr int kSettleMargin = 3;
+constexpr Duration kLeastSettle = 1min;
+
+Duration period_for(Duration span) {
+  for (const Duration period : std::to_array<Duration>({1min, 5min, 15min, 1h, 3h, 6h, 12h})) {
+    if (span <= period * kMostPeriods) return period;
+  }
+  return std::chrono::ceil<std::chrono::days>(span / kMostPeriods);
+}
+
+class Sums {
+ public:
+  void add_orders(sql::Connection& connection, const Filter& filter) {
+    for_each_page(connection, filter, [&](std::span<const Order> orders) {
+      db::Counters counters;
+      sql::Transaction transaction(connection, sql::Access::read);
+      for (const Order& order : orders) {
+        counters.count(order);
+        send_for_events(connection, order.id, [&](const Event& event) { counters.count(event); });
+      }
+      connection.finish();
+      transaction.commit();
+      for (const auto& [key, total] : counters.counts()) add(key, total);
+    });
+  }
+
+  void add_minutes(sql::Connection& connection, WallTime since, WallTime until) {
+    connection.query(
+        "SELECT minute, measure, within_ms, total FROM tallies WHERE minute >= $1 AND minute < $2",
+        {db::millis(since), db::millis(until)}, [&](const sql::Row& row) {
+          add({db::wall_time(row.integer(0)), row.bytes(1), Duration{row.integer(2)}}, row.integer(3));
+        });
+  }
+
+  Stats finish(const Filter& filter) && {
+    const auto is_zero = [](const auto& entry) { return entry.second == decltype(entry.second){}; };
+    std::erase_if(stats_.post_latency.steps, is_zero);
+    std::erase_if(stats_.delete_latency.steps, is_zero);
+    std::erase_if(by_minute_, is_zero);
+    stats_.period = 1min;
+    if (!by_minute_.empty()) fold_into_periods(filter);
+    return std::move(stats_);
+  }
+
+ private:
+  void add(const db::Counters::Key& key, std::int64_t total) {
+    namespace measure = db::measure;
+    if (key.measure == measure::kPostAnswers) {
+      stats_.post_latency.steps[key.within] += total;
+    } else if (key.measure == measure::kDeleteAnswers) {
+      stats_.delete_latency.steps[key.within] += total;
+    } else if (key.measure == measure::kPosts) {
+      stats_.posts += total;
+    } else if (key.measure == measure::kOverdue) {
+      stats_.overdue += total;
+    } else if (key.measure == measure::kUnanswered) {
+      stats_.unanswered += total;
+    } else if (const auto state = named<State>(key.measure)) {
+      stats_.orders.at(static_cast<std::size_t>(*state)) += total;
+      by_minute_[key.minute].at(static_cast<std::size_t>(*state)) += total;
+    }
+  }
+
+  /// A range that was asked for is shown whole, and else the range in which there are orders.
+  void fold_into_periods(const Filter& filter) {
+    const WallTime first = std::min(filter.since.value_or(WallTime::max()), by_minute_.begin()->first);
+    const WallTime asked_last = filter.until.value_or(filter.since ? wall_clock() : WallTime{}) - 1ms;
+    const WallTime last = std::max(asked_last, by_minute_.rbegin()->first);
+    stats_.period = period_for(last - first);
+    const WallTime start = first - first.time_since_epoch() % stats_.period;
+    for (WallTime time = start; time <= last; time += stats_.period) stats_.over_time.push_back({time});
+    for (const auto& [minute, orders] : by_minute_) {
+      ByState& sums = stats_.over_time.at((minute - start) / stats_.period).orders;
+      std::ranges::transform(sums, orders, sums.begin(), std::plus{});
+    }
+  }
+
+  Stats stats_;
+  std::map<WallTime, ByState> by_minute_;
+};
+
+}  // namespace
+
+std::int64_t Latency::answers() const {
+  std::int64_t sum = 0;
+  for (const auto& [step, count] : steps) sum += count;
+  return sum;
+}
+
+std::optional<Duration> Latency::within(double share) const {
+  auto wanted = static_cast<std::int64_t>(std::ceil(share * static_cast<double>(answers())));
+  for (const auto& [step, count] : steps) {
+    wanted -= count;
+    if (wanted <= 0) return step;
+  }
+  return std::nullopt;
+}
+
+std::int64_t Stats::total() const {
+  return std::reduce(orders.begin(), orders.end());
+}
+
+double Stats::timeout_rate() const {
+  return posts == 0 ? 0 : static_cast<double>(overdue) / static_cast<double>(posts);
+}
+
+std::optional<Duration> Stats::suggested_settle() const {
+  const std::optional<Duration> slowest = std::max(post_latency.within(1), delete_latency.within(1));
+  if (!slowest) return std::nullopt;
+  return std::max<Duration>(std::chrono::ceil<minutes>(*slowest * kSettleMargin), kLeastSettle);
+}
+
+Stats stats(sql::Connection& connection, const Filter& filter) {
+  Sums sums;
+  const WallTime whole_since = std::chrono::ceil<minutes>(filter.since.value_or(WallTime{}));
+  const WallTime whole_until =
+      filter.until ? WallTime{std::chrono::floor<minutes>(*filter.until)} : WallTime::max();
+  if (filter == Filter{.since = filter.since, .until = filter.until} && whole_since <= whole_until) {
+    sums.add_minutes(connection, whole_since, whole_until);
+    if (filter.since) sums.add_orders(connection, {.since = filter.since, .until = whole_since});
+    if (filter.until) sums.add_orders(connection, {.since = whole_until, .until = filter.until});
+  } else {
+    sums.add_orders(connection, filter);
+  }
+  return std::move(sums).finish(filter);
+}
+
+}  // namespace order_proxy::queries

@@ -1,0 +1,51 @@
+#pragma once
+
+#include <array>
+#include <map>
+#include <optional>
+#include <vector>
+
+#include "db/drivers/sql.hpp"
+#include "ops/reports/filter.hpp"
+
+namespace order_proxy::queries {
+
+/// Indexed by `State`.
+using ByState = std::array<std::int64_t, kNames<State>.size()>;
+
+/// How long the legacy took to answer, however late.
+struct Latency {
+  std::map<Duration, std::int64_t>
+      steps;  ///< Answers that came within the key, and not within the one before.
+
+  [[nodiscard]] std::int64_t answers() const;
+  /// The step within which this share of the answers came, if there were any.
+  [[nodiscard]] std::optional<Duration> within(double share) const;
+};
+
+/// Of the orders that have a history: neither imports nor what retention has removed.
+struct Stats {
+  struct Period {
+    WallTime start;
+    ByState orders{};  ///< Created in the period, by the state that they have now.
+  };
+
+  ByState orders{};
+  std::int64_t posts = 0;
+  std::int64_t overdue = 0;     ///< POSTs that outlasted the deadline.
+  std::int64_t unanswered = 0;  ///< POSTs and DELETEs with no answer, or with one that may be a gateway's.
+  Latency post_latency;
+  Latency delete_latency;
+  Duration period{};
+  std::vector<Period> over_time;  ///< Without gaps, oldest first, and at most about 120.
+
+  [[nodiscard]] std::int64_t total() const;
+  [[nodiscard]] double timeout_rate() const;
+  /// The least that the answers heard would justify. Calls that were never answered may have taken longer.
+  [[nodiscard]] std::optional<Duration> suggested_settle() const;
+};
+
+/// With no criterion but times on whole minutes, this reads no order at all. Else it reads those that match.
+Stats stats(sql::Connection& connection, const Filter& filter);
+
+}  // namespace order_proxy::queries

@@ -1,0 +1,106 @@
+#include "ops/reports/verify.hpp"
+
+#include <fmt/format.h>
+
+#include "core/protocol/reference.hpp"
+#include "db/ledger/rows.hpp"
+
+namespace order_proxy::queries {
+namespace {
+
+using OnFlaw = std::function<void(const std::string&)>;
+
+/// The statement names whatever breaks the invariant. `{0}` stands for the settled states, `{1}` for all.
+struct Invariant {
+  std::string_view complaint;
+  std::string_view statement;
+};
+
+constexpr auto kInvariants = std::to_array<Invariant>({
+    {"has two unsettled orders",
+     "SELECT DISTINCT 'the fence of ' || a.reference FROM orders a JOIN orders b ON b.fence_id = a.fence_id "
+     "WHERE a.id < b.id AND a.state NOT IN {0} AND b.state NOT IN {0} "
+     "AND (a.consumer = b.consumer OR a.scope = 'global' OR b.scope = 'global')"},
+    {"has no order",
+     "SELECT 'the fence ' || name FROM fences f WHERE NOT EXISTS (SELECT 1 FROM orders WHERE fence_id = "
+     "f.id)"},
+    {"is gone, but its events are not",
+     "SELECT DISTINCT 'order ' || order_id FROM events e "
+     "WHERE NOT EXISTS (SELECT 1 FROM orders WHERE id = e.order_id)"},
+    {"is gone, but its keys are not",
+     "SELECT DISTINCT 'order ' || order_id FROM bindings b "
+     "WHERE NOT EXISTS (SELECT 1 FROM orders WHERE id = b.order_id)"},
+    {"has queued orders that its backlog does not count",
+     "SELECT 'the consumer ' || consumer FROM orders o WHERE due_at IS NOT NULL GROUP BY consumer "
+     "HAVING count(*) > coalesce((SELECT b.orders FROM backlogs b WHERE b.consumer = o.consumer), 0)"},
+    {"has another count in the statistics than there are orders",
+     "SELECT 'the state ' || state FROM ("
+     "  SELECT state, count(*) AS total FROM orders o"
+     "  WHERE consumer <> '' AND EXISTS (SELECT 1 FROM events WHERE order_id = o.id) GROUP BY state"
+     "  UNION ALL SELECT measure, -sum(total) FROM tallies WHERE measure IN {1} GROUP BY measure"
+     ") counts GROUP BY state HAVING sum(total) <> 0"},
+});
+
+enum Column { request = db::kOrderColumnCount, answer, active, due_at, fence_name, event_count, last_state };
+
+const std::string kSelectOrders = fmt::format(
+    "SELECT {}, o.request, o.answer, o.active, o.due_at, (SELECT name FROM fences WHERE id = o.fence_id), "
+    "(SELECT count(*) FROM events WHERE order_id = o.id), "
+    "(SELECT state FROM events WHERE order_id = o.id ORDER BY number DESC LIMIT 1) "
+    "FROM orders o WHERE o.id > $1 ORDER BY o.id LIMIT 1000",
+    db::kOrderColumns);
+
+/// Throws `sql::Error` if the row cannot be read at all.
+std::optional<std::string_view> flaw_of(const sql::Row& row, const std::optional<db::Keys>& keys) {
+  Order order = db::read_order(row);
+  if (keys) db::open_secrets(order, row.bytes(request), row.bytes(answer), *keys);
+
+  if (protocol::fence_of(order.reference).text != row.bytes(fence_name)) return "it is not under its fence";
+  if (row.integer(event_count) != order.progress.events) return "events have been removed or added";
+  if (order.progress.events > 0 && row.bytes(last_state) != name_of(order.state)) {
+    return "its state is not that of its last event";
+  }
+  if (order.is_active() == row.is_null(active) || (order.state == State::queued) == row.is_null(due_at)) {
+    return "the service would not find it";
+  }
+  if (is_settled(order.state) && !row.is_null(request)) return "it is settled, but its request is not erased";
+  if (order.state == State::confirmed && !order.tombstone && row.is_null(answer)) return "its answer is lost";
+  return std::nullopt;
+}
+
+std::int64_t verify_orders(sql::Connection& connection, const std::optional<db::Keys>& keys,
+                           const OnFlaw& report) {
+  std::int64_t orders = 0;
+  OrderId last = 0;
+  for (std::int64_t so_far = -1; so_far != orders;) {
+    so_far = orders;
+    connection.query(kSelectOrders, {last}, [&](const sql::Row& row) {
+      ++orders;
+      last = row.integer(0);
+      const auto tell = [&](std::string_view flaw) {
+        report(fmt::format("the order {}: {}", row.bytes(2), flaw));
+      };
+      try {
+        if (const auto flaw = flaw_of(row, keys)) tell(*flaw);
+      } catch (const sql::Error& error) {
+        tell(error.what());
+      }
+    });
+  }
+  return orders;
+}
+
+}  // namespace
+
+std::int64_t verify(sql::Connection& connection, const std::optional<db::Keys>& keys, const OnFlaw& report) {
+  const std::int64_t orders = verify_orders(connection, keys, report);
+  const std::string all_states = fmt::format("('{}')", fmt::join(kNames<State>, "', '"));
+  for (const Invariant& invariant : kInvariants) {
+    connection.query(
+        fmt::format(fmt::runtime(invariant.statement), db::kSettledStates, all_states), {},
+        [&](const sql::Row& row) { report(fmt::format("{} {}", row.bytes(0), invariant.complaint)); });
+  }
+  return orders;
+}
+
+}  // namespace order_proxy::queries

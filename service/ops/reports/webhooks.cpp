@@ -1,0 +1,73 @@
+#include "ops/reports/webhooks.hpp"
+
+#include <thread>
+
+#include "db/ledger/rows.hpp"
+#include "ops/reports/conditions.hpp"
+#include "order_proxy/clock.hpp"
+
+namespace order_proxy::queries {
+namespace {
+
+constexpr std::size_t kPage = 500;
+
+}  // namespace
+
+std::vector<Webhook> webhooks_after(sql::Connection& connection, const WebhookFilter& filter,
+                                    const Webhook& last, std::size_t limit) {
+  Conditions where{"(w.order_id, w.id) > ($1, $2)", {last.order, last.id}};
+  if (filter.delivery) where.text += fmt::format(" AND w.delivery = '{}'", name_of(*filter.delivery));
+  if (filter.consumer) where.add("w.consumer = {0}", filter.consumer->text);
+  if (filter.batch) where.add("w.batch = {0}", *filter.batch);
+  if (filter.since) where.add("w.at >= {0}", db::millis(*filter.since));
+  if (filter.until) where.add("w.at < {0}", db::millis(*filter.until));
+  if (filter.order) where.add("w.order_id = {0}", *filter.order);
+  if (filter.id) where.add("w.id = {0}", *filter.id);
+  if (filter.fence) {
+    where.add(
+        "w.order_id IN (SELECT id FROM orders WHERE fence_id = (SELECT id FROM fences WHERE name = {0}))",
+        filter.fence->text);
+  }
+  std::vector<Webhook> page;
+  connection.run(fmt::format("SELECT {} FROM webhooks w WHERE {} ORDER BY w.order_id, w.id LIMIT {}",
+                             db::kWebhookColumns, where.text, limit),
+                 where.parameters, [&](const sql::Row& row) { page.push_back(db::read_webhook(row)); });
+  connection.finish();
+  return page;
+}
+
+void for_each_webhook_page(sql::Connection& connection, const WebhookFilter& filter,
+                           const std::function<void(std::span<const Webhook>)>& visit) {
+  for (Webhook last;;) {
+    const std::vector<Webhook> page = webhooks_after(connection, filter, last, kPage);
+    if (!page.empty()) visit(page);
+    if (page.size() < kPage) return;
+    last = page.back();
+  }
+}
+
+std::int64_t resend(sql::Connection& connection, const WebhookFilter& filter) {
+  std::int64_t count = 0;
+  for_each_webhook_page(connection, filter, [&](std::span<const Webhook> page) {
+    // A service that waits for SQLite's write lock gets its turn.
+    if (count > 0) std::this_thread::sleep_for(std::chrono::milliseconds{5});
+    sql::Transaction transaction(connection, sql::Access::write);
+    for (const Webhook& webhook : page) {
+      connection.send(
+          "UPDATE webhooks SET delivery = 'waiting', failures = 0, due_at = $3 "
+          "WHERE order_id = $1 AND id = $2 RETURNING tries",
+          {webhook.order, webhook.id, db::millis(wall_clock())}, [&](const sql::Row& /*row*/) { ++count; });
+    }
+    transaction.commit();
+  });
+  return count;
+}
+
+void send_for_webhooks(sql::Connection& connection, OrderId order, std::vector<Webhook>& webhooks) {
+  static const std::string kSelect =
+      fmt::format("SELECT {} FROM webhooks w WHERE w.order_id = $1 ORDER BY w.at", db::kWebhookColumns);
+  connection.send(kSelect, {order},
+                  [&webhooks](const sql::Row& row) { webhooks.push_back(db::read_webhook(row)); });
+}
+
+}  // namespace order_proxy::queries

@@ -1,0 +1,42 @@
+#pragma once
+
+#include <functional>
+#include <optional>
+
+#include "db/ledger/outbox.hpp"
+#include "ops/reports/filter.hpp"
+
+// The outbox as an operator sees it. Each function throws `sql::Error` if the ledger fails.
+
+namespace order_proxy::queries {
+
+/// Which webhooks are meant: those that meet every part that is set.
+struct WebhookFilter {
+  std::optional<Delivery> delivery;
+  std::optional<ConsumerId> consumer;
+  std::optional<std::string> batch;
+  std::optional<WallTime> since;  ///< Of the event.
+  std::optional<WallTime> until;
+  std::optional<FenceName> fence;
+  std::optional<OrderId> order;
+  std::optional<std::string> id;  ///< Without `order` or `fence`, every webhook is read to find it.
+
+  bool operator==(const WebhookFilter&) const = default;
+};
+
+/// Up to `limit` matches that come after `last`, the oldest order's first.
+std::vector<Webhook> webhooks_after(sql::Connection& connection, const WebhookFilter& filter,
+                                    const Webhook& last, std::size_t limit);
+
+/// Every match, the oldest order's first. No snapshot is held while `visit` runs.
+void for_each_webhook_page(sql::Connection& connection, const WebhookFilter& filter,
+                           const std::function<void(std::span<const Webhook>)>& visit);
+
+/// Makes each match due at once, under its old id and with its whole schedule before it. The service sends it
+/// by itself. Returns how many there were.
+std::int64_t resend(sql::Connection& connection, const WebhookFilter& filter);
+
+/// Sends the query for an order's webhooks, oldest first. They are there once the connection has finished.
+void send_for_webhooks(sql::Connection& connection, OrderId order, std::vector<Webhook>& webhooks);
+
+}  // namespace order_proxy::queries

@@ -1,0 +1,1 @@
+component(legacy PUBLIC client config PRIVATE protocol)

@@ -1,0 +1,1 @@
+component(webhooks PUBLIC client db PRIVATE logging PkgConfig::sodium)

@@ -1,0 +1,156 @@
+#include "outbound/webhooks/sender.hpp"
+
+#include <algorithm>
+#include <utility>
+
+#include "ops/logging/log.hpp"
+
+namespace order_proxy {
+namespace {
+
+using namespace std::chrono_literals;
+
+/// Commands and other replicas write to the outbox without a nudge.
+constexpr Duration kPollInterval = 1s;
+/// A round takes SQLite's write lock from the orders, so there are at most 20 a second.
+constexpr Duration kShortestInterval = 50ms;
+
+}  // namespace
+
+void subscribe(sql::Connection& connection, const Webhooks::Settings& settings) {
+  db::Subscribers consumers;
+  for (const auto& [consumer, endpoint] : settings.endpoints) consumers.insert(consumer);
+  sql::Transaction transaction(connection, sql::Access::write);
+  db::renew_subscriptions(connection, consumers, wall_clock());
+  transaction.commit();
+}
+
+void WebhookSender::configure(Webhooks::Settings settings) {
+  settings_ = std::move(settings);
+  client_.configure(settings_.connection);
+  for (auto& [consumer, receiver] : receivers_) receiver.revive();
+  renewed_at_.reset();
+  round();
+}
+
+void WebhookSender::nudge() {
+  if (!ledger_is_failing_) plan_round(kShortestInterval);
+}
+
+void WebhookSender::finish() {
+  settings_.endpoints.clear();
+  if (!ledger_is_failing_ && !unrecorded_.empty()) round();
+}
+
+void WebhookSender::plan_round(Duration delay) {
+  if (loop_.now() + delay >= round_at_) return;
+  round_at_ = loop_.now() + delay;
+  timer_.at(round_at_, [this] { round(); });
+}
+
+void WebhookSender::round() {
+  try {
+    if (!store_) store_.emplace(db::open_store(ledger_, db::IfMissing::refuse));
+    renew(store_->connection());
+    record_and_claim(store_->connection());
+    if (is_untidy_)
+      is_untidy_ = db::tidy_outbox(store_->connection(), loop_.wall(), loop_.wall() - settings_.retention);
+    if (std::exchange(ledger_is_failing_, false)) log::info("webhooks_resumed");
+  } catch (const std::runtime_error& error) {
+    store_.reset();
+    if (!std::exchange(ledger_is_failing_, true)) log::error("webhooks_halted", {{"detail", error.what()}});
+  }
+  for (const auto& [consumer, endpoint] : settings_.endpoints) send_what_is_held(consumer);
+  round_at_ = Instant::max();
+  plan_round(kPollInterval);
+}
+
+void WebhookSender::renew(sql::Connection& connection) {
+  if (renewed_at_ && loop_.now() < *renewed_at_ + db::kRenewalInterval) return;
+  subscribe(connection, settings_);
+  if (!renewed_at_) log::info("webhooks_subscribed", {{"consumers", std::ssize(settings_.endpoints)}});
+  renewed_at_ = loop_.now();
+  is_untidy_ = true;
+}
+
+void WebhookSender::record_and_claim(sql::Connection& connection) {
+  std::map<ConsumerId, int> appetites;
+  for (const auto& [consumer, endpoint] : settings_.endpoints) {
+    if (const int more = receivers_[consumer].appetite(loop_.now()); more > 0) appetites[consumer] = more;
+  }
+  std::vector<db::WebhookChange> changes = unrecorded_;
+  const WallTime now = loop_.wall();
+  for (Webhook& webhook : db::due_webhooks(connection, appetites, now)) {
+    // One timeout to wait for its turn, one to be sent, and a moment to be recorded.
+    const WallTime was_due_at = std::exchange(webhook.due_at, now + 2 * settings_.timeout + kPollInterval);
+    changes.push_back({std::move(webhook), was_due_at});
+  }
+  if (changes.empty()) return;
+
+  const std::vector<bool> made = db::change_webhooks(connection, changes);
+  for (std::size_t n = unrecorded_.size(); n < changes.size(); ++n) {
+    Receiver& receiver = receivers_[changes[n].webhook.consumer];
+    if (made[n]) receiver.hold(std::move(changes[n].webhook));
+  }
+  unrecorded_.clear();
+}
+
+void WebhookSender::send_what_is_held(const ConsumerId& consumer) {
+  const auto endpoint = settings_.endpoints.find(consumer);
+  if (endpoint == settings_.endpoints.end()) return;
+  while (auto webhook = receivers_[consumer].next(loop_.now(), loop_.wall() + settings_.timeout)) {
+    const auto body = std::make_shared<const std::string>(webhook_body(*webhook));
+    client_.send({.method = "POST",
+                  .url = endpoint->second.url.reveal(),
+                  .headers = signed_headers(webhook->id, loop_.wall(), *body, endpoint->second.keys),
+                  .body = body,
+                  .timeout = settings_.timeout},
+                 [this, webhook = *webhook](const CallResult& result) { on_result(webhook, result); });
+  }
+}
+
+void WebhookSender::on_result(Webhook webhook, const CallResult& result) {
+  const WallTime claimed_until = webhook.due_at;
+  ++webhook.tries;
+  webhook.updated_at = loop_.wall();
+  webhook.result =
+      result.response ? "the receiver answered " + std::to_string(result.status()) : result.cause;
+  if (is_delivered(result)) {
+    webhook.delivery = Delivery::delivered;
+  } else {
+    reschedule(webhook, result.retry_after);
+  }
+
+  // A line for each change of the receiver's health, not for each try.
+  Receiver& receiver = receivers_[webhook.consumer];
+  const bool was_failing = receiver.is_failing();
+  const bool was_gone = receiver.is_gone();
+  receiver.heard(result);
+  const Field consumer{"consumer", webhook.consumer.text};
+  if (receiver.is_gone() && !was_gone) {
+    log::error("receiver_gone", {consumer, {"detail", "it answered 410, so its webhooks wait for a reload"}});
+  } else if (receiver.is_failing() && !was_failing) {
+    log::warning("receiver_failing", {consumer, {"detail", webhook.result}});
+  } else if (!receiver.is_failing() && was_failing) {
+    log::info("receiver_recovered", {consumer});
+  }
+
+  send_what_is_held(webhook.consumer);
+  unrecorded_.push_back({std::move(webhook), claimed_until});
+  nudge();
+}
+
+void WebhookSender::reschedule(Webhook& webhook, Duration retry_after) {
+  if (std::cmp_greater_equal(webhook.failures, settings_.retries.size())) {
+    webhook.delivery = Delivery::failed;
+    return log::error("webhook_failed", {{"consumer", webhook.consumer.text},
+                                         {"reference", webhook.reference.text},
+                                         {"webhook", webhook.id},
+                                         {"detail", webhook.result}});
+  }
+  const Duration delay = settings_.retries[webhook.failures++];
+  const Duration jitter{std::uniform_int_distribution<std::int64_t>(0, delay.count() / 10)(jitter_)};
+  webhook.due_at = webhook.updated_at + std::max(delay + jitter, retry_after);
+}
+
+}  // namespace order_proxy

@@ -1,0 +1,52 @@
+#pragma once
+
+#include <map>
+#include <optional>
+#include <random>
+
+#include "outbound/webhooks/receiver.hpp"
+#include "outbound/webhooks/webhooks.hpp"
+
+namespace order_proxy {
+
+/// Tells the ledger, in a transaction of its own, that these settings' consumers get webhooks.
+void subscribe(sql::Connection& connection, const Webhooks::Settings& settings);
+
+/// Works in rounds. Each is one transaction, which records the tries that have ended and claims webhooks
+/// that are due. A claim only puts a webhook's time off, so whatever a dead process held falls due again.
+/// Used on its own loop only, which it blocks while it talks to the ledger.
+class WebhookSender {
+ public:
+  WebhookSender(EventLoop& loop, db::Location ledger) : loop_(loop), ledger_(std::move(ledger)) {}
+
+  void configure(Webhooks::Settings settings);
+  /// There may be work, so the next round comes soon.
+  void nudge();
+  /// Records the tries that have ended, and claims no more.
+  void finish();
+
+ private:
+  void plan_round(Duration delay);
+  void round();
+  void renew(sql::Connection& connection);
+  void record_and_claim(sql::Connection& connection);
+  void send_what_is_held(const ConsumerId& consumer);
+  void on_result(Webhook webhook, const CallResult& result);
+  void reschedule(Webhook& webhook, Duration retry_after);
+
+  EventLoop& loop_;
+  db::Location ledger_;
+  Webhooks::Settings settings_;
+  std::optional<db::Store> store_;
+  HttpClient client_{loop_, {}};
+  std::map<ConsumerId, Receiver> receivers_;
+  std::vector<db::WebhookChange> unrecorded_;
+  std::optional<Instant> renewed_at_;
+  bool is_untidy_ = false;
+  bool ledger_is_failing_ = false;
+  Instant round_at_ = Instant::max();
+  Timer timer_{loop_};
+  std::minstd_rand jitter_{std::random_device()()};
+};
+
+}  // namespace order_proxy

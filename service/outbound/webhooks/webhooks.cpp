@@ -1,0 +1,52 @@
+#include "outbound/webhooks/webhooks.hpp"
+
+#include <atomic>
+#include <thread>
+
+#include "outbound/webhooks/sender.hpp"
+
+namespace order_proxy {
+
+struct Webhooks::Running {
+  explicit Running(db::Location ledger) : courier(loop, std::move(ledger)) {}
+  Running(const Running&) = delete;
+  Running& operator=(const Running&) = delete;
+  ~Running() {
+    loop.run_soon([this] {
+      courier.finish();
+      loop.stop();
+    });
+    thread.join();
+  }
+
+  EventLoop loop;
+  WebhookSender courier;
+  std::atomic<bool> is_nudged = false;
+  std::thread thread{[this] { loop.run(); }};
+};
+
+Webhooks::Webhooks(db::Location ledger, Settings settings) : ledger_(std::move(ledger)) {
+  if (settings.endpoints.empty() && db::outbox_is_unused(*db::open_reader(ledger_))) return;
+  subscribe(db::open_store(ledger_, db::IfMissing::refuse).connection(), settings);
+  running_ = std::make_unique<Running>(ledger_);
+  configure(std::move(settings));
+}
+
+Webhooks::~Webhooks() = default;
+
+void Webhooks::configure(Settings settings) {
+  if (!running_ && settings.endpoints.empty()) return;
+  if (!running_) running_ = std::make_unique<Running>(ledger_);
+  running_->loop.run_soon(
+      [courier = &running_->courier, settings = std::move(settings)] { courier->configure(settings); });
+}
+
+void Webhooks::recorded(const Order& /*order*/, const Event& event) {
+  if (!running_ || !is_news(event) || running_->is_nudged.exchange(true)) return;
+  running_->loop.run_soon([running = running_.get()] {
+    running->is_nudged = false;
+    running->courier.nudge();
+  });
+}
+
+}  // namespace order_proxy

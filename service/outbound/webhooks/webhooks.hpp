@@ -1,0 +1,41 @@
+#pragma once
+
+#include <map>
+#include <memory>
+
+#include "db/ledger/open.hpp"
+#include "net/client/http_client.hpp"
+#include "order_proxy/observer.hpp"
+#include "outbound/webhooks/message.hpp"
+
+namespace order_proxy {
+
+/// Sends the ledger's outbox from a thread, an event loop and a connection of its own, which exist only once
+/// some consumer has an endpoint or has left something to clear away. Used on the order loop, which it never
+/// blocks once it is built.
+class Webhooks final : public Observer {
+ public:
+  struct Settings {
+    std::map<ConsumerId, Endpoint> endpoints;
+    Duration timeout{};
+    std::vector<Duration> retries;
+    Duration retention{};
+    HttpClient::Options connection;
+  };
+
+  /// Returns once the ledger knows who is subscribed, so that no event is missed.
+  Webhooks(db::Location ledger, Settings settings);
+  ~Webhooks() override;
+
+  /// It takes effect with the log line `webhooks_subscribed`.
+  void configure(Settings settings);
+  void recorded(const Order& order, const Event& event) override;
+
+ private:
+  struct Running;
+
+  db::Location ledger_;
+  std::unique_ptr<Running> running_;
+};
+
+}  // namespace order_proxy

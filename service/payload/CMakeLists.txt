@@ -1,1 +1,0 @@
-component(payload SOURCES canonical.cpp payload.cpp PRIVATE protocol text PkgConfig::sodium)

@@ -1,1 +1,0 @@
-component(retention SOURCES retention.cpp PUBLIC db PRIVATE logging queries)

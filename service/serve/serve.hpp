@@ -1,9 +1,0 @@
-#pragma once
-
-#include "cli/command.hpp"
-
-namespace order_proxy {
-
-void add_serve_command(Command& program);
-
-}  // namespace order_proxy

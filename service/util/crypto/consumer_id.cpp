@@ -1,0 +1,30 @@
+#include "util/crypto/consumer_id.hpp"
+
+#include <fmt/format.h>
+
+#include <span>
+
+namespace order_proxy {
+namespace {
+
+constexpr std::size_t kConsumerIdBytes = 10;
+
+}  // namespace
+
+ConsumerId consumer_of(Headers client_keys, const Digester& secret_digest) {
+  for (Header& header : client_keys) std::ranges::transform(header.name, header.name.begin(), ascii_lower);
+  std::ranges::stable_sort(client_keys, {}, &Header::name);
+  std::string lines = "consumer\n";
+  for (const auto& [name, value] : client_keys) {
+    if (!value.empty()) lines.append(name).append(":").append(value).append("\n");
+  }
+  const Digest digest = secret_digest(lines);
+  return {fmt::format("{:02x}", fmt::join(std::span(digest).first(kConsumerIdBytes), ""))};
+}
+
+bool is_consumer_digest(const ConsumerId& consumer) {
+  return consumer.text.size() == 2 * kConsumerIdBytes &&
+         consumer.text.find_first_not_of("0123456789abcdef") == std::string::npos;
+}
+
+}  // namespace order_proxy

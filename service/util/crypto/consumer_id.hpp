@@ -1,0 +1,18 @@
+#pragma once
+
+#include <functional>
+
+#include "order_proxy/message.hpp"
+
+namespace order_proxy {
+
+/// A digest under the ledger's secret key.
+using Digester = std::function<Digest(std::string_view)>;
+
+/// The id of the consumer that sends these client key headers, in any order and any letter case of their
+/// names.
+ConsumerId consumer_of(Headers client_keys, const Digester& secret_digest);
+/// Whether `consumer_of` could have made this id.
+bool is_consumer_digest(const ConsumerId& consumer);
+
+}  // namespace order_proxy

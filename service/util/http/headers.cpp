@@ -1,0 +1,100 @@
+#include "util/http/headers.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <ranges>
+#include <stdexcept>
+
+#include "util/crypto/digest.hpp"
+#include "util/text/file.hpp"
+
+namespace order_proxy {
+
+std::vector<std::string_view> split(std::string_view text, char separator) {
+  std::vector<std::string_view> parts;
+  for (const auto piece : std::views::split(text, separator)) {
+    const std::string_view part = trimmed({piece.begin(), piece.end()});
+    if (!part.empty()) parts.push_back(part);
+  }
+  return parts;
+}
+
+bool is_header_name(std::string_view name) {
+  constexpr std::string_view kToken =
+      "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789!#$%&'*+-.^_`|~";
+  return !name.empty() && name.find_first_not_of(kToken) == std::string_view::npos;
+}
+
+Headers parse_header_lines(std::string_view text) {
+  Headers headers;
+  int number = 0;
+  for (const auto piece : std::views::split(text, '\n')) {
+    ++number;
+    const std::string_view line = trimmed({piece.begin(), piece.end()}, " \t\r");
+    if (line.empty() || line.starts_with('#')) continue;
+    const std::size_t colon = line.find(':');
+    const std::string_view name = trimmed(line.substr(0, colon));
+    const auto is_control = [](unsigned char byte) { return byte < ' ' && byte != '\t'; };
+    if (colon == std::string_view::npos || !is_header_name(name) || std::ranges::any_of(line, is_control)) {
+      throw std::runtime_error(fmt::format("line {} is not of the form 'Name: value'", number));
+    }
+    headers.push_back({std::string(name), std::string(trimmed(line.substr(colon + 1)))});
+  }
+  return headers;
+}
+
+Headers read_service_headers(const std::string& path) {
+  Headers headers = parse_header_lines(read_text_file(path));
+  if (headers.empty()) throw std::runtime_error(path + " holds no header");
+  return headers;
+}
+
+Headers read_header_options(std::span<const std::string> options) {
+  Headers headers;
+  for (const std::string& option : options) {
+    const bool is_file = option.starts_with('@');
+    try {
+      const Headers more = parse_header_lines(is_file ? read_text_file(option.substr(1)) : option);
+      if (more.empty()) throw std::runtime_error("it holds no header");
+      headers.insert(headers.end(), more.begin(), more.end());
+    } catch (const std::runtime_error& error) {
+      throw std::runtime_error(fmt::format("--header{}: {}", is_file ? " " + option : "", error.what()));
+    }
+  }
+  return headers;
+}
+
+std::optional<Digest> read_idempotency_key(std::string_view value) {
+  std::string key(value);
+  if (value.starts_with('"')) {
+    // A structured field's string (RFC 8941): a backslash escapes a quote or a backslash.
+    key.clear();
+    std::size_t next = 1;
+    for (; next < value.size() && value[next] != '"'; ++next) {
+      if (value[next] == '\\' && next + 1 < value.size()) ++next;
+      key += value[next];
+    }
+    if (next != value.size() - 1) return std::nullopt;
+  }
+  const auto characters =
+      std::ranges::count_if(key, [](unsigned char byte) { return (byte & 0xC0U) != 0x80; });
+  return characters >= 1 && characters <= 255 ? std::optional(plain_digest(key)) : std::nullopt;
+}
+
+void drop_hop_by_hop(Headers& headers) {
+  static constexpr auto kAlways = std::to_array<std::string_view>(
+      {"Connection", "Content-Length", "Host", "Keep-Alive", "Proxy-Authenticate", "Proxy-Authorization",
+       "Proxy-Connection", "TE", "Trailer", "Transfer-Encoding", "Upgrade"});
+  std::string listed;
+  for (const Header& header : headers) {
+    if (header.is("Connection")) listed += header.value + ",";
+  }
+  const std::vector<std::string_view> named_there = split(listed, ',');
+  std::erase_if(headers, [&](const Header& header) {
+    const auto matches = [&](std::string_view name) { return header.is(name); };
+    return std::ranges::any_of(kAlways, matches) || std::ranges::any_of(named_there, matches);
+  });
+}
+
+}  // namespace order_proxy

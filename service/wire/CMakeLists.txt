@@ -1,1 +1,0 @@
-component(wire SOURCES wire.cpp PRIVATE asio fmt::fmt)

@@ -1,0 +1,1 @@
+suite(consumer_api LINK consumer_api coordinator)

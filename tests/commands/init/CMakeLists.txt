@@ -1,0 +1,1 @@
+suite(init LINK support RUNS order-proxy)

@@ -1,0 +1,1 @@
+suite(ledger_commands LINK support RUNS order-proxy fill-ledger)

@@ -1,0 +1,1 @@
+suite(submit LINK submit support RUNS order-proxy)

@@ -1,0 +1,1 @@
+suite(coordinator LINK coordinator)

@@ -1,0 +1,1 @@
+suite(schedules LINK coordinator db)

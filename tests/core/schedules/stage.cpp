@@ -1,0 +1,281 @@
+#include "stage.hpp"
+
+#include <fmt/format.h>
+
+#include <deque>
+#include <list>
+
+#include "core/coordinator/coordinator.hpp"
+#include "core/protocol/reference.hpp"
+#include "db/drivers/sqlite.hpp"
+#include "db/ledger/store.hpp"
+#include "db/migrations/schema.hpp"
+
+namespace order_proxy::test {
+namespace {
+
+db::Store store_in_memory() {
+  auto connection = sql::open_sqlite(":memory:", sql::Access::write);
+  db::migrate(*connection);
+  return {std::move(connection), db::Keys::generate()};
+}
+
+std::string spell(const Reply& reply) {
+  return std::visit(Match{
+                        [](const Problem& problem) { return std::string(name_of(problem.code)); },
+                        [](const Forwarded& forwarded) {
+                          return fmt::format("{}{}", forwarded.response->status,
+                                             forwarded.replayed ? " replayed" : "");
+                        },
+                        [](const Standing& standing) {
+                          return fmt::format("{} {}", standing.accepted ? 202 : 200, name_of(standing.state));
+                        },
+                        [](Gone) { return std::string("204"); },
+                    },
+                    reply);
+}
+
+}  // namespace
+
+class Stage::World final : public Clock, public Ledger, public Legacy, public Observer {
+ public:
+  struct LiveCall {
+    Verb verb;
+    Instant started;
+    Alarm timeout;
+    std::function<void(CallResult)> done;
+  };
+
+  Coordinator::Settings settings;
+  db::Store store = store_in_memory();
+  protocol::Ids ids{7};
+  std::map<Alarm, std::function<void()>> alarms;
+  std::list<LiveCall> calls;
+  std::optional<std::deque<std::function<void()>>> stalled;
+  Outcome forced_outcome = Outcome::ok;
+  bool commits_are_written = true;
+  bool loads_fail = false;
+  std::vector<protocol::RequestPtr> requests;
+  std::vector<std::string> transcript;
+  Call last_call;
+  Reply last_reply;
+  std::optional<Coordinator> coordinator;
+
+  void start() {
+    coordinator.reset();
+    alarms.clear();
+    calls.clear();
+    coordinator.emplace(settings, *this, *this, *this, *this, ids.entropy());
+  }
+
+  std::string run(Duration time) {
+    const Instant end = now_ + time;
+    while (!alarms.empty() && alarms.begin()->first.first <= end) {
+      const auto alarm = alarms.extract(alarms.begin());
+      now_ = std::max(now_, alarm.key().first);
+      alarm.mapped()();
+    }
+    now_ = end;
+    return fmt::to_string(fmt::join(std::exchange(transcript, {}), ", "));
+  }
+
+  std::string submit(Request::Kind kind, const Ask& ask) {
+    const auto request = requests.emplace_back(std::make_shared<const Request>(Request{
+        .kind = kind,
+        .consumer = {ask.consumer},
+        .reference = {ask.reference},
+        .payload = plain_digest(ask.reference + ask.payload),
+        .key = ask.key.empty() ? std::nullopt : std::optional(plain_digest(ask.key)),
+        .async = ask.async,
+        .wait = ask.wait,
+        .deadline = now_ + settings.policy.deadline,
+        .envelope = std::make_shared<const Envelope>(Envelope{.client_keys = {{"Key", ask.credential}}}),
+        .body = std::make_shared<const std::string>(ask.payload)}));
+    coordinator->submit(request, [this, number = requests.size()](const Reply& reply) {
+      transcript.push_back(fmt::format("#{} gets {}", number, spell(reply)));
+      last_reply = reply;
+    });
+    return run({});
+  }
+
+  std::string end_oldest(std::string_view verb, CallResult result) {
+    const auto live = std::ranges::find(calls, named<Verb>(verb), &LiveCall::verb);
+    if (live == calls.end()) return fmt::format("(no {} is open)", verb);
+    end(live, std::move(result));
+    return run({});
+  }
+
+  Instant now() const override { return now_; }
+  WallTime wall() const override {
+    return WallTime{std::chrono::floor<Duration>(now_.time_since_epoch()) + 20'000 * 24h};
+  }
+  Alarm set(Instant when, std::function<void()> ring) override {
+    return alarms.emplace(Alarm{when, ++alarms_set_}, std::move(ring)).first->first;
+  }
+  void cancel(Alarm alarm) override { alarms.erase(alarm); }
+
+  void load(Load load, std::function<void(std::optional<Loaded>)> done) override {
+    set(now_, [=, this] { done(loads_fail ? std::nullopt : store.load({&load, 1}).front()); });
+  }
+  void commit(Commit commit, std::function<void(Outcome)> done) override {
+    const auto write = [=, this] {
+      const Outcome outcome = commits_are_written ? store.commit({&commit, 1}).front() : Outcome::failed;
+      done(forced_outcome == Outcome::ok ? outcome : forced_outcome);
+    };
+    if (stalled) return stalled->push_back(write);
+    set(now_, write);
+  }
+  void survey(std::function<void(std::optional<Survey>)> done) override {
+    set(now_, [=, this] { done(store.survey()); });
+  }
+  void due(WallTime time, std::size_t limit,
+           std::function<void(std::optional<std::vector<DueOrder>>)> done) override {
+    set(now_, [=, this] { done(store.due(time, limit)); });
+  }
+
+  void call(Call call, std::function<void(CallResult)> done) override {
+    transcript.push_back(fmt::format("{}{}", name_of(call.verb), call.as_service ? " as service" : ""));
+    const auto live = calls.insert(calls.end(), {call.verb, now_, {}, std::move(done)});
+    live->timeout =
+        set(now_ + call.timeout, [this, live] { end(live, {.fate = CallResult::Fate::unanswered}); });
+    last_call = std::move(call);
+  }
+
+  void recorded(const Order& /*order*/, const Event& event) override {
+    if (event.changed_state) transcript.emplace_back(name_of(event.state));
+  }
+
+ private:
+  void end(std::list<LiveCall>::iterator live, CallResult result) {
+    result.started = live->started;
+    result.ended = now_;
+    cancel(live->timeout);
+    live->done(std::move(result));
+    calls.erase(live);
+  }
+
+  Instant now_;
+  std::uint64_t alarms_set_ = 0;
+};
+
+Stage::Stage(const Policy& policy, int max_in_flight) : world_(std::make_unique<World>()) {
+  world_->settings = {policy, {.max_in_flight = max_in_flight}};
+  world_->start();
+}
+
+Stage::~Stage() = default;
+
+std::string Stage::place(const Ask& ask) {
+  return world_->submit(Request::Kind::place, ask);
+}
+std::string Stage::status(const Ask& ask) {
+  return world_->submit(Request::Kind::status, ask);
+}
+std::string Stage::cancel(const Ask& ask) {
+  return world_->submit(Request::Kind::cancel, ask);
+}
+std::string Stage::hang_up(int request) {
+  world_->coordinator->hang_up(world_->requests.at(request - 1));
+  return pass({});
+}
+
+std::string Stage::answer(std::string_view verb, int status, const std::string& id, Duration retry_after) {
+  return world_->end_oldest(
+      verb, {.fate = CallResult::Fate::answered,
+             .response = std::make_shared<const Response>(Response{status, {{"Set-Cookie", "a=b"}}, id}),
+             .legacy_id = status / 100 == 2 ? id : "",
+             .retry_after = retry_after});
+}
+std::string Stage::lose(std::string_view verb) {
+  return world_->end_oldest(verb, {.fate = CallResult::Fate::unanswered});
+}
+std::string Stage::refuse_connection(std::string_view verb) {
+  return world_->end_oldest(verb, {.fate = CallResult::Fate::unsent});
+}
+
+std::string Stage::pass(Duration time) {
+  return world_->run(time);
+}
+
+std::string Stage::restart(std::optional<Policy> policy) {
+  if (policy) world_->settings.policy = *policy;
+  world_->start();
+  return pass({});
+}
+
+void Stage::reload(const Policy& policy) {
+  world_->settings.policy = policy;
+  world_->coordinator->configure(world_->settings);
+}
+
+std::string Stage::drain() {
+  world_->coordinator->drain([this] { world_->transcript.emplace_back("drained"); });
+  return pass({});
+}
+
+std::string Stage::amend(const protocol::Amendment& amendment) {
+  const Load load{.fence = protocol::fence_of({Ask{}.reference})};
+  const auto before = std::make_shared<const Fence>(world_->store.load({&load, 1}).front()->fence);
+  auto amended = protocol::amend({*before}, amendment, wall(), world_->ids.orders(wall(), 1));
+  if (const auto* refusal = std::get_if<protocol::Refusal>(&amended)) return "refused: " + refusal->reason;
+
+  auto& step = std::get<protocol::Step>(amended);
+  if (!step.changes_fence()) return "";
+  for (const Event& event : step.writes.events) world_->recorded({}, event);
+  step.fence.version = world_->ids.version();
+  const Commit commit{before, std::make_shared<const Fence>(step.fence), step.writes};
+  EXPECT_EQ(world_->store.commit({&commit, 1}).front(), Outcome::ok);
+  return pass(2s);
+}
+
+std::string Stage::resolve(protocol::Resolve::Verdict verdict, const std::string& legacy_id) {
+  return amend(protocol::Resolve{order().id, verdict, legacy_id, "looked at the legacy"});
+}
+
+void Stage::await_import() {
+  db::write_fact(world_->store.connection(), db::fact::kAwaitsImport, "yes");
+}
+
+void Stage::stall() {
+  world_->stalled.emplace();
+}
+
+std::string Stage::resume() {
+  for (auto& write : *world_->stalled) world_->set(world_->now(), std::move(write));
+  world_->stalled.reset();
+  return pass({});
+}
+
+void Stage::commits_end(Outcome outcome, bool are_written) {
+  world_->forced_outcome = outcome;
+  world_->commits_are_written = are_written;
+}
+
+void Stage::loads_fail(bool do_fail) {
+  world_->loads_fail = do_fail;
+}
+
+std::size_t Stage::runners() const {
+  return world_->coordinator->vitals().fences;
+}
+
+Order Stage::order(const Ask& ask) {
+  const Load load{.fence = protocol::fence_of({ask.reference})};
+  const Fence fence = world_->store.load({&load, 1}).front()->fence;
+  for (const Order& order : fence.orders) {
+    if (order.consumer.text == ask.consumer && order.reference.text == ask.reference) return order;
+  }
+  throw std::runtime_error("the ledger has no such order");
+}
+
+const Call& Stage::last_call() const {
+  return world_->last_call;
+}
+const Reply& Stage::last_reply() const {
+  return world_->last_reply;
+}
+WallTime Stage::wall() const {
+  return world_->wall();
+}
+
+}  // namespace order_proxy::test

@@ -1,0 +1,108 @@
+// Plays one schedule against the real coordinator, protocol and store, in virtual time.
+//
+// Every move returns what it caused, in order: the states that were written, the calls that went out, and
+// what consumers were told. Requests are numbered as they come. So a test reads as a transcript:
+//
+//   EXPECT_EQ(stage.place(), "pending, POST");
+//   EXPECT_EQ(stage.answer("POST", 201), "confirmed, #1 gets 201");
+#pragma once
+
+#include <gtest/gtest.h>
+
+#include <memory>
+#include <string>
+
+#include "core/protocol/amend.hpp"
+#include "order_proxy/ledger.hpp"
+#include "order_proxy/legacy.hpp"
+#include "order_proxy/policy.hpp"
+#include "order_proxy/request.hpp"
+
+namespace order_proxy::test {
+
+using namespace std::chrono_literals;
+
+// The defaults: a deadline and a claim window of 25 s, and 5 min to settle.
+inline constexpr Duration kDeadline = 25s;
+inline constexpr Duration kSettle = 5min;
+
+struct Ask {
+  std::string consumer = "acme";
+  std::string reference = "PO-1";
+  std::string payload = "two boxes";
+  std::string key;
+  std::string credential = "token";
+  bool async = false;
+  Duration wait{};
+};
+
+class Stage {
+ public:
+  explicit Stage(const Policy& policy = {}, int max_in_flight = 256);
+  ~Stage();
+
+  std::string place(const Ask& ask = {});
+  std::string status(const Ask& ask = {});
+  std::string cancel(const Ask& ask = {});
+  std::string hang_up(int request);
+
+  // These end the oldest call of that verb. A 2xx carries the id.
+  std::string answer(std::string_view verb, int status, const std::string& id = "1001",
+                     Duration retry_after = {});
+  std::string lose(std::string_view verb);
+  std::string refuse_connection(std::string_view verb);
+
+  // A call that is not answered within its time-out is lost.
+  std::string pass(Duration time);
+  // The process dies, and another starts on its ledger.
+  std::string restart(std::optional<Policy> policy = std::nullopt);
+  void reload(const Policy& policy);
+  std::string drain();
+
+  // Returns the refusal, or what the service does within two seconds.
+  std::string amend(const protocol::Amendment& amendment);
+  std::string resolve(protocol::Resolve::Verdict verdict, const std::string& legacy_id = "");
+
+  // As after a restore.
+  void await_import();
+
+  // Commits wait from `stall` to `resume`.
+  void stall();
+  std::string resume();
+  // Commits report this outcome from now on, and are written or not.
+  void commits_end(Outcome outcome, bool are_written);
+
+  void loads_fail(bool do_fail);
+  std::size_t runners() const;
+
+  Order order(const Ask& ask = {});
+  const Call& last_call() const;
+  const Reply& last_reply() const;
+  Duration retry_after() const { return std::get<Problem>(last_reply()).retry_after; }
+  WallTime wall() const;
+
+ private:
+  class World;
+  std::unique_ptr<World> world_;
+};
+
+// Shorter ways to the states that many schedules start from.
+inline void make_confirmed(Stage& stage, const Ask& ask = {}) {
+  stage.place(ask);
+  stage.answer("POST", 201);
+  ASSERT_EQ(stage.order(ask).state, State::confirmed);
+}
+// A DELETE is out for an order that no 2xx showed to be ours.
+inline void make_blind_delete(Stage& stage, const Ask& ask = {}) {
+  stage.place(ask);
+  ASSERT_TRUE(stage.answer("POST", 500).ends_with("gets legacy-failed, DELETE"));
+}
+// A DELETE is out for an order that we saw created.
+inline void make_sighted_delete(Stage& stage) {
+  stage.place();
+  stage.pass(kDeadline + 1s);
+  stage.answer("POST", 201, "2002");
+  ASSERT_EQ(stage.pass(kDeadline), "compensating, DELETE");
+}
+
+}  // namespace order_proxy::test

@@ -1,0 +1,133 @@
+#include "core/simulation/judge.hpp"
+
+namespace order_proxy::simulation::judge {
+namespace {
+
+Owner owner_of(const Order& order) {
+  return {order.consumer, order.reference};
+}
+
+const Order* find_order(const Fence& fence, OrderId id) {
+  const auto found = std::ranges::find(fence.orders, id, &Order::id);
+  return found == fence.orders.end() ? nullptr : &*found;
+}
+
+/// An order that is settled or queued claims to know what the legacy holds, now and from now on.
+void at_rest(History& history, const Order& order, const Event& event) {
+  const Owner owner = owner_of(order);
+  Dossier& dossier = history.dossier(order.reference);
+  for (const Transmission& call : dossier.transmissions) {
+    require(call.owner != owner || !history.is_open(call), order.reference,
+            "rule 3: an order came to rest while a call for it was open");
+  }
+  Row* row = dossier.existing_row(owner);
+  if (event.state != State::confirmed) {
+    return require(row == nullptr, order.reference, "promise 2: a ghost order is left at the legacy");
+  }
+  require(row != nullptr, order.reference, "promise 1: an order is confirmed that the legacy does not have");
+  require(event.legacy_id.empty() || event.legacy_id == row->id, order.reference,
+          "promise 1: an order is confirmed under another's id");
+
+  const auto cancellation = dossier.cancellations.find(owner);
+  const bool was_cancelled =
+      cancellation != dossier.cancellations.end() && cancellation->second > row->post->intent.event;
+  require(!was_cancelled || row->kept_by_operator || (row->confirmed && row->purge_refused), order.reference,
+          "cancellation: a cancelled attempt is confirmed");
+  row->confirmed = true;
+}
+
+/// Giving up is safe, and so it would be an easy way to pass. It needs a cause.
+void stuck(History& history, const Order& order) {
+  const Policy& policy = history.plan.settings.policy;
+  const Dossier& dossier = history.dossier(order.reference);
+  const auto is_another = [&](const Row& row) { return row.exists && !row.belongs_to(owner_of(order)); };
+  const bool has_cause =
+      dossier.causes.contains(*order.stuck_reason) ||
+      (order.stuck_reason == StuckReason::other_order && std::ranges::any_of(dossier.rows, is_another)) ||
+      (order.stuck_reason == StuckReason::held && policy.hold_blind_deletes) ||
+      (order.stuck_reason == StuckReason::no_id && policy.deletes_by_id && !policy.has_lookup);
+  require(has_cause, order.reference, "promise 2: an order is stuck for no cause");
+  history.seen.insert(name_of(*order.stuck_reason));
+}
+
+/// The requests that are known to have come before the cancellation may start nothing after it.
+void cancelled(History& history, const Host* host, const Order& order, const Event& event,
+               bool has_new_payload) {
+  const Owner owner = owner_of(order);
+  Dossier& dossier = history.dossier(order.reference);
+  dossier.cancellations[owner] = history.events;
+  dossier.to_place.erase(owner);
+  for (Ask* ask : dossier.asks) {
+    const bool is_earlier_repeat = !has_new_payload && ask->request->payload == order.payload &&
+                                   ask->host == host && ask->number < std::stoi(event.request_id);
+    if (ask->owner == owner && (ask->was_sent || is_earlier_repeat) && !ask->cancelled_by) {
+      ask->cancelled_by = history.events;
+    }
+  }
+}
+
+void recorded(History& history, const Host* host, const Commit& commit, const Event& event) {
+  const Order& order = *find_order(*commit.after, event.order);
+  const Owner owner = owner_of(order);
+  Dossier& dossier = history.dossier(order.reference);
+  ++history.events;
+  history.seen.insert({name_of(event.what), name_of(event.state)});
+
+  if (event.what == EventType::sent) {
+    dossier.unused_intents[{host->number(), *event.call, owner}] = {history.world.now(), history.events};
+  } else if (event.what == EventType::cancelled) {
+    const Order* before = find_order(*commit.before, order.id);
+    cancelled(history, host, order, event, before == nullptr || before->payload != order.payload);
+  } else if (event.what == EventType::accepted) {
+    dossier.ever_accepted.insert(owner);
+    dossier.to_place.insert(owner);
+    dossier.promised.erase(owner);
+  } else if (event.what == EventType::withdrawn) {
+    require(!dossier.promised.contains(owner), order.reference,
+            "mandate: an order was withdrawn after its 202");
+    dossier.to_place.erase(owner);
+  }
+  if (event.state == State::queued || (is_settled(event.state) && event.what != EventType::imported)) {
+    at_rest(history, order, event);
+  }
+  require(event.state != State::unclaimed || !dossier.to_place.contains(owner), order.reference,
+          "mandate: a 2xx did not confirm an accepted order");
+  if (is_settled(event.state) && dossier.to_place.erase(owner) > 0 && history.plan.is_patient) {
+    require(event.state == State::confirmed || event.state == State::rejected, order.reference,
+            "mandate: an accepted order was dropped with attempts and time to spare");
+  }
+}
+
+}  // namespace
+
+void commit(History& history, const Host* host, const Commit& commit) {
+  ++history.commits;
+  const std::vector<Order>& orders = commit.after->orders;
+  for (const Event& event : commit.writes.events) {
+    history.world.note("  ledger   '{}' order {}: {} {} -> {}  {}", commit.after->name.text,
+                       event.order % 10000, name_of(event.what), event.call ? name_of(*event.call) : "",
+                       name_of(event.state), event.detail);
+    recorded(history, host, commit, event);
+  }
+
+  for (const Order& order : orders) {
+    const Order* before = find_order(*commit.before, order.id);
+    const bool is_new = before == nullptr;
+    const bool has_events = std::ranges::count(commit.writes.events, order.id, &Event::order) > 0;
+    require(has_events || (!is_new && before->state == order.state), order.reference,
+            "audit: an order changed its state without an event");
+    require(!is_settled(order.state) || (!order.envelope && !order.body), order.reference,
+            "secrets: a settled order keeps its request");
+
+    const auto is_rival = [&](const Order& other) {
+      return other.id != order.id && !is_settled(other.state) &&
+             history.share_a_fence(other.consumer, order.consumer);
+    };
+    require(is_settled(order.state) || std::ranges::none_of(orders, is_rival), order.reference,
+            "rule 3: a reference has two unsettled orders");
+
+    if (order.state == State::stuck && (is_new || before->state != State::stuck)) stuck(history, order);
+  }
+}
+
+}  // namespace order_proxy::simulation::judge

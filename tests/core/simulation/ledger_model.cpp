@@ -1,0 +1,142 @@
+#include "core/simulation/ledger_model.hpp"
+
+#include "core/simulation/judge.hpp"
+
+namespace order_proxy::simulation {
+namespace {
+
+/// For how long a failure may delay a request: a runner pauses before it tries the ledger again.
+constexpr Duration kAftermath = 500ms;
+
+}  // namespace
+
+Loaded Records::load(const Load& load) const {
+  const auto found = fences_.find(load.fence);
+  Loaded loaded{.fence = found != fences_.end() ? *found->second : Fence{.name = load.fence}};
+  for (const auto& key : load.keys) {
+    if (bindings_.contains(key)) loaded.bindings.push_back(bindings_.at(key));
+  }
+  for (const ConsumerId& consumer : load.backlogs) {
+    for (const auto& [name, fence] : fences_) {
+      loaded.backlogs[consumer] += std::ranges::count_if(fence->orders, [&](const Order& order) {
+        return order.consumer == consumer && order.progress.queue_entry;
+      });
+    }
+  }
+  return loaded;
+}
+
+bool Records::is_in_conflict(const Commit& commit) const {
+  const FenceName& name = commit.after->name;
+  const auto found = fences_.find(name);
+  const auto is_bound = [&](const KeyBinding& binding) {
+    return bindings_.contains({binding.consumer, binding.key});
+  };
+  const auto id_is_taken = [&](const Order& order) {
+    return ids_.contains(order.id) && ids_.at(order.id) != name;
+  };
+  return commit.before->version != (found != fences_.end() ? found->second->version : kNeverWritten) ||
+         std::ranges::any_of(commit.writes.bindings, is_bound) ||
+         std::ranges::any_of(commit.after->orders, id_is_taken);
+}
+
+Outcome Records::commit(const Host* host, const Commit& commit) {
+  if (is_in_conflict(commit)) return Outcome::conflict;
+
+  const FenceName& name = commit.after->name;
+  fences_[name] = commit.after;
+  if (commit.after->orders.empty()) fences_.erase(name);
+  for (const Order& order : commit.after->orders) ids_.emplace(order.id, name);
+  for (const OrderId id : commit.writes.forgotten) {
+    std::erase_if(bindings_, [&](const auto& entry) { return entry.second.order == id; });
+  }
+  for (const KeyBinding& binding : commit.writes.bindings)
+    bindings_[{binding.consumer, binding.key}] = binding;
+  judge::commit(history_, host, commit);
+  return Outcome::ok;
+}
+
+Survey Records::survey() const {
+  Survey survey;
+  for (const auto& [name, fence] : fences_) {
+    if (std::ranges::any_of(fence->orders, &Order::is_active)) survey.emplace(name, fence->version);
+  }
+  return survey;
+}
+
+std::vector<DueOrder> Records::due(WallTime now, std::size_t limit) const {
+  std::map<ConsumerId, std::multimap<WallTime, DueOrder>> queues;
+  for (const auto& [name, fence] : fences_) {
+    for (const Order& order : fence->orders) {
+      if (order.state != State::queued || order.progress.queue_entry->due_at > now) continue;
+      queues[order.consumer].emplace(order.progress.queue_entry->due_at,
+                                     DueOrder{name, order.consumer, order.id});
+    }
+  }
+  std::vector<DueOrder> due;
+  for (const auto& [consumer, queue] : queues) {
+    const std::size_t end = due.size() + (limit + queues.size() - 1) / queues.size();
+    for (auto entry = queue.begin(); entry != queue.end() && due.size() < end; ++entry)
+      due.push_back(entry->second);
+  }
+  return due;
+}
+
+Duration LedgerLink::latency() {
+  if (!world_.strikes(plan_.ledger.slow / 2)) return world_.dice.between(0ms, 4ms);
+  const Duration delay = world_.dice.between(0ms, plan_.settings.policy.settle + 2s);
+  host_.stall(delay);
+  return delay;
+}
+
+bool LedgerLink::fails() {
+  if (world_.now() >= failing_until_ && !world_.strikes(plan_.ledger.failed)) return false;
+  host_.stall(kAftermath);
+  return true;
+}
+
+template <class Result, class Read>
+void LedgerLink::read(Read read_now, std::function<void(std::optional<Result>)> done) {
+  world_.after(latency(), [this, read_now = std::move(read_now), done = std::move(done)]() mutable {
+    std::optional<Result> result = fails() ? std::nullopt : std::optional(read_now());
+    const Duration delay = latency();
+    if (!result) host_.stall(delay + kAftermath);
+    host_.deliver(
+        delay, [done = std::move(done), result = std::move(result)]() mutable { done(std::move(result)); });
+  });
+}
+
+void LedgerLink::load(Load load, std::function<void(std::optional<Loaded>)> done) {
+  read([this, load = std::move(load)] { return records_.load(load); }, std::move(done));
+}
+
+void LedgerLink::survey(std::function<void(std::optional<Survey>)> done) {
+  read([this] { return records_.survey(); }, std::move(done));
+}
+
+void LedgerLink::due(WallTime now, std::size_t limit,
+                     std::function<void(std::optional<std::vector<DueOrder>>)> done) {
+  read([this, now, limit] { return records_.due(now, limit); }, std::move(done));
+}
+
+// A commit whose outcome is unknown may land before its writer looks, after that, or never. So may one
+// whose writer has died.
+void LedgerLink::commit(Commit commit, std::function<void(Outcome)> done) {
+  const bool is_failure = fails();
+  const bool is_unknown = !is_failure && world_.strikes(plan_.ledger.unknown);
+  if (is_failure || is_unknown) {
+    world_.note("proxy {}   a commit of '{}' {}", host_.number(), commit.after->name.text,
+                is_failure ? "fails" : "ends unknown");
+    const Duration delay = latency();
+    host_.stall(delay + kAftermath);
+    host_.deliver(delay, [done, is_failure] { done(is_failure ? Outcome::failed : Outcome::unknown); });
+    if (is_failure || world_.dice.chance(0.3)) return;
+  }
+  world_.after(latency(), [this, commit = std::move(commit), done = std::move(done), is_unknown]() mutable {
+    if (!host_.is_alive() && world_.dice.chance(0.5)) return;
+    const Outcome outcome = records_.commit(&host_, commit);
+    if (!is_unknown) host_.deliver(latency(), [done = std::move(done), outcome] { done(outcome); });
+  });
+}
+
+}  // namespace order_proxy::simulation

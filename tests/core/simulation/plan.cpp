@@ -1,0 +1,81 @@
+#include "core/simulation/plan.hpp"
+
+namespace order_proxy::simulation {
+namespace {
+
+void draw_settings(Dice& dice, Plan& plan) {
+  Policy& policy = plan.settings.policy;
+  policy.deadline = dice.one_of<Duration>({400ms, 1s, 2s});
+  policy.settle = policy.deadline * dice.one_of({1, 3, 6});
+  policy.claim_window = dice.one_of<Duration>({policy.deadline, policy.deadline, 0s, 5s, kForever});
+  policy.has_lookup = dice.chance(0.5);
+  policy.deletes_by_id = dice.chance(0.25);
+  policy.has_service_credential = dice.chance(0.3);
+  policy.hold_blind_deletes = dice.chance(0.1);
+  policy.replicated = plan.replicas > 1;
+  if (plan.names_consumers && plan.legacy_keeps_clients_apart && dice.chance(0.6))
+    policy.scope = Scope::consumer;
+  policy.max_attempts = plan.is_patient ? 1000 : dice.one_of({1, 3});
+  policy.give_up_after = plan.is_patient ? 24h : dice.one_of<Duration>({3s, 1h});
+  policy.max_queued = dice.one_of({2, 1000, 1000});
+
+  plan.settings.admission = {
+      .max_in_flight = dice.one_of({1, 3, 256, 256}),
+      .max_deletes = dice.one_of({1, 32}),
+      .breaker = {
+          .failures = dice.one_of({0, 3, 20}), .cooldown = policy.deadline, .deadline = policy.deadline}};
+}
+
+}  // namespace
+
+Plan draw_plan(Dice& dice) {
+  Plan plan;
+  plan.replicas = dice.one_of({1, 1, 2, 3});
+  plan.names_consumers = dice.chance(0.5);
+  plan.is_patient = dice.chance(0.6);
+  plan.legacy_folds_case = dice.chance(0.7);
+  plan.legacy_keeps_clients_apart = dice.chance(0.5);
+  if (dice.chance(0.2)) plan.retention = dice.between(0s, 5s);
+  draw_settings(dice, plan);
+
+  plan.orders = 50;
+  plan.references = dice.one_of({8, 30, 100});
+  plan.clients = dice.one_of({1, 2, 3});
+  plan.rush = plan.settings.policy.settle * 2 + 3s;
+
+  const auto rate = [&](double most) { return dice.chance(0.45) ? 0 : most * (1 + dice.below(10)) / 10; };
+  plan.habits = {rate(0.7), rate(1),   rate(0.4), rate(0.3),  rate(0.6),
+                 rate(0.3), rate(0.4), rate(0.5), rate(0.05), rate(0.2)};
+  plan.legacy = {rate(0.2), 0.04 + rate(0.5), rate(0.3), rate(0.3),
+                 rate(0.2), rate(0.2),        rate(0.2), rate(0.8)};
+  plan.ledger = {rate(0.04), rate(0.05), rate(0.1)};
+  plan.process = {rate(0.01), rate(0.004), rate(0.002), rate(0.004), rate(0.001)};
+  if (dice.chance(0.2)) plan.legacy.false_404 = 1;
+  // Without a lookup, nothing tells a false 404 from a true one after a blind DELETE.
+  if (!plan.settings.policy.has_lookup) plan.legacy.false_404 = 0;
+  return plan;
+}
+
+std::string describe(const Plan& plan) {
+  const Policy& policy = plan.settings.policy;
+  const auto show = [](Duration time) {
+    return time == kForever ? "forever" : fmt::format("{}ms", time.count());
+  };
+  std::string text =
+      fmt::format("{} replicas, deadline {}, claim window {}, retention {}, scope {}, {} slots",
+                  plan.replicas, show(policy.deadline), show(policy.claim_window), show(plan.retention),
+                  name_of(policy.scope), plan.settings.admission.max_in_flight);
+  const auto mention = [&](bool applies, std::string_view what) {
+    if (applies) text.append(", ").append(what);
+  };
+  mention(policy.has_lookup, "lookup");
+  mention(policy.deletes_by_id, "deletes by id");
+  mention(policy.has_service_credential, "service credential");
+  mention(policy.hold_blind_deletes, "holds blind deletes");
+  mention(plan.names_consumers, "consumer header");
+  mention(plan.legacy_folds_case, "the legacy folds case");
+  mention(plan.legacy_keeps_clients_apart, "the legacy keeps clients apart");
+  return text;
+}
+
+}  // namespace order_proxy::simulation

@@ -1,0 +1,45 @@
+#pragma once
+
+#include <string>
+
+#include "core/coordinator/coordinator.hpp"
+#include "core/simulation/world.hpp"
+
+namespace order_proxy::simulation {
+
+/// What a seed decides before its run starts. Each kind of fault is off in about half of the runs, so that
+/// the others meet without it, and it cannot serve as an excuse.
+struct Plan {
+  /// Each process draws its own `settle`, from the deadline up to this one's.
+  Coordinator::Settings settings;
+  int replicas = 1;
+  bool names_consumers = false;  ///< `--consumer-header`. Without it, a new token is a new consumer.
+  bool is_patient = false;       ///< No mandate runs out.
+  Duration retention = kForever;
+
+  bool legacy_folds_case = false;
+  bool legacy_keeps_clients_apart = false;
+
+  int orders = 0;
+  int references = 0;
+  int clients = 0;
+  Duration rush{};  ///< Orders start, and faults strike, for this long.
+
+  struct {
+    double async, keyed, duplicate, hang_up, give_up, correct, cancel, look_alike, rotate, preexisting;
+  } habits{};  ///< Per order, request or reference.
+  struct {
+    double unreachable, slow, lost, gateway, error, refusal, nameless, false_404;
+  } legacy{};  ///< Per call.
+  struct {
+    double slow, failed, unknown;
+  } ledger{};  ///< Per operation.
+  struct {
+    double crash, pause, drain, wall_step, outage;
+  } process{};  ///< Per turn of an event loop.
+};
+
+Plan draw_plan(Dice& dice);
+std::string describe(const Plan& plan);
+
+}  // namespace order_proxy::simulation

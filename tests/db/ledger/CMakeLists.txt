@@ -1,0 +1,1 @@
+suite(ledger LINK SQLiteCpp db protocol support)

@@ -1,0 +1,51 @@
+// SQLite before 3.51.3 can lose commits if one connection writes just as another starts a checkpoint.
+#include <gtest/gtest.h>
+#include <sqlite3.h>
+#include <unistd.h>
+
+#include <filesystem>
+#include <map>
+
+#include "db/drivers/sqlite.hpp"
+#include "support/files.hpp"
+
+namespace order_proxy::sql {
+namespace {
+
+namespace fs = std::filesystem;
+
+std::function<void(int)> before_write;
+
+ssize_t watched_write(int descriptor, const void* bytes, size_t size, off_t offset) {
+  before_write(descriptor);
+  return pwrite(descriptor, bytes, size, offset);
+}
+
+TEST(SqliteCheckpoints, KeepTheLogShortAndOtherWritersOut) {
+  const test::TempFolder folder;
+  const std::string path = folder / "any.db";
+  const auto writer = open_sqlite(path, Access::write);
+  start_sqlite_log(*writer);
+  writer->run_script("CREATE TABLE blobs (bytes)");
+  sqlite3* rival = nullptr;
+  ASSERT_EQ(sqlite3_open(path.c_str(), &rival), SQLITE_OK);
+
+  std::map<int, int> rivals_tries;  // by result
+  before_write = [&](int descriptor) {
+    if (!fs::equivalent("/proc/self/fd/" + std::to_string(descriptor), path)) return;
+    ++rivals_tries[sqlite3_exec(rival, "BEGIN IMMEDIATE; ROLLBACK", nullptr, nullptr, nullptr)];
+  };
+  sqlite3_vfs* system = sqlite3_vfs_find(nullptr);
+  ASSERT_EQ(system->xSetSystemCall(system, "pwrite64", reinterpret_cast<sqlite3_syscall_ptr>(watched_write)),
+            SQLITE_OK);
+  for (int n = 0; n < 6; ++n) writer->run_script("INSERT INTO blobs VALUES (zeroblob(9000000))");
+  system->xSetSystemCall(system, "pwrite64", nullptr);
+  sqlite3_close(rival);
+
+  EXPECT_GT(rivals_tries[SQLITE_BUSY], 0);
+  EXPECT_EQ(rivals_tries[SQLITE_OK], 0);
+  EXPECT_LT(fs::file_size(path + "-wal"), 40'000'000U);
+}
+
+}  // namespace
+}  // namespace order_proxy::sql

@@ -1,1 +1,0 @@
-suite(intake SOURCES intake_test.cpp wire_test.cpp LINK coordinator intake wire)

@@ -1,0 +1,1 @@
+suite(net LINK server)

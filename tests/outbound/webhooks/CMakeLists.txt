@@ -1,0 +1,1 @@
+suite(webhooks LINK db support RUNS order-proxy)

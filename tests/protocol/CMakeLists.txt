@@ -1,1 +1,0 @@
-suite(protocol SOURCES step_test.cpp LINK protocol)
