@@ -55,7 +55,7 @@ class Life {
                   {.what = EventType::stuck, .detail = std::string(protocol::advice(StuckReason::held).why)});
     }
     order_.legacy_id = legacy_id_;
-    order_.progress.created = true;
+    order_.progress.attempt.evidence = Evidence::ours;
     answer(is_late ? State::unclaimed : State::confirmed, 201, took);
     if (order_.state == end) return;
     if (end == State::confirmed) return move(end, {.what = EventType::claimed}, 1s);

@@ -30,14 +30,19 @@ void fields(auto& coder, Is<OpenCall> auto& call) {
   coder(call.serial, call.verb, call.window, call.listening);
 }
 void fields(auto& coder, Is<Compensation> auto& c) {
-  coder(c.finding, c.retries, c.may_have_worked, c.as_service, c.approved, c.was_confirmed);
+  coder(c.finding, c.deletion, c.credential, c.retries, c.approved);
 }
 void fields(auto& coder, Is<QueueEntry> auto& queue_entry) {
-  coder(queue_entry.spent, queue_entry.outages, queue_entry.due_at, queue_entry.give_up_at);
+  coder(queue_entry.spent, queue_entry.refusals, queue_entry.outages, queue_entry.due_at,
+        queue_entry.give_up_at);
+}
+void fields(auto& coder, Is<Attempt> auto& attempt) {
+  coder(attempt.posts, attempt.key, attempt.looked_up, attempt.evidence);
 }
 void fields(auto& coder, Is<Progress> auto& p) {
-  coder(p.calls, p.events, p.round, p.cancellations, p.cancelled, p.looked_up, p.created, p.found_nothing,
-        p.met_existing, p.route, p.open_calls, p.compensation, p.queue_entry);
+  coder(p.calls, p.events, p.round, p.cancellations, p.epoch, p.route, p.open_calls, p.attempt,
+        p.cancellation, p.compensation, p.queue_entry, p.found_nothing, p.met_existing, p.purged_id,
+        p.second_look_at);
 }
 
 class Encoder {

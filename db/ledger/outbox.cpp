@@ -59,12 +59,11 @@ void write_webhooks(sql::Connection& connection, const Commit& commit, const Sub
     if (!is_news(event)) continue;
     const Order* order = commit.after->find(event.order);
     if (order == nullptr || !subscribers.contains(order->consumer)) continue;
-    // As in an order's status, an id is shown only once what it says will stay true.
-    const bool shows_id = event.state == State::confirmed || event.state == State::compensated;
     connection.send(
         "INSERT INTO webhooks VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, 'waiting', 0, 0, $6, $6, NULL)",
         {event.order, id_of(event), order->consumer.text, order->reference.text, name_of(event.state),
-         millis(event.at), event.attempt, shows_id ? sql::text_or_null(event.legacy_id) : nullptr,
+         millis(event.at), event.attempt,
+         shows_legacy_id(event.state, Channel::webhook) ? sql::text_or_null(event.legacy_id) : nullptr,
          sql::text_or_null(order->batch)});
   }
 }

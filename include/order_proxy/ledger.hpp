@@ -20,8 +20,11 @@ struct Load {
 struct Loaded {
   Fence fence;
   std::vector<KeyBinding> bindings;             ///< Of the keys asked for, those that are bound.
-  std::map<ConsumerId, std::int64_t> backlogs;  ///< Orders under a mandate, by consumer.
-  bool awaits_import = false;  ///< The ledger was restored, and has not been told what it forgot.
+  std::map<ConsumerId, std::int64_t> backlogs;  ///< Orders with a queue entry, by consumer.
+  bool awaits_import = false;                   ///< The ledger may not know every order that the legacy has.
+  /// Grows each time that the ledger may have lost its latest history, as when a volume goes back to a
+  /// snapshot.
+  int epoch = 0;
 };
 
 /// What a change of a fence writes beside the fence.
@@ -36,6 +39,7 @@ struct Commit {
   std::shared_ptr<const Fence> before;
   std::shared_ptr<const Fence> after;
   Writes writes;
+  int epoch = 0;  ///< As it was loaded. If the ledger has another by now, the commit is a conflict.
 };
 
 enum class Outcome {

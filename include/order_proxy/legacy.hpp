@@ -15,9 +15,19 @@ struct Call {
   std::string legacy_id;
   std::shared_ptr<const Envelope> envelope;
   Body body;
-  bool as_service = false;  ///< Send the service's credential in place of the client keys.
-  Instant send_by;          ///< If the first byte has not left by then, none may.
-  Duration timeout{};       ///< How long to listen.
+  /// Of a POST, for the legacy's own idempotency header. The POSTs of one attempt share it, and no others do.
+  std::pair<OrderId, std::uint64_t> attempt_key;
+  bool at_delete_url = false;  ///< A lookup that goes where the DELETE would, to see which order is there.
+  bool as_service = false;     ///< Send the service's credential in place of the client keys.
+  Instant send_by;             ///< If the first byte has not left by then, none may.
+  Duration timeout{};          ///< How long to listen.
+};
+
+/// An order as a lookup shows it.
+struct Record {
+  std::string id;                ///< Empty if it shows none.
+  bool shows_reference = false;  ///< If it does, that has the fence of the reference that was looked up.
+  std::string json;              ///< The record's own text.
 };
 
 struct CallResult {
@@ -27,14 +37,24 @@ struct CallResult {
     answered,    ///< `response` is whole.
   };
 
+  // What the HTTP client saw.
   Fate fate = Fate::unsent;
   std::shared_ptr<const Response> response;
-  std::string legacy_id;  ///< From a 2xx, if it names one.
   Duration retry_after{};
-  std::string cause;  ///< Why there is no response, in words that hold no secret.
-  Instant started;    ///< When its first byte left, or later.
+  /// Why there is no response, or what the response lacks, in words that hold no secret.
+  std::string cause;
+  Instant started;  ///< When its first byte left, or later.
   Instant ended;
 
+  // What `Legacy` made of that.
+  Meaning meaning = Meaning::unsent;
+  std::string legacy_id;        ///< Of a POST that is `created` or `accepted`, if it names one.
+  std::vector<Record> records;  ///< Of a lookup that is `found`: at least one, and none of another reference.
+  /// The response as a consumer may be given it, with a status that agrees with the meaning. Null where the
+  /// proxy answers in its own words.
+  std::shared_ptr<const Response> answer;
+
+  /// For the audit trail and for messages. No rule depends on it.
   [[nodiscard]] int status() const { return response ? response->status : 0; }
 };
 

@@ -1,11 +1,13 @@
 #pragma once
 
+#include <cstdlib>
 #include <memory>
 #include <optional>
 #include <string>
 #include <utility>
 #include <vector>
 
+#include "order_proxy/meaning.hpp"
 #include "order_proxy/message.hpp"
 #include "order_proxy/values.hpp"
 
@@ -17,11 +19,11 @@ enum class State {
   queued,        ///< Accepted with 202, waiting for its next attempt.
   pending,       ///< POST open, within the deadline.
   in_doubt,      ///< POST open, consumer told to retry.
-  unclaimed,     ///< Created after the deadline.
+  unclaimed,     ///< Created, but its consumer had stopped waiting.
   compensating,  ///< DELETE due, open or being retried.
   stuck,         ///< Needs an operator.
   confirmed,     ///< Settled: the order exists.
-  rejected,      ///< Settled: the legacy answered 4xx.
+  rejected,      ///< Settled: the legacy refused it.
   compensated,   ///< Settled: purged without a trace.
   not_sent,      ///< Settled: no byte reached the legacy.
 };
@@ -30,11 +32,42 @@ inline constexpr auto kNames<State> =
     std::to_array<std::string_view>({"queued", "pending", "in_doubt", "unclaimed", "compensating", "stuck",
                                      "confirmed", "rejected", "compensated", "not_sent"});
 
-constexpr bool is_settled(State state) {
-  return state >= State::confirmed;
+enum class Phase {
+  waiting,  ///< It rests in the ledger until its turn comes, or an operator does.
+  active,   ///< Some process is working on it.
+  settled,  ///< Its outcome is known.
+};
+
+constexpr Phase phase_of(State state) {
+  switch (state) {
+    case State::queued:
+    case State::stuck: return Phase::waiting;
+    case State::pending:
+    case State::in_doubt:
+    case State::unclaimed:
+    case State::compensating: return Phase::active;
+    case State::confirmed:
+    case State::rejected:
+    case State::compensated:
+    case State::not_sent: return Phase::settled;
+  }
+  std::abort();
 }
 
-/// Why an order is stuck. `protocol::advice` says what to do about each.
+constexpr bool is_settled(State state) {
+  return phase_of(state) == Phase::settled;
+}
+
+enum class Channel { status, webhook };
+
+/// A consumer is shown the legacy's id only once it will stay true: an unclaimed order, say, is about to be
+/// purged. A webhook also names the order that was purged. A status does not, since a consumer may take any
+/// id in it for its order's.
+constexpr bool shows_legacy_id(State state, Channel channel) {
+  return state == State::confirmed || (state == State::compensated && channel == Channel::webhook);
+}
+
+/// Why an order is stuck. Users know it as its "trouble". `protocol::advice` says what to do about each.
 enum class StuckReason {
   other_order,
   held,
@@ -47,11 +80,18 @@ enum class StuckReason {
   hidden_from_service,
   no_id,
   straggler,
+  not_addressable,
+  not_identified,
+  not_deleted,
+  replayed,
+  missing,
+  cannot_delete,
 };
 template <>
 inline constexpr auto kNames<StuckReason> = std::to_array<std::string_view>(
     {"other_order", "held", "not_imported", "restored", "route_changed", "unauthorized", "refused",
-     "not_found", "hidden_from_service", "no_id", "straggler"});
+     "not_found", "hidden_from_service", "no_id", "straggler", "not_addressable", "not_identified",
+     "not_deleted", "replayed", "missing", "cannot_delete"});
 
 enum class Scope { global, consumer };
 template <>
@@ -71,29 +111,64 @@ struct OpenCall {
   bool operator==(const OpenCall&) const = default;
 };
 
+/// What shows that the legacy has had the order of the last attempt.
+enum class Evidence {
+  none,
+  seen,  ///< A lookup has found an order with its reference, which need not be ours.
+  ours,  ///< Our POST is known to have created it. With less, a DELETE is blind.
+};
+
+enum class Cancellation {
+  none,
+  of_unsettled,
+  of_confirmed,  ///< If the legacy refuses it, the order is confirmed again.
+};
+
 /// How far the removal of an order has come.
 struct Compensation {
-  enum class Finding { unknown, gone, exists };
+  /// Once there is a finding, only open calls keep the order unsettled.
+  enum class Finding {
+    none,
+    absent,  ///< The legacy does not have it, although no DELETE was seen to remove it.
+    gone,    ///< A DELETE removed it, or an operator says that it is gone.
+    exists,  ///< An operator says so.
+  };
+  /// The most that any DELETE so far has achieved.
+  enum class Deletion { none, may_have_worked, deleted };
+  enum class Credential { own, service };
 
-  Finding finding = Finding::unknown;  ///< Once known, only open calls keep the order unsettled.
+  Finding finding = Finding::none;
+  Deletion deletion = Deletion::none;
+  Credential credential = Credential::own;
   int retries = 0;
-  bool may_have_worked = false;  ///< Some DELETE ended without telling whether it worked.
-  bool as_service = false;       ///< The consumer's credential was refused; the service's is in use.
-  bool approved = false;         ///< An operator asked for this DELETE.
-  bool was_confirmed = false;    ///< It cancels a confirmed order.
+  bool approved = false;  ///< An operator asked for this DELETE.
 
   bool operator==(const Compensation&) const = default;
 };
 
-/// Present while an order is the proxy's to place.
+/// Present from the 202 that accepted an order until it is settled.
 struct QueueEntry {
-  int spent = 0;    ///< Attempts that may have reached the legacy.
-  int outages = 0;  ///< Tries in a row that did not.
+  int spent = 0;     ///< Attempts that may have left something at the legacy.
+  int refusals = 0;  ///< Tries that left nothing, but count against `--max-attempts` all the same.
+  int outages = 0;   ///< Tries in a row that left nothing, and do not count.
   WallTime due_at{};
   WallTime give_up_at{};
 
   bool operator==(const QueueEntry&) const = default;
 };
+
+/// The last attempt to place an order.
+struct Attempt {
+  int posts = 0;           ///< More than one only under `--atomic-create`.
+  std::uint64_t key = 0;   ///< Random, for `Call::attempt_key`.
+  bool looked_up = false;  ///< A lookup showed the reference to be free before its first POST.
+  Evidence evidence = Evidence::none;
+
+  bool operator==(const Attempt&) const = default;
+};
+
+/// The `Progress::epoch` of an order that is not to be trusted in any epoch.
+inline constexpr int kNoEpoch = -1;
 
 /// The protocol's own notes on an order, of no interest to an audit.
 struct Progress {
@@ -101,15 +176,19 @@ struct Progress {
   int events = 0;  ///< The number of the last event.
   int round = 0;   ///< Grows when the order starts afresh, which voids the timers that processes hold.
   int cancellations = 0;
-  bool cancelled = false;
-  bool looked_up = false;      ///< A lookup showed the reference to be free before the last POST.
-  bool created = false;        ///< A 2xx showed that the order is ours. Without it a DELETE is blind.
-  bool found_nothing = false;  ///< A blind DELETE found nothing, so its POST might still land.
-  bool met_existing = false;   ///< The legacy had the reference already, and nothing has shown it free since.
-  std::string route;           ///< `Policy::route` when the order was sent.
+  int epoch = 0;      ///< `Loaded::epoch` when the order was last sent, cancelled or resolved.
+  std::string route;  ///< `Policy::route` when the order was sent.
   std::vector<OpenCall> open_calls;
+  Attempt attempt;
+  Cancellation cancellation = Cancellation::none;
   Compensation compensation;
   std::optional<QueueEntry> queue_entry;
+
+  // What earlier attempts have left to remember.
+  bool found_nothing = false;  ///< A blind DELETE found nothing, so its POST might still land.
+  bool met_existing = false;   ///< The legacy had the reference already, and nothing has shown it free since.
+  std::optional<std::string> purged_id;  ///< Set by a purge; empty if no purged order's id is known.
+  std::optional<WallTime> second_look_at;
 
   bool operator==(const Progress&) const = default;
 };
@@ -133,15 +212,16 @@ struct Order {
   std::optional<Digest> key;
   Progress progress;
 
-  std::shared_ptr<const Envelope> envelope;  ///< Until the order is settled.
-  Body body;                                 ///< Only under a mandate: otherwise a repeat brings it.
+  std::shared_ptr<const Envelope> envelope;  ///< Until the order is settled, and has had any second look.
+  Body body;                                 ///< Only with a queue entry: otherwise a repeat brings it.
   std::shared_ptr<const Response> answer;
 
   /// It stands for an order that the legacy has from elsewhere, and counts for every consumer.
   [[nodiscard]] bool is_import() const { return consumer.text.empty(); }
-  /// Whether some process has to watch it. A queued order waits in the ledger, a stuck one for a person.
+  /// Whether some process has to watch it.
   [[nodiscard]] bool is_active() const {
-    return !progress.open_calls.empty() || (state >= State::pending && state <= State::compensating);
+    return phase_of(state) == Phase::active || !progress.open_calls.empty() ||
+           (is_settled(state) && progress.second_look_at);
   }
   bool operator==(const Order&) const = default;
 };
@@ -180,24 +260,27 @@ enum class EventType {
   lapsed,      ///< The wait for an answer, or for a claim, is over.
   cancelled,
   purged,     ///< The order is known to be gone.
-  gave_up,    ///< A mandate ran out.
-  withdrawn,  ///< A mandate was recorded, but nobody was told 202.
+  gave_up,    ///< A queued order ran out of attempts or time.
+  withdrawn,  ///< An acceptance was recorded, but nobody was told 202.
   stuck,
   borrowed,  ///< Another credential is tried.
   resolved,
   imported,
   restored,
+  recovered,  ///< A lookup found the order of a POST whose answer was lost.
 };
 template <>
 inline constexpr auto kNames<EventType> = std::to_array<std::string_view>(
     {"accepted", "sent", "answered", "unanswered", "unsent", "overdue", "closed", "claimed", "lapsed",
-     "cancelled", "purged", "gave_up", "withdrawn", "stuck", "borrowed", "resolved", "imported", "restored"});
+     "cancelled", "purged", "gave_up", "withdrawn", "stuck", "borrowed", "resolved", "imported", "restored",
+     "recovered"});
 
 /// One line of the audit trail. It holds no secret.
 struct Event {
   EventType what = EventType::sent;
   std::optional<Verb> call;
-  int status = 0;  ///< The legacy's, or 0.
+  int status = 0;                  ///< The legacy's, or 0.
+  std::optional<Meaning> meaning;  ///< Of the result of a call.
   std::optional<Duration> took;
   std::string detail;
 

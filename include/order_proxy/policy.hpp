@@ -15,7 +15,13 @@ struct Policy {
   /// Stands for the legacy's URLs. An order that was sent under others is not deleted under these.
   std::string route;
   bool has_lookup = false;
-  bool deletes_by_id = false;
+  bool looks_up_by_path = false;  ///< The lookup holds the reference in its URL's path.
+  bool deletes_by_path = false;   ///< So does the DELETE.
+  bool deletes_by_id = false;     ///< The DELETE holds the legacy's id.
+  /// What a path can address beside ASCII letters and digits. No value stands for any character.
+  std::optional<std::string> reference_characters = "-_";
+  bool atomic_create = false;
+  bool no_delete = false;
   bool has_service_credential = false;
   bool hold_blind_deletes = false;
   /// Other processes serve the ledger too, so a call that this one did not make may yet be answered.

@@ -45,12 +45,13 @@ enum class Code {
   method_not_allowed,
   request_timeout,
   too_large,
+  outcome_unknown,
 };
 template <>
 inline constexpr auto kNames<Code> = std::to_array<std::string_view>(
     {"deadline-exceeded", "legacy-failed", "not-sent", "order-busy", "needs-attention", "key-reused",
      "reference-in-use", "queue-full", "not-found", "invalid-request", "no-client-key", "method-not-allowed",
-     "request-timeout", "too-large"});
+     "request-timeout", "too-large", "outcome-unknown"});
 
 /// An error of the proxy's own.
 struct Problem {

@@ -28,7 +28,7 @@ struct Name {
 
 /// The order's unique field, exactly as the consumer wrote it.
 using Reference = Name<struct ReferenceTag>;
-/// A reference with ASCII case and surrounding spaces folded away.
+/// A reference with letter case, accents and all else folded away that a database might ignore.
 using FenceName = Name<struct FenceTag>;
 /// A keyed digest of the client key headers, or the name that a gateway gave. Empty for an import.
 using ConsumerId = Name<struct ConsumerTag>;

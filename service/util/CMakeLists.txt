@@ -1,2 +1,2 @@
-find_package(utf8cpp REQUIRED)
-component(util PUBLIC fmt::fmt PRIVATE CURL::libcurl OpenSSL::SSL PkgConfig::sodium)
+pkg_check_modules(utf8proc REQUIRED IMPORTED_TARGET libutf8proc)
+component(util PUBLIC fmt::fmt PRIVATE CURL::libcurl OpenSSL::SSL PkgConfig::sodium PkgConfig::utf8proc)

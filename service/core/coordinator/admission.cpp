@@ -19,7 +19,7 @@ void Admission::configure(const Settings& settings) {
 void Admission::enter(Entry& entry) {
   if (refuse(entry)) return;
   entry.place = ++counter_;
-  update(entry.ticket, [&](Share& share) {
+  update(entry.request, [&](Share& share) {
     if (share.line.empty()) share.turn = entry.place;
     share.line.emplace_hint(share.line.end(), entry.place, &entry);
   });
@@ -28,29 +28,29 @@ void Admission::enter(Entry& entry) {
 
 void Admission::release(Entry& entry) {
   if (entry.status == Status::in_line)
-    update(entry.ticket, [&](Share& share) { share.line.erase(entry.place); });
+    update(entry.request, [&](Share& share) { share.line.erase(entry.place); });
   if (entry.status != Status::granted) return;
 
-  --lane(entry.ticket.lane).in_use;
-  update(entry.ticket, [&](Share& share) {
+  --lane(entry.request.lane).in_use;
+  update(entry.request, [&](Share& share) {
     --share.held;
     share.turn = ++counter_;
   });
-  if (entry.ticket.lane != Lane::compensation) {
-    breaker_.end(entry.trial, entry.ticket.consumer, entry.health, clock_.now());
+  if (entry.request.lane != Lane::compensation) {
+    breaker_.end(entry.trial, entry.request.consumer, entry.health, clock_.now());
   }
   serve();
 }
 
-void Admission::update(const protocol::PermitRequest& ticket, const std::function<void(Share&)>& change) {
-  LaneState& state = lane(ticket.lane);
-  Share& share = state.shares[ticket.consumer];
+void Admission::update(const protocol::PermitRequest& request, const std::function<void(Share&)>& change) {
+  LaneState& state = lane(request.lane);
+  Share& share = state.shares[request.consumer];
   state.waiting.erase({share.held, share.turn, &share});
   change(share);
   if (!share.line.empty()) {
     state.waiting.emplace(share.held, share.turn, &share);
   } else if (share.held == 0) {
-    state.shares.erase(ticket.consumer);
+    state.shares.erase(request.consumer);
   }
 }
 
@@ -77,8 +77,8 @@ Admission::Entry* Admission::next_in_line() {
 
 // Compensation goes on whatever the breaker says: it is what cleans up after an outage.
 bool Admission::refuse(Entry& entry) {
-  if (entry.ticket.lane == Lane::compensation) return false;
-  const auto wait = breaker_.refusal(entry.ticket.consumer, clock_.now());
+  if (entry.request.lane == Lane::compensation) return false;
+  const auto wait = breaker_.refusal(entry.request.consumer, clock_.now());
   if (!wait) return false;
   entry.status = Status::refused;
   entry.refused_for = *wait;
@@ -88,18 +88,18 @@ bool Admission::refuse(Entry& entry) {
 
 void Admission::serve() {
   while (Entry* entry = next_in_line()) {
-    const protocol::PermitRequest& ticket = entry->ticket;
+    const protocol::PermitRequest& request = entry->request;
     const bool granted = !refuse(*entry);
-    update(ticket, [&](Share& share) {
+    update(request, [&](Share& share) {
       share.line.erase(entry->place);
       share.turn = ++counter_;
       share.held += granted ? 1 : 0;
     });
     if (!granted) continue;
 
-    ++lane(ticket.lane).in_use;
-    if (ticket.lane != Lane::compensation) {
-      entry->trial = breaker_.begin(ticket.consumer, clock_.now(), ticket.lane == Lane::order);
+    ++lane(request.lane).in_use;
+    if (request.lane != Lane::compensation) {
+      entry->trial = breaker_.begin(request.consumer, clock_.now(), request.lane == Lane::order);
     }
     entry->status = Status::granted;
     entry->on_decided();

@@ -26,7 +26,7 @@ class Admission {
 
   /// A place in line, and then a slot.
   struct Entry {
-    protocol::PermitRequest ticket;
+    protocol::PermitRequest request;
     std::function<void()> on_decided;  ///< May run within any call on the admission.
     enum class Status { in_line, granted, refused } status = Status::in_line;
     Duration refused_for{};
@@ -64,7 +64,7 @@ class Admission {
 
   LaneState& lane(protocol::Lane lane) { return lanes_.at(static_cast<std::size_t>(lane)); }
   /// Changes a share, and keeps its rank in step.
-  void update(const protocol::PermitRequest& ticket, const std::function<void(Share&)>& change);
+  void update(const protocol::PermitRequest& request, const std::function<void(Share&)>& change);
   [[nodiscard]] int free_slots(protocol::Lane lane) const;
   Entry* next_in_line();
   bool refuse(Entry& entry);

@@ -16,8 +16,8 @@ constexpr Duration kPauseAfterFailure = 250ms;
 constexpr Duration kPoll = 100ms;
 
 Health health_of(Verb verb, const CallResult& result) {
-  if (result.fate == CallResult::Fate::unsent) return Health::unreachable;
-  if (!result.response || result.status() >= 500) return Health::bad;
+  if (result.meaning == Meaning::unsent) return Health::unreachable;
+  if (result.meaning == Meaning::failed || result.meaning == Meaning::unknown) return Health::bad;
   return verb == Verb::post ? Health::good : Health::unknown;
 }
 
@@ -89,7 +89,7 @@ void FenceRunner::load() {
     requests.push_back(caller.request);
     if (caller.stage == Caller::Stage::arrived) caller.stage = Caller::Stage::loading;
   }
-  sightings_before_load_ = sightings_.size();
+  finds_before_load_ = finds_.size();
   busy_ = true;
   stale_ = false;
   context_.ledger.load(protocol::what_to_load(name(), requests),
@@ -105,9 +105,9 @@ void FenceRunner::on_loaded(std::optional<Loaded> loaded) {
   if (proposal && proposal->fence->version == loaded->fence.version) adopt(std::move(*proposal));
   fence_ = std::make_shared<const Fence>(protocol::absorb(std::move(*loaded), fence_->version, memory_));
 
-  const auto checked = sightings_.begin() + static_cast<std::ptrdiff_t>(sightings_before_load_);
-  inbox_.insert(inbox_.end(), sightings_.begin(), checked);
-  sightings_.erase(sightings_.begin(), checked);
+  const auto checked = finds_.begin() + static_cast<std::ptrdiff_t>(finds_before_load_);
+  inbox_.insert(inbox_.end(), finds_.begin(), checked);
+  finds_.erase(finds_.begin(), checked);
   for (Caller& caller : callers_) {
     if (caller.stage != Caller::Stage::loading) continue;
     caller.stage = Caller::Stage::admitted;
@@ -122,14 +122,14 @@ void FenceRunner::take_step() {
   woken_ = false;
   const std::vector<protocol::Slot> slots = permits_.slots();
   const WallTime wall = context_.clock.wall();
-  protocol::Step step = protocol::step(*fence_, memory_, inbox_,
-                                       {.policy = context_.policy,
-                                        .now = context_.clock.now(),
-                                        .wall = wall,
-                                        .entropy = context_.ids.entropy(),
-                                        .fresh_id = context_.ids.orders(wall, callers_.size()),
-                                        .draining = context_.draining,
-                                        .slots = slots});
+  protocol::Step step = protocol::take_step(*fence_, memory_, inbox_,
+                                            {.policy = context_.policy,
+                                             .now = context_.clock.now(),
+                                             .wall = wall,
+                                             .entropy = context_.ids.entropy(),
+                                             .fresh_id = context_.ids.orders(wall, callers_.size()),
+                                             .draining = context_.draining,
+                                             .slots = slots});
   Proposal proposal{fence_, std::move(step.memory), step.writes.events, std::move(step.effects),
                     inbox_.size()};
   if (!step.changes_fence()) return adopt(std::move(proposal));
@@ -138,7 +138,7 @@ void FenceRunner::take_step() {
   proposal.fence = std::make_shared<const Fence>(std::move(step.fence));
   proposal_ = std::move(proposal);
   busy_ = true;
-  context_.ledger.commit({fence_, proposal_->fence, std::move(step.writes)},
+  context_.ledger.commit({fence_, proposal_->fence, std::move(step.writes), memory_.epoch},
                          [this](Outcome outcome) { on_committed(outcome); });
 }
 
@@ -224,14 +224,18 @@ bool FenceRunner::outcome_awaits_ledger(const RequestPtr& request) const {
 
 void FenceRunner::turn_away(RequestPtr request) {
   const bool was_admitted = find_caller(request)->stage == Caller::Stage::admitted;
-  answer(request, protocol::overdue(*fence_, memory_, *request));
+  using enum protocol::LedgerWork;
+  answer(request, protocol::overdue(*fence_, memory_, *request,
+                                    !was_admitted ? not_begun
+                                    : busy_       ? under_way
+                                                  : done));
   const bool was_engaged = protocol::is_engaged(memory_, *request);
   if (was_admitted) enqueue(protocol::Departed{std::move(request), was_engaged});
 }
 
 void FenceRunner::transmit(protocol::Send send) {
   const Verb verb = send.call.verb;
-  const auto permit = permits_.begin_call(send.ticket, verb);
+  const auto permit = permits_.begin_call(send.permit, verb);
   const Instant now = context_.clock.now();
   if (now > send.call.send_by || (send.on_behalf_of && find_caller(send.on_behalf_of) == callers_.end())) {
     permits_.end_call(permit, Health::unknown);
@@ -242,9 +246,8 @@ void FenceRunner::transmit(protocol::Send send) {
   context_.legacy.call(std::move(send.call), [this, permit, verb, id = send.id](CallResult result) {
     --calls_;
     permits_.end_call(permit, health_of(verb, result));
-    if (verb != Verb::lookup || !is_success(result.status()))
-      return enqueue(protocol::CallEnded{id, std::move(result)});
-    sightings_.emplace_back(protocol::CallEnded{id, std::move(result)});
+    if (result.meaning != Meaning::found) return enqueue(protocol::CallEnded{id, std::move(result)});
+    finds_.emplace_back(protocol::CallEnded{id, std::move(result)});
     refresh();
   });
 }

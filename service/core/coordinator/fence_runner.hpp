@@ -87,10 +87,11 @@ class FenceRunner {
   std::shared_ptr<const Fence> fence_;  ///< As last known to be durable.
   protocol::Memory memory_;             ///< Goes with `fence_`.
   std::vector<protocol::Input> inbox_;
-  /// Lookups that found an order. It may be one that another replica has yet to settle, and a 409 passes no
-  /// compare-and-swap. So the protocol hears of each only after a load that began once it had ended.
-  std::vector<protocol::Input> sightings_;
-  std::size_t sightings_before_load_ = 0;
+  /// Lookups that found an order. It may be one that another replica has just sent, and may yet purge.
+  /// Telling a consumer 409 for it takes no write, so no conflict would show that this process is out of
+  /// date. So the protocol hears of each only after a load that began once it had ended.
+  std::vector<protocol::Input> finds_;
+  std::size_t finds_before_load_ = 0;
   std::optional<Proposal> proposal_;
   bool stale_ = true;   ///< A load is due.
   bool woken_ = false;  ///< A step is due.

@@ -28,12 +28,12 @@ class Permits {
   /// Asks for the slots that are wanted, and gives up the others as soon as no call uses them.
   void keep(std::span<const protocol::PermitRequest> wants);
 
-  Handle begin_call(const protocol::PermitRequest& ticket, Verb verb);
+  Handle begin_call(const protocol::PermitRequest& request, Verb verb);
   /// A slot that was spent is free at once, without waiting for the ledger.
   void end_call(Handle permit, Health health);
 
  private:
-  Handle find_unspent(const protocol::PermitRequest& ticket);
+  Handle find_unspent(const protocol::PermitRequest& request);
   Handle release(Handle permit);
 
   Admission& admission_;

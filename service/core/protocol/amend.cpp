@@ -21,6 +21,8 @@ std::optional<Refusal> objection_to(const Resolve& resolve, const StepBuilder& s
   if (resolve.verdict == Verdict::retry && another_order_exists(step.fence, order)) {
     return Refusal{"another order exists under this reference, and a DELETE might hit that one"};
   }
+  if (resolve.verdict == Verdict::retry && order.stuck_reason == StuckReason::missing)
+    return Refusal{"there is nothing to retry: say whether the order is gone or exists"};
   const bool is_due_to_restore =
       order.stuck_reason == StuckReason::restored || order.stuck_reason == StuckReason::not_imported;
   if (resolve.verdict == Verdict::retry && is_due_to_restore && step.memory.awaits_import) {
@@ -52,12 +54,13 @@ std::optional<Refusal> apply(StepBuilder& step, const Resolve& resolve) {
   }
   Compensation& compensation = order->progress.compensation;
   compensation.retries = 0;
-  compensation.as_service = false;
+  compensation.credential = Compensation::Credential::own;
   compensation.approved = true;
   compensation.finding = resolve.verdict == Verdict::gone     ? Finding::gone
                          : resolve.verdict == Verdict::exists ? Finding::exists
-                                                              : Finding::unknown;
+                                                              : Finding::none;
   if (resolve.verdict == Verdict::exists) order->legacy_id = resolve.legacy_id;
+  order->progress.epoch = step.memory.epoch;
   ++order->progress.round;
   step.move(
       *order, State::compensating,
@@ -74,16 +77,16 @@ std::optional<Refusal> apply(StepBuilder& step, const Import& import) {
     if (order.reference != import.reference) return false;
     const bool is_same_order = !import.legacy_id.empty() && order.legacy_id == import.legacy_id;
     // The dump has caught an order of ours that is about to be claimed or purged.
-    if (!is_settled(order.state)) return is_same_order && order.progress.created;
+    if (!is_settled(order.state)) return is_same_order && order.progress.attempt.evidence != Evidence::none;
     return order.is_import() ||
            (is_same_order && order.state == State::confirmed && order.scope == Scope::global);
   });
   if (is_known) return std::nullopt;
 
-  Order& order = step.create({}, import.reference);
+  Order& order = step.create({}, import.reference, State::confirmed);
   order.tombstone = true;
   order.legacy_id = import.legacy_id;
-  step.move(order, State::confirmed, {.what = EventType::imported});
+  step.note(order, {.what = EventType::imported});
   return std::nullopt;
 }
 
@@ -96,18 +99,27 @@ std::optional<Refusal> apply(StepBuilder& step, const Restore& /*restore*/) {
     for (const Verb verb : {Verb::post, Verb::purge}) {
       progress.open_calls.push_back({.serial = ++progress.calls, .verb = verb, .listening = false});
     }
-    progress.compensation = {.may_have_worked = true, .was_confirmed = progress.compensation.was_confirmed};
-    progress.created = false;
+    progress.compensation = {.deletion = Compensation::Deletion::may_have_worked};
+    progress.attempt.evidence = Evidence::none;
     step.note(order, {.what = EventType::restored});
     stick(step, order, StuckReason::restored);
   }
   return std::nullopt;
 }
 
+std::optional<Refusal> apply(StepBuilder& step, const Missing& missing) {
+  Order* order = step.fence.find(missing.order);
+  if (order == nullptr || order->state != State::confirmed) return std::nullopt;
+  // The verdict passes through `compensating`, where every order has headers, although it will make no call.
+  order->envelope = std::make_shared<const Envelope>();
+  stick(step, *order, StuckReason::missing);
+  return std::nullopt;
+}
+
 // Rule 4 needs to know of a confirmed order for good, so that one leaves a tombstone.
 std::optional<Refusal> apply(StepBuilder& step, const Expire& expire) {
   const auto has_expired = [&](const Order& order) {
-    return is_settled(order.state) && order.updated_at < expire.before;
+    return is_settled(order.state) && !order.is_active() && order.updated_at < expire.before;
   };
   for (Order& order : step.fence.orders) {
     if (!has_expired(order) || order.progress.events == 0) continue;
@@ -129,9 +141,9 @@ std::optional<Refusal> apply(StepBuilder& step, const Expire& expire) {
 
 std::variant<Step, Refusal> amend(Loaded loaded, const Amendment& amendment, WallTime wall,
                                   OrderId fresh_id) {
-  // An amendment has no settings. The service judges a mandate's attempts when the order's turn comes.
+  // An amendment has no settings. The service checks a queued order's attempts when its turn comes.
   static const Policy kNoLimits{.max_attempts = std::numeric_limits<int>::max()};
-  StepBuilder step(std::move(loaded.fence), {.awaits_import = loaded.awaits_import},
+  StepBuilder step(std::move(loaded.fence), {.awaits_import = loaded.awaits_import, .epoch = loaded.epoch},
                    {.policy = kNoLimits, .wall = wall, .fresh_id = fresh_id});
   if (auto refusal = std::visit([&](const auto& change) { return apply(step, change); }, amendment))
     return *refusal;

@@ -29,12 +29,17 @@ struct Import {
 /// The ledger has been put back to an earlier time.
 struct Restore {};
 
+/// After a restore, a dump of the legacy lacks this confirmed order, or lists it under another id.
+struct Missing {
+  OrderId order = 0;
+};
+
 /// Retention: forget what has been settled since before this time.
 struct Expire {
   WallTime before;
 };
 
-using Amendment = std::variant<Resolve, Import, Restore, Expire>;
+using Amendment = std::variant<Resolve, Import, Restore, Missing, Expire>;
 
 struct Refusal {
   std::string reason;

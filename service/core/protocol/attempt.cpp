@@ -1,54 +1,70 @@
 #include <algorithm>
 
+#include "core/protocol/reference.hpp"
 #include "core/protocol/rules.hpp"
+#include "core/protocol/transitions.hpp"
 
 namespace order_proxy::protocol {
 namespace {
 
-/// A cookie is for the one consumer that hears the answer first.
-std::shared_ptr<const Response> fit_to_keep(std::shared_ptr<const Response> response) {
-  if (find_header(response->headers, "Set-Cookie") == nullptr) return response;
-  Response copy = *response;
-  std::erase_if(copy.headers, [](const Header& header) { return header.is("Set-Cookie"); });
-  return std::make_shared<const Response>(std::move(copy));
+/// Whether the request whose bytes were sent was still waiting when the outcome came.
+bool sender_was_waiting(const StepBuilder& step, const Order& order, Instant when) {
+  return std::ranges::any_of(step.memory.waiters, [&](const Waiter& waiter) {
+    return waiter.role == Waiter::Role::sender && !waiter.hung_up && when < waiter.request->deadline &&
+           own_order(step.fence, *waiter.request) == &order;
+  });
 }
 
-// Rule 2: a late 2xx is kept only if somebody still wants it.
-void on_created(StepBuilder& step, Order& order, const CallResult& result) {
-  order.progress.created = true;
-  order.progress.met_existing = false;
+/// A legacy with idempotency keys of its own may answer with the order that we have deleted since.
+bool names_purged_order(const Order& order, const CallResult& result) {
+  return !result.legacy_id.empty() && order.progress.purged_id == result.legacy_id &&
+         fence_of({result.legacy_id}) != fence_of(order.reference);
+}
+
+void on_success(StepBuilder& step, Order& order, const CallResult& result, Event event) {
   order.legacy_id = result.legacy_id;
-  order.answer = fit_to_keep(result.response);
-
-  const Event event = event_of(Verb::post, result);
-  if (order.progress.cancelled) {
-    step.move(order, State::compensating, event);
-  } else if (order.progress.queue_entry || result.ended < step.watch(order).in_time_until) {
-    confirm(step, order, event);
-  } else {
-    step.move(order, State::unclaimed, event);
-  }
+  keep_answer(step, order, result.answer);
+  if (result.meaning == Meaning::accepted && step.policy.has_lookup)
+    return step.note(order, std::move(event));
+  if (!names_purged_order(order, result)) return on_created(step, order, result.ended, std::move(event));
+  step.note(order, std::move(event));
+  stick(step, order, StuckReason::replayed);
 }
 
-void on_refused(StepBuilder& step, Order& order, const CallResult& result) {
-  const Event event = event_of(Verb::post, result);
-  if (result.status() == 409) order.progress.met_existing = true;
-  if (result.status() == 409 && may_be_straggler(step.fence, party_of(order), "")) {
-    step.note(order, event);
-    stick(step, order, StuckReason::straggler);
-  } else if (order.progress.queue_entry && means_try_later(result.status())) {
-    requeue_or_settle(step, order, State::compensated, event, result.retry_after);
-  } else {
-    reject(step, order, result, event);
-  }
+void on_duplicate(StepBuilder& step, Order& order, const CallResult& result, Event event) {
+  order.progress.met_existing = true;
+  if (!may_be_straggler(step.fence, party_of(order), result))
+    return reject(step, order, result, std::move(event));
+  step.note(order, std::move(event));
+  stick_as_straggler(step, order);
 }
 
-void on_unsent(StepBuilder& step, Order& order, const CallResult& result) {
-  if (auto& queue_entry = order.progress.queue_entry) {
-    --queue_entry->spent;
-    ++queue_entry->outages;
+/// The POST has done nothing, for a cause that may pass.
+void on_turned_away(StepBuilder& step, Order& order, const CallResult& result, Event event) {
+  auto& entry = order.progress.queue_entry;
+  if (entry) {
+    --entry->spent;
+    ++(result.meaning == Meaning::no_route ? entry->refusals : entry->outages);
   }
-  requeue_or_settle(step, order, state_if_unsent(order), event_of(Verb::post, result));
+  const bool is_last_word = !entry || (result.meaning == Meaning::no_route && has_run_out(step, *entry));
+  if (is_last_word && result.answer) return reject(step, order, result, std::move(event));
+  requeue_or_settle(step, order, state_if_unsent(order), std::move(event), result.retry_after);
+}
+
+/// The POST may have left an order.
+void on_failed(StepBuilder& step, Order& order, const CallResult& result, Event event) {
+  if (auto& entry = order.progress.queue_entry) entry->due_at = step.wall + result.retry_after;
+  const bool may_yet_turn_up = post_is_open(order) || is_recoverable(step, order);
+  step.move(order, may_yet_turn_up ? State::in_doubt : State::compensating, std::move(event));
+}
+
+/// The order has moved on while this POST was open: it was recovered, cancelled or found by another POST.
+void on_straggling_result(StepBuilder& step, Order& order, const CallResult& result, Event event) {
+  if (result.meaning == Meaning::created && order.progress.attempt.evidence != Evidence::ours) {
+    order.progress.attempt.evidence = Evidence::ours;
+    order.legacy_id = result.legacy_id;
+  }
+  step.note(order, std::move(event));
 }
 
 }  // namespace
@@ -65,8 +81,9 @@ Order& take_up(StepBuilder& step, const Request& request) {
   order.legacy_id.clear();
   order.answer.reset();
   order.tombstone = false;
-  order.progress.created = false;
+  order.progress.attempt = {};
   order.progress.route = step.policy.route;
+  order.progress.epoch = step.memory.epoch;
   ++order.progress.round;
   bind_key(step, order, request);
   return order;
@@ -84,65 +101,145 @@ void bind_key(StepBuilder& step, Order& order, const Request& request) {
   step.writes.bindings.push_back(binding);
 }
 
-void post(StepBuilder& step, Order& order, Body body, Instant deadline, RequestPtr on_behalf_of) {
+void begin_attempt(StepBuilder& step, Order& order, Waiter* sender) {
+  require(!is_held_by_another(step.fence, order),
+          "no attempt begins beside an order that is under way or stuck");
+  // Rule 6: from here on, an order under this fence may be this attempt's, and so is no sign of a straggler.
+  for (Order& other : step.fence.orders) {
+    if (other.progress.second_look_at && share_a_fence(party_of(other), party_of(order)))
+      drop_second_look(other);
+  }
   ++order.attempts;
-  order.progress.looked_up = step.policy.has_lookup;
-  if (order.progress.looked_up) order.progress.met_existing = false;
+  order.legacy_id.clear();
+  order.progress.route = step.policy.route;
+  order.progress.epoch = step.memory.epoch;
+  order.progress.attempt = {.key = step.random(), .looked_up = step.policy.has_lookup};
+  if (step.policy.has_lookup) order.progress.met_existing = false;
+  send_post(step, order, sender);
+}
+
+void send_post(StepBuilder& step, Order& order, Waiter* sender) {
+  ++order.progress.attempt.posts;
+  if (sender != nullptr) {
+    sender->role = Waiter::Role::sender;
+  } else {
+    ++order.progress.queue_entry->spent;
+  }
+  const Instant deadline = sender != nullptr ? sender->request->deadline : step.now + step.policy.deadline;
   Watch& watch = step.watch(order);
-  watch.in_time_until = watch.overdue_at = deadline;
-  const Lane lane = on_behalf_of ? Lane::order : Lane::queue;
+  watch.overdue_at = deadline;
+  watch.look_at.reset();
   send_with_intent(step, order,
                    {.verb = Verb::post,
                     .reference = order.reference,
                     .envelope = order.envelope,
-                    .body = std::move(body),
+                    .body = sender != nullptr ? sender->request->body : order.body,
+                    .attempt_key = {order.id, order.progress.attempt.key},
                     .send_by = deadline},
-                   lane, std::move(on_behalf_of));
+                   sender != nullptr ? Lane::order : Lane::queue,
+                   sender != nullptr ? sender->request : nullptr);
+}
+
+CallResult reinterpret(const StepBuilder& step, const Order& order, CallResult result) {
+  // The id in a 202 may be that of a job. The lookup will show the order's own.
+  if (result.meaning == Meaning::accepted && step.policy.has_lookup) result.legacy_id.clear();
+  // After a purge, a legacy with idempotency keys of its own may say "created" and create nothing.
+  if (result.meaning == Meaning::created && step.policy.has_lookup && order.progress.purged_id)
+    result.meaning = Meaning::accepted;
+  return result;
 }
 
 void on_post_ended(StepBuilder& step, Order& order, const CallResult& result) {
+  Event event = event_of(Verb::post, result);
+  if (order.state != State::pending && order.state != State::in_doubt)
+    return on_straggling_result(step, order, result, std::move(event));
   step.watch(order).heard = result;
-  if (result.fate == CallResult::Fate::unsent) return on_unsent(step, order, result);
 
-  if (order.progress.queue_entry) order.progress.queue_entry->outages = 0;
-  if (is_success(result.status())) return on_created(step, order, result);
-  if (is_client_error(result.status())) return on_refused(step, order, result);
+  // A refusal of one POST says nothing of the attempt's others. It may even be caused by one of them.
+  const bool is_success = result.meaning == Meaning::created || result.meaning == Meaning::accepted;
+  if (!is_success && order.progress.attempt.posts > 1)
+    return on_failed(step, order, result, std::move(event));
 
-  if (order.progress.queue_entry) order.progress.queue_entry->due_at = step.wall + result.retry_after;
-  step.move(order, post_is_open(order) ? State::in_doubt : State::compensating, event_of(Verb::post, result));
+  switch (result.meaning) {
+    case Meaning::created:
+    case Meaning::accepted: return on_success(step, order, result, std::move(event));
+    case Meaning::rejected:
+    case Meaning::unauthorized: return reject(step, order, result, std::move(event));
+    case Meaning::duplicate: return on_duplicate(step, order, result, std::move(event));
+    case Meaning::no_route:
+    case Meaning::later:
+    case Meaning::unsent: return on_turned_away(step, order, result, std::move(event));
+    case Meaning::failed:
+    case Meaning::unknown:
+      if (order.progress.queue_entry) order.progress.queue_entry->outages = 0;
+      return on_failed(step, order, result, std::move(event));
+    case Meaning::found:
+    case Meaning::other:
+    case Meaning::forbidden:
+    case Meaning::deleted:
+    case Meaning::refused:
+    case Meaning::absent: return require(false, "the result of a POST has a meaning that a POST can have");
+  }
 }
 
 void await_outcome(StepBuilder& step, Order& order) {
   if (!post_is_open(order)) {
-    return step.move(order, State::compensating,
-                     {.what = EventType::lapsed, .detail = "the POST was not answered within --settle"});
+    // Whatever the legacy promised for this attempt, it was not seen to do it in time.
+    if (awaits_sighting(order)) {
+      order.answer.reset();
+      order.legacy_id.clear();
+    }
+    if (!is_recoverable(step, order)) {
+      return step.move(order, State::compensating,
+                       {.what = EventType::lapsed, .detail = "the POST had no outcome within --settle"});
+    }
   }
   Watch& watch = step.watch(order);
   if (!watch.overdue_at) watch.overdue_at = step.now + step.policy.deadline;
-  if (order.state == State::pending && step.reached(*watch.overdue_at)) {
+  if (order.state == State::pending && (!post_is_open(order) || step.reached(*watch.overdue_at))) {
     step.move(order, State::in_doubt, {.what = EventType::overdue});
+  }
+  if (awaits_sighting(order)) {
+    seek_accepted(step, order);
+  } else if (order.state == State::in_doubt && is_recoverable(step, order)) {
+    recover(step, order);
   }
 }
 
-void await_claim(StepBuilder& step, Order& order) {
-  if (step.policy.claim_window == kForever) {
-    return confirm(step, order, {.what = EventType::claimed, .detail = "--claim-window is forever"});
+// Rule 2: an order that nobody is waiting for is kept only if a repeat claims it.
+void on_created(StepBuilder& step, Order& order, Instant when, Event event) {
+  order.progress.attempt.evidence = Evidence::ours;
+  order.progress.met_existing = false;
+  if (order.progress.cancellation != Cancellation::none) {
+    step.move(order, State::compensating, std::move(event));
+  } else if (order.progress.queue_entry || step.policy.no_delete || sender_was_waiting(step, order, when)) {
+    confirm(step, order, std::move(event));
+  } else {
+    step.move(order, State::unclaimed, std::move(event));
   }
-  Watch& watch = step.watch(order);
-  if (!watch.claim_until) watch.claim_until = step.now + step.policy.claim_window;
-  if (step.reached(*watch.claim_until)) {
-    step.move(order, State::compensating,
-              {.what = EventType::lapsed, .detail = "no repeat came within --claim-window"});
+}
+
+// A cookie is for the one consumer that hears the answer first, so the ledger does not keep it.
+void keep_answer(StepBuilder& step, Order& order, std::shared_ptr<const Response> answer) {
+  order.answer = answer;
+  if (find_header(answer->headers, "Set-Cookie") != nullptr) {
+    Response copy = *answer;
+    std::erase_if(copy.headers, [](const Header& header) { return header.is("Set-Cookie"); });
+    order.answer = std::make_shared<const Response>(std::move(copy));
   }
+  step.watch(order).first_hand = std::move(answer);
 }
 
 void confirm(StepBuilder& step, Order& order, Event event) {
   order.progress.found_nothing = false;
+  order.progress.second_look_at.reset();
   step.move(order, State::confirmed, std::move(event));
 }
 
 void reject(StepBuilder& step, Order& order, const CallResult& result, Event event) {
-  order.answer = fit_to_keep(result.response);
+  keep_answer(step, order, result.answer);
+  // A rejection is replayed to the order's key. One whose cause may pass is replayed to nobody.
+  if (result.meaning != Meaning::rejected && result.meaning != Meaning::duplicate) order.key.reset();
   step.move(order, State::rejected, std::move(event));
 }
 

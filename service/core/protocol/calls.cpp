@@ -1,22 +1,9 @@
 #include <algorithm>
-#include <utility>
 
 #include "core/protocol/rules.hpp"
 
 namespace order_proxy::protocol {
 namespace {
-
-/// Whether the call may take effect after this result. A 202 promises a DELETE that is yet to come.
-bool leaves_open(Verb verb, const CallResult& result) {
-  const int status = result.status();
-  return result.fate == CallResult::Fate::unanswered || may_be_a_gateways(status) ||
-         (verb == Verb::purge && status == 202);
-}
-
-void close_call(StepBuilder& step, Order& order, CallId id) {
-  std::erase_if(order.progress.open_calls, [&](const OpenCall& call) { return call.serial == id.serial; });
-  std::erase_if(step.memory.windows, [&](const Window& window) { return window.call == id; });
-}
 
 /// A call that this process did not make gets one whole window, from now.
 Window& window_of(StepBuilder& step, const Order& order, const OpenCall& call) {
@@ -29,7 +16,8 @@ Window& window_of(StepBuilder& step, const Order& order, const OpenCall& call) {
 
 void stop_listening(Order& order, OpenCall& call) {
   call.listening = false;
-  if (call.verb == Verb::purge) order.progress.compensation.may_have_worked = true;
+  auto& deletion = order.progress.compensation.deletion;
+  if (call.verb == Verb::purge) deletion = std::max(deletion, Compensation::Deletion::may_have_worked);
 }
 
 }  // namespace
@@ -39,6 +27,7 @@ void send_with_intent(StepBuilder& step, Order& order, Call call, Lane lane, Req
   const CallId id{order.id, ++order.progress.calls};
   order.progress.open_calls.push_back({.serial = id.serial, .verb = call.verb, .window = step.policy.settle});
   step.memory.windows.push_back({.call = id});
+  if (call.verb == Verb::post) void_lookups(step, party_of(order));
   step.move(order, call.verb == Verb::post ? State::pending : State::compensating,
             {.what = EventType::sent, .call = call.verb});
 
@@ -51,13 +40,22 @@ std::optional<Verb> end_call(StepBuilder& step, Order& order, const CallEnded& e
   if (call == order.progress.open_calls.end()) return std::nullopt;
 
   const Verb verb = call->verb;
-  if (leaves_open(verb, ended.result)) {
+  if (leaves_open(ended.result.meaning)) {
     stop_listening(order, *call);
     window_of(step, order, *call).closes_at = ended.result.started + call->window;
   } else {
-    close_call(step, order, ended.id);
+    close_call(step, order, ended.id.serial);
   }
   return verb;
+}
+
+void close_call(StepBuilder& step, Order& order, int serial) {
+  auto& calls = order.progress.open_calls;
+  const auto call = std::ranges::find(calls, serial, &OpenCall::serial);
+  if (call->verb == Verb::post) void_lookups(step, party_of(order));
+  calls.erase(call);
+  std::erase_if(step.memory.windows,
+                [&](const Window& window) { return window.call == CallId{order.id, serial}; });
 }
 
 void run_windows(StepBuilder& step, Order& order) {
@@ -70,7 +68,7 @@ void run_windows(StepBuilder& step, Order& order) {
     if (step.reached(*closes_at)) {
       const Verb verb = call.verb;
       stop_listening(order, call);
-      close_call(step, order, {order.id, call.serial});
+      close_call(step, order, call.serial);
       step.note(order, {.what = EventType::closed, .call = verb});
     } else if (call.listening && !step.policy.replicated) {
       stop_listening(order, call);
@@ -88,28 +86,14 @@ bool answer_is_awaited(const Order& order) {
   return std::ranges::any_of(order.progress.open_calls, &OpenCall::listening);
 }
 
-std::optional<CallResult> look_up(StepBuilder& step, std::optional<Lookup>& lookup, Call call,
-                                  const PermitRequest& ticket) {
-  if (lookup && !lookup->result) return std::nullopt;
-
-  // A result that has waited out a ledger's outage says little about now.
-  if (lookup && step.now - lookup->result->ended <= step.policy.deadline) {
-    return std::exchange(lookup, std::nullopt)->result;
-  }
-  lookup = Lookup{.id = {.serial = ++step.memory.lookups}};
-  call.verb = Verb::lookup;
-  call.timeout = std::chrono::ceil<Duration>(call.send_by - step.now);
-  step.send({lookup->id, std::move(call), ticket});
-  return std::nullopt;
-}
-
 Event event_of(Verb verb, const CallResult& result) {
   if (result.fate == CallResult::Fate::unsent) {
-    return {.what = EventType::unsent, .call = verb, .detail = result.cause};
+    return {.what = EventType::unsent, .call = verb, .meaning = Meaning::unsent, .detail = result.cause};
   }
   return {.what = result.response ? EventType::answered : EventType::unanswered,
           .call = verb,
           .status = result.status(),
+          .meaning = result.meaning,
           .took = std::chrono::round<Duration>(result.ended - result.started),
           .detail = result.cause};
 }

@@ -5,7 +5,8 @@ namespace {
 
 void mark_cancelled(StepBuilder& step, Order& order, const Request& request, State state) {
   order.request_id = request.id;
-  order.progress.cancelled = true;
+  order.progress.cancellation =
+      order.state == State::confirmed ? Cancellation::of_confirmed : Cancellation::of_unsettled;
   ++order.progress.cancellations;
   step.move(order, state, {.what = EventType::cancelled});
 }
@@ -13,7 +14,7 @@ void mark_cancelled(StepBuilder& step, Order& order, const Request& request, Sta
 void cancel_confirmed(StepBuilder& step, Order& order, const Request& request) {
   order.envelope = request.envelope;
   order.progress.route = step.policy.route;
-  order.progress.compensation.was_confirmed = true;
+  order.progress.epoch = step.memory.epoch;
   ++order.progress.round;
   mark_cancelled(step, order, request, State::compensating);
 }
@@ -29,15 +30,21 @@ void cancel_unsettled(StepBuilder& step, Order& order, const Request& request) {
   mark_cancelled(step, order, request, order.state == State::unclaimed ? State::compensating : order.state);
 }
 
-/// That one may be this consumer's own, placed under an earlier credential. Nothing here removes it.
+/// The legacy refused this order as a duplicate. What it has may be this consumer's own order, placed under
+/// an earlier credential. A cancellation does not remove that, so it must not say "gone".
 bool met_an_existing_order(const Order& order) {
   return order.progress.met_existing && is_settled(order.state) && order.state != State::confirmed;
 }
 
-/// The order is confirmed although it was cancelled.
+bool was_never_sent(const Order& order) {
+  return order.state == State::not_sent ||
+         (order.state == State::queued && state_if_unsent(order) == State::not_sent);
+}
+
+/// The legacy has refused the cancellation, so the order is confirmed again.
 void pass_on_refusal(StepBuilder& step, Waiter& waiter, const Order& order) {
   const auto& heard = step.watch(order).heard;
-  if (heard && is_client_error(heard->status())) return step.answer(waiter, Forwarded{heard->response});
+  if (heard && heard->answer) return step.answer(waiter, Forwarded{heard->answer});
   step.answer(waiter, problem(Code::legacy_failed, "the legacy did not cancel the order", &order));
 }
 
@@ -46,19 +53,23 @@ void pass_on_refusal(StepBuilder& step, Waiter& waiter, const Order& order) {
 void serve_cancel(StepBuilder& step, Waiter& waiter) {
   const Request& request = *waiter.request;
   Order* order = own_order(step.fence, request);
-  if (order == nullptr || (!waiter.accepted && met_an_existing_order(*order)))
+  const bool is_accepted = waiter.role == Waiter::Role::accepted;
+  if (order == nullptr || (!is_accepted && met_an_existing_order(*order)))
     return step.answer(waiter, not_found());
 
-  if (!waiter.accepted) {
+  if (!is_accepted) {
+    if (step.policy.no_delete && !was_never_sent(*order))
+      return refuse(step, waiter, Code::method_not_allowed,
+                    "the legacy cannot delete an order (--no-delete)");
     if (order->state == State::confirmed) {
       if (held_up_by_fence(step, waiter)) return;
       if (step.draining)
         return step.answer(waiter, problem(Code::not_sent, "the proxy is shutting down", order));
       cancel_confirmed(step, *order, request);
-    } else if (!is_settled(order->state) && !order->progress.cancelled) {
+    } else if (!is_settled(order->state) && order->progress.cancellation == Cancellation::none) {
       cancel_unsettled(step, *order, request);
     }
-    waiter.accepted = true;
+    waiter.role = Waiter::Role::accepted;
   }
   if (order->state == State::stuck) lend_credential(step, *order, waiter);
 
@@ -66,9 +77,11 @@ void serve_cancel(StepBuilder& step, Waiter& waiter) {
     pass_on_refusal(step, waiter, *order);
   } else if (order->state == State::stuck) {
     step.answer(waiter, fence_problem(step, *order, order));
-  } else if (!order->progress.cancelled) {
+  } else if (order->progress.cancellation == Cancellation::none) {
     step.answer(waiter, Gone{});  // Settled, or already placed anew.
-  } else if (post_is_open(*order) || order->progress.compensation.may_have_worked || waiter.hung_up) {
+  } else if (post_is_open(*order) ||
+             order->progress.compensation.deletion == Compensation::Deletion::may_have_worked ||
+             waiter.hung_up) {
     step.answer(waiter, standing(*order, true));  // It may take a whole window: not worth the wait.
   }
 }

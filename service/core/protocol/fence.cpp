@@ -14,6 +14,21 @@ const Order* find_under_fence(const Fence& fence, Party party, Predicate matches
   return found == fence.orders.end() ? nullptr : &*found;
 }
 
+/// Two orders are unsettled under one fence only where a migration has merged fences, or after a restore.
+bool may_exist(const Order& order) {
+  return order.state == State::confirmed || (!is_settled(order.state) && order.state != State::queued);
+}
+
+/// An import that lists a confirmed order of ours stands for that very order.
+bool is_import_of(const Order& other, const Order& order) {
+  return order.progress.cancellation == Cancellation::of_confirmed && other.is_import() &&
+         !other.legacy_id.empty() && other.legacy_id == order.legacy_id;
+}
+
+bool is_another(const Order& other, const Order& order) {
+  return other.id != order.id && may_exist(other) && !is_import_of(other, order);
+}
+
 }  // namespace
 
 // Each order keeps the scope that it was sent under, and the wider of two scopes wins. So neither a
@@ -38,28 +53,51 @@ const Order* fence_holder(const Fence& fence, Party party) {
   return find_under_fence(fence, party, [](const Order& order) { return !is_settled(order.state); });
 }
 
+bool is_held_by_another(const Fence& fence, const Order& order) {
+  return find_under_fence(fence, party_of(order), [&](const Order& other) {
+           return other.id != order.id && !is_settled(other.state) && other.state != State::queued;
+         }) != nullptr;
+}
+
 // Rule 4: a DELETE by reference could hit that one.
 bool another_order_exists(const Fence& fence, const Order& order) {
-  return find_under_fence(fence, party_of(order), [&](const Order& other) {
-           return other.id != order.id && other.state == State::confirmed;
-         }) != nullptr;
+  return find_under_fence(fence, party_of(order),
+                          [&](const Order& other) { return is_another(other, order); }) != nullptr;
 }
 
 // Rule 4: a legacy may answer a duplicate with the order that it has. That 2xx created nothing.
 bool another_order_has_its_id(const Fence& fence, const Order& order) {
   return !order.legacy_id.empty() && std::ranges::any_of(fence.orders, [&](const Order& other) {
-    return other.id != order.id && other.state == State::confirmed && other.legacy_id == order.legacy_id;
+    return is_another(other, order) && other.legacy_id == order.legacy_id;
   });
 }
 
-// Rule 6.
-bool may_be_straggler(const Fence& fence, Party party, const std::string& legacy_id) {
-  const auto found_nothing = [](const Order& order) { return order.progress.found_nothing; };
-  const auto explains = [&](const Order& order) {
-    return order.state == State::confirmed &&
-           (legacy_id.empty() || order.legacy_id.empty() || order.legacy_id == legacy_id);
+bool is_none_of_the_others(const Fence& fence, const Order& order, const std::string& legacy_id) {
+  const auto might_be_it = [&](const Order& other) {
+    return is_another(other, order) &&
+           (legacy_id.empty() || other.legacy_id.empty() || other.legacy_id == legacy_id);
   };
-  return find_under_fence(fence, party, found_nothing) && !find_under_fence(fence, party, explains);
+  return find_under_fence(fence, party_of(order), might_be_it) == nullptr;
+}
+
+bool is_explained(const Fence& fence, Party party, const CallResult& result) {
+  const auto is_known = [&](const Record& record) {
+    return find_under_fence(fence, party, [&](const Order& order) {
+             return order.state == State::confirmed &&
+                    (record.id.empty() || order.legacy_id.empty() || order.legacy_id == record.id);
+           }) != nullptr;
+  };
+  return result.records.empty() ? is_known({}) : std::ranges::all_of(result.records, is_known);
+}
+
+// Rule 6.
+bool may_be_straggler(const Fence& fence, Party party, const CallResult& result) {
+  const auto found_nothing = [](const Order& order) { return order.progress.found_nothing; };
+  return find_under_fence(fence, party, found_nothing) != nullptr && !is_explained(fence, party, result);
+}
+
+bool post_is_open_under_fence(const Fence& fence, Party party) {
+  return find_under_fence(fence, party, post_is_open) != nullptr;
 }
 
 }  // namespace order_proxy::protocol

@@ -12,34 +12,23 @@ constexpr Duration kLongestAfterAttempt = 10min;
 constexpr Duration kLongestInOutage = 1min;
 constexpr const char* kRunOut = "--max-attempts or --give-up-after is used up";
 
-bool has_run_out(const StepBuilder& step, const QueueEntry& queue_entry) {
-  return queue_entry.spent >= step.policy.max_attempts || step.wall >= queue_entry.give_up_at;
-}
-
-/// Whether the lookup has shown the reference to be free. If it showed anything else, that is dealt with.
-bool is_free(StepBuilder& step, Order& order, const PermitRequest& ticket) {
-  const auto result = look_up(
-      step, step.watch(order).lookup,
-      {.reference = order.reference, .envelope = order.envelope, .send_by = step.now + step.policy.deadline},
-      ticket);
-  if (!result) return false;
-  if (result->status() == 404) return true;
-
-  const Event event = event_of(Verb::lookup, *result);
-  if (is_unauthorized(result->status())) {
+/// The lookup before a queued order's POST has not shown the reference to be free.
+void on_not_free(StepBuilder& step, Order& order, const CallResult& result, Clearance clearance) {
+  Event event = event_of(Verb::lookup, result);
+  QueueEntry& entry = *order.progress.queue_entry;
+  if (clearance == Clearance::unauthorized) {
     // No later try has another credential, and meanwhile the order would hold the fence.
-    reject(step, order, *result, event);
-  } else if (!is_success(result->status())) {
-    ++order.progress.queue_entry->outages;
-    requeue_or_settle(step, order, state_if_unsent(order), event, result->retry_after);
-  } else if (may_be_straggler(step.fence, party_of(order), result->legacy_id)) {
-    step.note(order, event);
-    stick(step, order, StuckReason::straggler);
-  } else {
+    reject(step, order, result, std::move(event));
+  } else if (clearance == Clearance::straggler) {
+    step.note(order, std::move(event));
+    stick_as_straggler(step, order);
+  } else if (clearance == Clearance::in_use) {
     order.progress.met_existing = true;
-    step.move(order, State::rejected, event);
+    step.move(order, State::rejected, std::move(event));
+  } else {
+    ++(result.meaning == Meaning::forbidden ? entry.refusals : entry.outages);
+    requeue_or_settle(step, order, state_if_unsent(order), std::move(event), result.retry_after);
   }
-  return false;
 }
 
 }  // namespace
@@ -48,19 +37,17 @@ void accept(StepBuilder& step, Waiter& waiter) {
   const Request& request = *waiter.request;
   Order* order = own_order(step.fence, request);
   if (order != nullptr && order->progress.queue_entry) {
-    // One that is gone without having been withdrawn has had its 202.
+    // A request that has ended without being withdrawn was told 202. From then on the order stands.
     auto& awaiting_202 = step.watch(*order).awaiting_202;
     if (std::ranges::any_of(awaiting_202, &std::weak_ptr<const Request>::expired)) awaiting_202.clear();
     if (!awaiting_202.empty()) awaiting_202.emplace_back(waiter.request);
-    waiter.accepted = true;
+    waiter.role = Waiter::Role::accepted;
     return;
   }
   std::int64_t& backlog = step.memory.backlogs[request.consumer];
-  if (backlog >= step.policy.max_queued) {
-    Problem full = problem(Code::queue_full, "this consumer already has --max-queued orders waiting", order);
-    full.retry_after = 5s;
-    return step.answer(waiter, full);
-  }
+  if (backlog >= step.policy.max_queued)
+    return refuse(step, waiter, Code::queue_full, "this consumer already has --max-queued orders waiting",
+                  5s);
   ++backlog;
 
   const bool takes_over = order != nullptr && !is_settled(order->state);
@@ -74,15 +61,15 @@ void accept(StepBuilder& step, Waiter& waiter) {
   order->progress.queue_entry = QueueEntry{
       .spent = takes_over ? 1 : 0, .due_at = step.wall, .give_up_at = step.wall + step.policy.give_up_after};
   step.move(*order, takes_over ? order->state : State::queued, {.what = EventType::accepted});
-  waiter.accepted = true;
+  waiter.role = Waiter::Role::accepted;
 }
 
-// Only where nobody else can have heard of it: another replica tells a repeat 202 without a write.
+// With replicas this is never done: another one may have told a repeat 202, which takes no write.
 void withdraw(StepBuilder& step, const Request& request) {
   Order* own = own_order(step.fence, request);
   if (own == nullptr || !own->progress.queue_entry || step.policy.replicated) return;
   auto& awaiting_202 = step.watch(*own).awaiting_202;
-  const auto is_it = [&](const auto& sponsor) { return sponsor.lock().get() == &request; };
+  const auto is_it = [&](const auto& other) { return other.lock().get() == &request; };
   if (std::erase_if(awaiting_202, is_it) == 0 || !awaiting_202.empty()) return;
 
   const State state = own->state == State::queued ? state_if_unsent(*own) : own->state;
@@ -92,51 +79,66 @@ void withdraw(StepBuilder& step, const Request& request) {
             {.what = EventType::withdrawn, .detail = "its request had got 503 before it was recorded"});
 }
 
-void take_turn(StepBuilder& step, Order& order) {
+void send_queued(StepBuilder& step, Order& order) {
   Watch& watch = step.watch(order);
-  QueueEntry& queue_entry = *order.progress.queue_entry;
-  if (step.draining || step.wall < queue_entry.due_at) watch.dispatched = false;
+  const QueueEntry& entry = *order.progress.queue_entry;
+  if (step.draining || step.wall < entry.due_at) watch.dispatched = false;
   if (!watch.dispatched) return;
-  if (has_run_out(step, queue_entry)) {
+  if (has_run_out(step, entry)) {
     return step.move(order, state_if_unsent(order), {.what = EventType::gave_up, .detail = kRunOut});
   }
+  if (is_held_by_another(step.fence, order) || step.now < step.policy.no_posts_before) {
+    watch.dispatched = false;
+    return;
+  }
 
-  const PermitRequest ticket{order.consumer, Lane::queue};
-  const Slot* slot = step.slot(ticket);
+  const PermitRequest permit{order.consumer, Lane::queue};
+  const Slot* slot = step.slot(permit);
   if (slot == nullptr) return;
   if (slot->refused_for) {
     watch.dispatched = false;
     return;
   }
-  if (step.policy.has_lookup && !is_free(step, order, ticket)) return;
+  if (step.policy.has_lookup) {
+    const auto result = look_up(step, watch.lookup,
+                                {.reference = order.reference,
+                                 .envelope = order.envelope,
+                                 .send_by = step.now + step.policy.deadline},
+                                permit);
+    if (!result) return;
+    const Clearance clearance = clearance_of(step.fence, party_of(order), *result);
+    if (clearance != Clearance::free) return on_not_free(step, order, *result, clearance);
+  }
+  begin_attempt(step, order, nullptr);
+}
 
-  ++queue_entry.spent;
-  order.legacy_id.clear();
-  order.progress.route = step.policy.route;
-  post(step, order, order.body, step.now + step.policy.deadline, nullptr);
+bool has_run_out(const StepBuilder& step, const QueueEntry& entry) {
+  return entry.spent + entry.refusals >= step.policy.max_attempts || step.wall >= entry.give_up_at;
 }
 
 void requeue_or_settle(StepBuilder& step, Order& order, State otherwise, Event event, Duration retry_after) {
-  auto& queue_entry = order.progress.queue_entry;
-  if (!queue_entry || order.progress.cancelled) return step.move(order, otherwise, std::move(event));
-  if (has_run_out(step, *queue_entry)) {
+  auto& entry = order.progress.queue_entry;
+  if (!entry || order.progress.cancellation != Cancellation::none)
+    return step.move(order, otherwise, std::move(event));
+  if (has_run_out(step, *entry)) {
     event.detail += (event.detail.empty() ? "" : "; ") + std::string(kRunOut);
     return step.move(order, otherwise, std::move(event));
   }
 
-  const Duration delay = queue_entry->outages > 0
-                             ? step.backoff(kFirstRetry, queue_entry->outages, kLongestInOutage)
-                             : step.backoff(kFirstRetry, queue_entry->spent, kLongestAfterAttempt);
-  const WallTime earliest = std::max(queue_entry->due_at, step.wall + std::max(delay, retry_after));
-  queue_entry->due_at = std::min(earliest, queue_entry->give_up_at);
+  const Duration delay =
+      entry->outages > 0 ? step.backoff(kFirstRetry, entry->outages, kLongestInOutage)
+                         : step.backoff(kFirstRetry, entry->spent + entry->refusals, kLongestAfterAttempt);
+  const WallTime earliest = std::max(entry->due_at, step.wall + std::max(delay, retry_after));
+  entry->due_at = std::min(earliest, entry->give_up_at);
+  order.progress.attempt = {};
   order.progress.compensation = {};
   ++order.progress.round;
   step.move(order, State::queued, std::move(event));
 }
 
 State state_if_unsent(const Order& order) {
-  const auto& queue_entry = order.progress.queue_entry;
-  return queue_entry && queue_entry->spent > 0 ? State::compensated : State::not_sent;
+  const auto& entry = order.progress.queue_entry;
+  return entry && entry->spent > 0 ? State::compensated : State::not_sent;
 }
 
 }  // namespace order_proxy::protocol

@@ -1,6 +1,9 @@
 #include "core/protocol/reference.hpp"
 
 #include <algorithm>
+#include <cctype>
+
+#include "util/text/unicode.hpp"
 
 namespace order_proxy::protocol {
 namespace {
@@ -31,10 +34,17 @@ std::optional<std::string_view> flaw_of_reference(std::string_view text) {
   return std::nullopt;
 }
 
+bool is_addressable_in_path(std::string_view text, const Policy& policy) {
+  if (!policy.reference_characters) return true;
+  return std::ranges::all_of(code_points(text),
+                             [allowed = code_points(*policy.reference_characters)](char32_t code) {
+                               return (code < 0x80 && std::isalnum(static_cast<int>(code)) != 0) ||
+                                      allowed.find(code) != std::u32string::npos;
+                             });
+}
+
 FenceName fence_of(const Reference& reference) {
-  FenceName name{std::string(trimmed(reference.text))};
-  std::ranges::transform(name.text, name.text.begin(), ascii_lower);
-  return name;
+  return {folded(reference.text)};
 }
 
 }  // namespace order_proxy::protocol

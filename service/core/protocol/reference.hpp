@@ -3,7 +3,7 @@
 #include <optional>
 #include <string_view>
 
-#include "order_proxy/values.hpp"
+#include "order_proxy/policy.hpp"
 
 namespace order_proxy::protocol {
 
@@ -12,6 +12,10 @@ inline constexpr std::size_t kMaxReferenceBytes = 255;
 /// Why this text, put into a URL, could address something other than its own order, if it could.
 /// The reason completes the sentence "the reference ...".
 std::optional<std::string_view> flaw_of_reference(std::string_view text);
+
+/// Whether a URL's path with this text in it is known to lead to its own order. Routers cut a path at a dot,
+/// and refuse an encoded slash.
+bool is_addressable_in_path(std::string_view text, const Policy& policy);
 
 /// References that a database might take for one share a fence.
 FenceName fence_of(const Reference& reference);

@@ -13,7 +13,8 @@ constexpr Duration kOperatorTime = 1min;
 /// The best guess at when the fence will be free, or when a repeat will be of use.
 Duration expected_wait(const StepBuilder& step, const Order& order) {
   if (order.state == State::stuck) return kOperatorTime;
-  if (answer_is_awaited(order) && order.state != State::compensating) return kSoon;
+  const bool may_end_soon = answer_is_awaited(order) || awaits_sighting(order);
+  if (may_end_soon && order.state != State::compensating) return kSoon;
 
   Instant free_at = step.now;
   for (const Window& window : step.memory.windows) {
@@ -32,6 +33,12 @@ const Waiter* find_waiter(const Memory& memory, const Request& request) {
 }
 
 }  // namespace
+
+void refuse(StepBuilder& step, Waiter& waiter, Code code, std::string detail, Duration retry_after) {
+  Problem refusal = problem(code, std::move(detail), own_order(step.fence, *waiter.request));
+  refusal.retry_after = retry_after;
+  step.answer(waiter, refusal);
+}
 
 Problem problem(Code code, std::string detail, const Order* own) {
   return {.code = code,
@@ -56,6 +63,9 @@ Problem failure_problem(StepBuilder& step, const Order& order) {
   if (order.state == State::not_sent)
     return problem(Code::not_sent, "the order was not sent" + cause, &order);
 
+  if (is_settled(order.state))
+    return problem(Code::legacy_failed, "the attempt failed, and left nothing" + cause, &order);
+
   Problem failed = problem(Code::legacy_failed,
                            "the attempt failed, and whatever it left will be removed" + cause, &order);
   failed.retry_after = expected_wait(step, order);
@@ -66,48 +76,49 @@ Problem not_found() {
   return problem(Code::not_found, "no order with this reference is known as yours", nullptr);
 }
 
-// An id or an answer is shown only once it will stay true: an unclaimed order is about to be purged.
 Standing standing(const Order& order, bool accepted) {
   return {.reference = order.reference,
           .state = order.state,
           .attempts = order.attempts,
-          .legacy_id = order.state == State::confirmed ? order.legacy_id : "",
+          .legacy_id = shows_legacy_id(order.state, Channel::status) ? order.legacy_id : "",
           .answer = is_settled(order.state) ? order.answer : nullptr,
           .accepted = accepted};
 }
 
 std::string describe(const CallResult& result) {
-  return result.response ? "the legacy answered " + std::to_string(result.status()) : result.cause;
+  if (!result.response) return result.cause;
+  return "the legacy answered " + std::to_string(result.status()) +
+         (result.cause.empty() ? "" : ", but " + result.cause);
 }
 
-Reply overdue(const Fence& fence, const Memory& memory, const Request& request) {
+Reply overdue(const Fence& fence, const Memory& memory, const Request& request, LedgerWork work) {
   const Waiter* waiter = find_waiter(memory, request);
   const Order* own = own_order(fence, request);
   if (waiter != nullptr && own != nullptr) {
-    if (waiter->accepted || request.kind == Request::Kind::status) return standing(*own, waiter->accepted);
-    if (waiter->joined) {
+    const bool is_accepted = waiter->role == Waiter::Role::accepted;
+    if (is_accepted || request.kind == Request::Kind::status) return standing(*own, is_accepted);
+    if (waiter->awaits_outcome()) {
       Problem late = problem(
           Code::deadline_exceeded,
           "no outcome came from the legacy and reached the ledger in time; send the same request again", own);
       // This very answer is what puts the order in doubt.
-      if (waiter->started && own->state == State::pending) late.state = State::in_doubt;
+      if (waiter->role == Waiter::Role::sender && own->state == State::pending) late.state = State::in_doubt;
       return late;
     }
   }
-  if (waiter != nullptr && waiter->lookup) {
+  if (work != LedgerWork::not_begun && (request.async || request.kind == Request::Kind::cancel)) {
+    return problem(Code::outcome_unknown,
+                   "the ledger is not available, and may have recorded this request; send it again", own);
+  }
+  if (work == LedgerWork::done && waiter != nullptr && waiter->lookup) {
     return problem(Code::not_sent, "the lookup was not answered in time, so nothing was sent", own);
   }
-  const bool may_be_recorded = request.async || request.kind == Request::Kind::cancel;
-  return problem(Code::not_sent,
-                 may_be_recorded
-                     ? "the ledger is not available; send the request again to learn if it was recorded"
-                     : "the ledger is not available, so nothing was sent",
-                 own);
+  return problem(Code::not_sent, "the ledger is not available, so nothing was sent", own);
 }
 
 bool is_engaged(const Memory& memory, const Request& request) {
   const Waiter* waiter = find_waiter(memory, request);
-  return waiter != nullptr && (waiter->joined || waiter->accepted);
+  return waiter != nullptr && waiter->is_engaged();
 }
 
 }  // namespace order_proxy::protocol

@@ -20,9 +20,11 @@ void on_call_ended(StepBuilder& step, const CallEnded& ended) {
 
   // If we were paused past the window, others have closed the call and moved on. Then it is no news.
   Order* order = step.fence.find(ended.id.order);
-  const std::optional<Verb> verb = order != nullptr ? end_call(step, *order, ended) : std::nullopt;
-  if (verb == Verb::post) on_post_ended(step, *order, ended.result);
-  if (verb == Verb::purge) on_delete_ended(step, *order, ended.result);
+  if (order == nullptr) return;
+  const CallResult result = reinterpret(step, *order, ended.result);
+  const std::optional<Verb> verb = end_call(step, *order, {ended.id, result});
+  if (verb == Verb::post) on_post_ended(step, *order, result);
+  if (verb == Verb::purge) on_delete_ended(step, *order, result);
 }
 
 void apply(StepBuilder& step, const Input& input) {
@@ -36,6 +38,7 @@ void apply(StepBuilder& step, const Input& input) {
           },
           [&](const Departed& departed) {
             std::erase_if(waiters, [&](const Waiter& waiter) { return waiter.request == departed.request; });
+            if (!departed.was_engaged) withdraw(step, *departed.request);
           },
           [&](const CallEnded& ended) { on_call_ended(step, ended); },
           [&](const Dispatched& dispatched) {
@@ -57,19 +60,25 @@ void serve(StepBuilder& step, Waiter& waiter) {
 void serve_waiters(StepBuilder& step) {
   for (const bool engaged : {true, false}) {
     for (Waiter& waiter : step.memory.waiters) {
-      if (!waiter.answered && (waiter.joined || waiter.accepted) == engaged) serve(step, waiter);
+      if (waiter.role != Waiter::Role::answered && waiter.is_engaged() == engaged) serve(step, waiter);
     }
   }
 }
 
 void advance(StepBuilder& step, Order& order) {
   switch (order.state) {
-    case State::queued: return take_turn(step, order);
+    case State::queued: return send_queued(step, order);
     case State::pending:
     case State::in_doubt: return await_outcome(step, order);
     case State::unclaimed: return await_claim(step, order);
     case State::compensating: return compensate(step, order);
-    default: return;
+    case State::stuck:
+    case State::confirmed: return;
+    case State::rejected:
+    case State::compensated:
+    case State::not_sent:
+      if (order.progress.second_look_at) take_second_look(step, order);
+      return;
   }
 }
 
@@ -78,9 +87,9 @@ void release_waiters_if_draining(StepBuilder& step) {
   const auto is_ours = [](const Window& window) { return !window.closes_at; };
   if (!step.draining || std::ranges::any_of(step.memory.windows, is_ours)) return;
   for (Waiter& waiter : step.memory.waiters) {
-    if (waiter.answered) continue;
-    const bool knows_more = waiter.joined || waiter.accepted || waiter.request->kind == Request::Kind::status;
-    step.answer(waiter, knows_more ? overdue(step.fence, step.memory, *waiter.request)
+    if (waiter.role == Waiter::Role::answered) continue;
+    const bool knows_more = waiter.is_engaged() || waiter.request->kind == Request::Kind::status;
+    step.answer(waiter, knows_more ? overdue(step.fence, step.memory, *waiter.request, LedgerWork::done)
                                    : problem(Code::not_sent, "the proxy is shutting down",
                                              own_order(step.fence, *waiter.request)));
   }
@@ -88,14 +97,14 @@ void release_waiters_if_draining(StepBuilder& step) {
 
 }  // namespace
 
-Step step(Fence fence, Memory memory, std::span<const Input> inputs, const Environment& environment) {
+Step take_step(Fence fence, Memory memory, std::span<const Input> inputs, const Environment& environment) {
   StepBuilder step(std::move(fence), std::move(memory), environment);
-  // Before the other inputs, since a 2xx among them would confirm an order that still had its mandate.
-  for (const Input& input : inputs) {
-    const auto* departed = std::get_if<Departed>(&input);
-    if (departed != nullptr && !departed->was_engaged) withdraw(step, *departed->request);
+  // Results come last, so that a 2xx finds out who has stopped waiting for it.
+  for (const bool results : {false, true}) {
+    for (const Input& input : inputs) {
+      if (std::holds_alternative<CallEnded>(input) == results) apply(step, input);
+    }
   }
-  for (const Input& input : inputs) apply(step, input);
 
   // Requests come before timers, so that a repeat that is waiting beats even a claim window of zero.
   std::size_t moves = 0;
@@ -130,13 +139,16 @@ Fence absorb(Loaded loaded, Version known, Memory& memory) {
   memory.bindings = std::move(loaded.bindings);
   memory.backlogs = std::move(loaded.backlogs);
   memory.awaits_import = loaded.awaits_import;
+  memory.epoch = loaded.epoch;
   if (loaded.fence.version == known) return std::move(loaded.fence);
 
   // Somebody else has written, and may have called the legacy: what we learnt from it is out of date.
   for (Waiter& waiter : memory.waiters) waiter.lookup.reset();
   for (auto& [order, watch] : memory.watches) {
     watch.lookup.reset();
+    watch.sight = Sight::none;
     watch.heard.reset();
+    watch.first_hand.reset();
   }
   std::erase_if(memory.windows, [&](const Window& window) {
     const Order* order = loaded.fence.find(window.call.order);

@@ -14,7 +14,7 @@
 
 // Every rule about orders, as a pure function: no I/O, no clock, no thread.
 //
-// The caller gives `step` a fence and what has happened to it. If the step changes the fence, the caller
+// The caller gives `take_step` a fence and what has happened to it. If the step changes the fence, the caller
 // commits it, and only once that is durable acts on the effects and keeps the new memory. Otherwise it
 // throws the whole step away, loads the fence again, and offers the same inputs once more.
 
@@ -52,23 +52,33 @@ struct Dispatched {
 };
 using Input = std::variant<Arrived, HungUp, Departed, CallEnded, Dispatched>;
 
-/// A lookup is never durable: what it shows holds only as long as nobody else writes the fence.
+/// A lookup is never durable: what it shows holds only as long as nobody else writes the fence, and no POST
+/// under the fence is sent or closes.
 struct Lookup {
   CallId id;
   std::optional<CallResult> result;
 };
 
+/// A request that has not been answered yet.
 struct Waiter {
+  enum class Role {
+    newcomer,  ///< Nothing durable has been done for it.
+    joined,    ///< It waits for the outcome of an attempt, up to its whole deadline.
+    sender,    ///< The same, and a POST carries its own bytes.
+    accepted,  ///< What it asked is durable, so it can be told 202.
+    answered,
+  };
+
   RequestPtr request;
   Instant since;
+  Role role = Role::newcomer;
   bool hung_up = false;
-  bool started = false;   ///< The attempt carries its bytes.
-  bool joined = false;    ///< It waits for the attempt's outcome, up to its whole deadline.
-  bool accepted = false;  ///< What it asked is durable, so it can be told 202.
-  bool lent = false;      ///< Its credential has been offered to a stuck order.
-  bool answered = false;
+  bool lent = false;                 ///< Its credential has been offered to a stuck order.
   std::optional<int> cancellations;  ///< Of its order, when it arrived.
   std::optional<Lookup> lookup;
+
+  [[nodiscard]] bool awaits_outcome() const { return role == Role::joined || role == Role::sender; }
+  [[nodiscard]] bool is_engaged() const { return awaits_outcome() || role == Role::accepted; }
 };
 
 /// When an open call closes, by this process's clock. Empty while we listen for its answer ourselves.
@@ -77,20 +87,35 @@ struct Window {
   std::optional<Instant> closes_at;
 };
 
+/// What the last lookup showed, for as long as that can be acted on.
+enum class Sight {
+  none,
+  absent,
+  ours,                ///< A sighting: see rule 4.
+  ours_at_delete_url,  ///< A sighting by the very path that the DELETE will take.
+};
+
 /// What this process knows of one round of an order, beyond the record.
 struct Watch {
   int round = 0;
-  bool dispatched = false;
-  bool verifying = false;                ///< A DELETE got 404, and the lookup is to decide.
-  std::optional<Instant> in_time_until;  ///< Of an attempt of our own.
+  Instant since;            ///< When this process first saw the round.
+  bool dispatched = false;  ///< It is this queued order's turn.
   std::optional<Instant> overdue_at;
   std::optional<Instant> claim_until;
   std::optional<Instant> doubt_until;
   int retries = 0;  ///< The count for which `retry_at` was drawn.
   Instant retry_at;
+
   std::optional<Lookup> lookup;
-  std::optional<CallResult> heard;  ///< The last result, as it came, for those who waited for it.
-  /// Those who asked for its mandate, while it may be that none of them was told 202.
+  Sight sight = Sight::none;
+  int fruitless_looks = 0;
+  std::optional<Instant> look_at;    ///< Of the next look, if the last was fruitless.
+  bool has_seen_all_closed = false;  ///< Of the POSTs of an attempt that is being recovered.
+  std::optional<Meaning> to_verify;  ///< The result of the last DELETE, until the lookup has had its say.
+
+  std::optional<CallResult> heard;             ///< The last result, as it came, for those who waited for it.
+  std::shared_ptr<const Response> first_hand;  ///< `Order::answer` with its cookies, for the sender.
+  /// The requests that asked to queue the order, as long as it may be that none of them has been told 202.
   std::vector<std::weak_ptr<const Request>> awaiting_202;
 };
 
@@ -103,6 +128,7 @@ struct Memory {
   std::vector<KeyBinding> bindings;
   std::map<ConsumerId, std::int64_t> backlogs;
   bool awaits_import = false;
+  int epoch = 0;
 };
 
 /// Calls need a slot, and take it before their intent is written, so that no intent grows old in a line.
@@ -114,9 +140,9 @@ struct PermitRequest {
   auto operator<=>(const PermitRequest&) const = default;
 };
 
-/// The reply to a ticket. A ticket that is still in line has none.
+/// The reply to a request for a permit. One that is still in line has none.
 struct Slot {
-  PermitRequest ticket;
+  PermitRequest request;
   std::optional<Duration> refused_for;  ///< The breaker is open.
 };
 
@@ -138,7 +164,7 @@ struct Answer {
 struct Send {
   CallId id;
   Call call;
-  PermitRequest ticket;
+  PermitRequest permit;
   /// If this request has been answered by the time the intent is durable, it was told that nothing was
   /// sent. The caller then reports the call as unsent.
   RequestPtr on_behalf_of;
@@ -160,7 +186,7 @@ struct Step {
   [[nodiscard]] bool changes_fence() const { return !writes.events.empty() || !writes.forgotten.empty(); }
 };
 
-Step step(Fence fence, Memory memory, std::span<const Input> inputs, const Environment& environment);
+Step take_step(Fence fence, Memory memory, std::span<const Input> inputs, const Environment& environment);
 
 /// What to read from the ledger for all the requests that are yet to be answered.
 Load what_to_load(const FenceName& name, std::span<const RequestPtr> requests);
@@ -168,9 +194,16 @@ Load what_to_load(const FenceName& name, std::span<const RequestPtr> requests);
 /// Brings a memory that went with version `known` up to what was loaded, and returns the fence.
 Fence absorb(Loaded loaded, Version known, Memory& memory);
 
+/// How far the caller has come with the ledger on behalf of a request.
+enum class LedgerWork {
+  not_begun,  ///< No step has seen the request, so nothing can have been written for it.
+  under_way,  ///< The ledger holds things up.
+  done,
+};
+
 /// What to tell a request that can wait no more, judging by what is durable. It needs no write, so no
 /// deadline ever waits for the ledger.
-Reply overdue(const Fence& fence, const Memory& memory, const Request& request);
+Reply overdue(const Fence& fence, const Memory& memory, const Request& request, LedgerWork work);
 
 /// Whether something durable has been done for the request. If not, it may be turned away at any time.
 bool is_engaged(const Memory& memory, const Request& request);

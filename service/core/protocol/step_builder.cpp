@@ -2,17 +2,23 @@
 
 #include <algorithm>
 
+#include "core/protocol/transitions.hpp"
+
 namespace order_proxy::protocol {
 namespace {
 
 /// A settled order keeps nothing of its request, and nothing that only an unsettled one needs.
 void settle(Order& order) {
-  order.envelope.reset();
+  Progress& progress = order.progress;
+  if (!progress.second_look_at) {
+    order.envelope.reset();
+    progress.route.clear();
+  }
   order.body.reset();
-  order.progress.route.clear();
-  order.progress.compensation = {};
-  order.progress.queue_entry.reset();
-  order.progress.cancelled = false;
+  progress.attempt = {.evidence = order.state == State::confirmed ? Evidence::ours : Evidence::none};
+  progress.compensation = {};
+  progress.queue_entry.reset();
+  progress.cancellation = Cancellation::none;
 }
 
 }  // namespace
@@ -28,12 +34,14 @@ StepBuilder::StepBuilder(Fence fence_before, Memory memory_before, const Environ
       entropy_(environment.entropy),
       fresh_id_(environment.fresh_id) {}
 
-Order& StepBuilder::create(const ConsumerId& consumer, const Reference& reference) {
-  return fence.orders.emplace_back(
-      Order{.id = fresh_id_++, .consumer = consumer, .reference = reference, .created_at = wall});
+Order& StepBuilder::create(const ConsumerId& consumer, const Reference& reference, State state) {
+  return fence.orders.emplace_back(Order{
+      .id = fresh_id_++, .consumer = consumer, .reference = reference, .state = state, .created_at = wall});
 }
 
 void StepBuilder::move(Order& order, State state, Event event) {
+  require(state == order.state || is_legal_move(order.state, state),
+          "an order moves only by a legal transition");
   event.order = order.id;
   event.number = ++order.progress.events;
   event.at = wall;
@@ -44,6 +52,13 @@ void StepBuilder::move(Order& order, State state, Event event) {
   event.request_id = order.request_id;
   writes.events.push_back(std::move(event));
 
+  // What was seen of an order before its removal began is too old to delete on.
+  if (state == State::compensating && order.state != state) {
+    Watch& seen = watch(order);
+    seen.lookup.reset();
+    seen.look_at.reset();
+    seen.sight = Sight::none;
+  }
   order.state = state;
   order.updated_at = wall;
   if (state != State::stuck) order.stuck_reason.reset();
@@ -51,13 +66,14 @@ void StepBuilder::move(Order& order, State state, Event event) {
 }
 
 Watch& StepBuilder::watch(const Order& order) {
-  Watch& watch = memory.watches[order.id];
-  if (watch.round != order.progress.round) watch = Watch{.round = order.progress.round};
+  const Watch fresh{.round = order.progress.round, .since = now};
+  Watch& watch = memory.watches.try_emplace(order.id, fresh).first->second;
+  if (watch.round != order.progress.round) watch = fresh;
   return watch;
 }
 
 void StepBuilder::answer(Waiter& waiter, Reply reply) {
-  waiter.answered = true;
+  waiter.role = Waiter::Role::answered;
   waiter.lookup.reset();
   effects_.answers.push_back({waiter.request, std::move(reply)});
 }
@@ -65,16 +81,16 @@ void StepBuilder::answer(Waiter& waiter, Reply reply) {
 void StepBuilder::send(Send send) {
   // A lookup leaves its slot to the call that follows it.
   if (send.call.verb != Verb::lookup) {
-    std::erase_if(slots_, [&](const Slot& slot) { return slot.ticket == send.ticket; });
+    std::erase_if(slots_, [&](const Slot& slot) { return slot.request == send.permit; });
   }
   effects_.sends.push_back(std::move(send));
 }
 
-const Slot* StepBuilder::slot(const PermitRequest& ticket) {
-  const auto found = std::ranges::find(slots_, ticket, &Slot::ticket);
+const Slot* StepBuilder::slot(const PermitRequest& request) {
+  const auto found = std::ranges::find(slots_, request, &Slot::request);
   const Slot* slot = found == slots_.end() ? nullptr : &*found;
   const bool is_refused = slot != nullptr && slot->refused_for;
-  if (!is_refused && std::ranges::count(effects_.wants, ticket) == 0) effects_.wants.push_back(ticket);
+  if (!is_refused && std::ranges::count(effects_.wants, request) == 0) effects_.wants.push_back(request);
   return slot;
 }
 
@@ -84,11 +100,15 @@ bool StepBuilder::reached(Instant time) {
   return false;
 }
 
-Duration StepBuilder::backoff(Duration first, int doublings, Duration most) {
+std::uint64_t StepBuilder::random() {
   entropy_ = entropy_ * 6364136223846793005U + 1442695040888963407U;  // Knuth's MMIX generator
+  return entropy_;
+}
+
+Duration StepBuilder::backoff(Duration first, int doublings, Duration most) {
   const Duration ceiling = std::min<Duration>(first * (1L << std::clamp(doublings, 0, 20)), most);
   const Duration floor = std::min(std::max(first, ceiling / 2), ceiling);
-  return floor + Duration{static_cast<std::int64_t>(entropy_ >> 33U) % ((ceiling - floor).count() + 1)};
+  return floor + Duration{static_cast<std::int64_t>(random() >> 33U) % ((ceiling - floor).count() + 1)};
 }
 
 void StepBuilder::begin_pass() {
@@ -97,10 +117,13 @@ void StepBuilder::begin_pass() {
 }
 
 Step StepBuilder::finish() && {
-  std::erase_if(memory.waiters, [](const Waiter& waiter) { return waiter.answered; });
+  for (const Event& event : writes.events) {
+    if (const auto broken = broken_invariant(*fence.find(event.order))) require(false, *broken);
+  }
+  std::erase_if(memory.waiters, [](const Waiter& waiter) { return waiter.role == Waiter::Role::answered; });
   std::erase_if(memory.watches, [&](const auto& entry) {
     const Order* order = fence.find(entry.first);
-    return order == nullptr || is_settled(order->state);
+    return order == nullptr || (is_settled(order->state) && !order->is_active());
   });
   return {std::move(fence), std::move(memory), std::move(writes), std::move(effects_)};
 }

@@ -96,7 +96,7 @@ class Amender {
     if (step.fence.orders == before.orders) return std::nullopt;
     step.fence.version = ids_.version();
     return Commit{std::make_shared<const Fence>(std::move(before)),
-                  std::make_shared<const Fence>(std::move(step.fence)), std::move(step.writes)};
+                  std::make_shared<const Fence>(std::move(step.fence)), std::move(step.writes), loaded.epoch};
   }
 
   std::vector<Outcome> write(const std::vector<Commit>& commits) {

@@ -63,7 +63,8 @@ std::optional<std::string_view> flaw_of(const sql::Row& row, const std::optional
   if (order.is_active() == row.is_null(active) || (order.state == State::queued) == row.is_null(due_at)) {
     return "the service would not find it";
   }
-  if (is_settled(order.state) && !row.is_null(request)) return "it is settled, but its request is not erased";
+  if (is_settled(order.state) && !order.progress.second_look_at && !row.is_null(request))
+    return "it is settled, but its request is not erased";
   if (order.state == State::confirmed && !order.tombstone && row.is_null(answer)) return "its answer is lost";
   return std::nullopt;
 }

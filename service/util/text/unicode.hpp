@@ -13,6 +13,13 @@ bool is_utf8(std::string_view bytes);
 /// With U+FFFD in place of whatever is not UTF-8.
 std::string as_utf8(std::string_view bytes);
 
+/// With U+FFFD in place of whatever is not UTF-8.
+std::u32string code_points(std::string_view bytes);
+
+/// Without letter case, compatibility forms, accents, invisible characters and surrounding white space. The
+/// ledger stores the results, so a change here, or in utf8proc's tables, is a change of its format.
+std::string folded(std::string_view text);
+
 /// Safe to show on a terminal: control characters, and those that turn the direction of text, are spelt out.
 std::string printable(std::string_view text);
 

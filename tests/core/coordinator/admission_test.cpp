@@ -36,7 +36,7 @@ class Slots final : Clock, Observer {
 
  private:
   static bool matches(const Admission::Entry& entry, const std::string& consumer, Status status) {
-    return entry.ticket.consumer.text == consumer && entry.status == status;
+    return entry.request.consumer.text == consumer && entry.status == status;
   }
   Instant now() const override { return {}; }
   WallTime wall() const override { return {}; }

@@ -1,4 +1,4 @@
-// What `step` owes its caller. What it decides is in tests/schedules.
+// What `take_step` owes its caller. What it decides is in tests/core/schedules.
 #include "core/protocol/step.hpp"
 
 #include <gtest/gtest.h>
@@ -14,14 +14,14 @@ using namespace std::chrono_literals;
 class StepTest : public testing::Test {
  protected:
   Step take(const Step& from, const std::vector<Input>& inputs, const std::vector<Slot>& slots = {}) {
-    return step(from.fence, from.memory, inputs,
-                {.policy = policy, .now = now, .fresh_id = 7, .slots = slots});
+    return take_step(from.fence, from.memory, inputs,
+                     {.policy = policy, .now = now, .fresh_id = 7, .slots = slots});
   }
-  Step posted() { return take({}, {Arrived{request}}, {{ticket}}); }
+  Step posted() { return take({}, {Arrived{request}}, {{permit}}); }
 
   Policy policy;
   Instant now;
-  PermitRequest ticket{{"acme"}, Lane::order};
+  PermitRequest permit{{"acme"}, Lane::order};
   RequestPtr request =
       std::make_shared<const Request>(Request{.id = "request-1",
                                               .consumer = {"acme"},
@@ -34,7 +34,7 @@ class StepTest : public testing::Test {
 TEST_F(StepTest, AsksForASlotBeforeItWritesAnIntent) {
   const Step waiting = take({}, {Arrived{request}});
   EXPECT_FALSE(waiting.changes_fence());
-  EXPECT_EQ(waiting.effects.wants, std::vector{ticket});
+  EXPECT_EQ(waiting.effects.wants, std::vector{permit});
   EXPECT_EQ(waiting.effects.wake, now + 12500ms);
 }
 
@@ -61,11 +61,14 @@ TEST_F(StepTest, DoesNothingMoreUntilSomethingHappens) {
 
 TEST_F(StepTest, RecordsTheCallItsStatusAndItsDuration) {
   const Step sent = posted();
+  const auto response = std::make_shared<const Response>(Response{201});
   const CallResult created{.fate = CallResult::Fate::answered,
-                           .response = std::make_shared<const Response>(Response{201}),
-                           .legacy_id = "1001",
+                           .response = response,
                            .started = now,
-                           .ended = now + 1500ms};
+                           .ended = now + 1500ms,
+                           .meaning = Meaning::created,
+                           .legacy_id = "1001",
+                           .answer = response};
   const Event event = take(sent, {CallEnded{sent.effects.sends[0].id, created}}).writes.events.at(0);
   EXPECT_EQ(std::tuple(event.number, event.attempt, event.call, event.status, event.took, event.state),
             std::tuple(2, 1, Verb::post, 201, 1500ms, State::confirmed));
