@@ -1,5 +1,5 @@
 pkg_check_modules(pistache REQUIRED IMPORTED_TARGET libpistache)
-component(admin_api PUBLIC metrics server PRIVATE asio maintenance PkgConfig::pistache PkgConfig::sodium)
+component(admin_api PUBLIC maintenance metrics server PRIVATE asio PkgConfig::pistache PkgConfig::sodium)
 
 # Pistache 0.0.5 has a template that names a member it lacks. Nothing instantiates it, so g++ 12 lets it
 # pass, but clang 19 (the linter) does not. The build sees a copy of that header with the name put right.

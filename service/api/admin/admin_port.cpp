@@ -75,11 +75,11 @@ class AdminPort::Parts {
   }
 
   /// A ledger that hangs keeps one read waiting, and holds up the first scrape only.
-  std::optional<queries::Gauges> ask_ledger() {
+  std::optional<reports::Gauges> ask_ledger() {
     const bool is_fresh = !gauges_.valid();
     if (is_fresh) {
       gauges_ = std::async(std::launch::async,
-                           [this] { return queries::gauges(*db::open_reader(sources_.ledger)); });
+                           [this] { return reports::gauges(*db::open_reader(sources_.ledger)); });
     }
     if (gauges_.wait_for(is_fresh ? kPatience : Duration{}) != std::future_status::ready) return std::nullopt;
     try {
@@ -90,7 +90,7 @@ class AdminPort::Parts {
   }
 
   Sources sources_;
-  std::future<queries::Gauges> gauges_;
+  std::future<reports::Gauges> gauges_;
   admin::Workers scrapes_{1, 16};  ///< Apart, so that a scrape never queues behind an audit.
   admin::Workers queries_{2, 32};
   admin::Server server_;

@@ -4,6 +4,7 @@
 
 #include "api/admin/parameters.hpp"
 #include "api/admin/rejection.hpp"
+#include "ops/maintenance/resend.hpp"
 #include "ops/reports/forms.hpp"
 #include "util/text/unicode.hpp"
 #include "util/text/units.hpp"
@@ -14,7 +15,7 @@ namespace {
 Order order_with(sql::Connection& connection, std::string_view id_text) {
   const OrderId id = parse_count(id_text).value_or(0);
   if (id < std::numeric_limits<OrderId>::max()) {
-    const queries::Page page = queries::list(connection, {}, 1, id + 1);
+    const reports::Page page = reports::list(connection, {}, 1, id + 1);
     if (!page.orders.empty() && page.orders.front().id == id) return page.orders.front();
   }
   throw Rejection(Rejection::Code::not_found, "no order has this id");
@@ -23,7 +24,7 @@ Order order_with(sql::Connection& connection, std::string_view id_text) {
 }  // namespace
 
 std::string status(const db::Location& ledger, const Vitals& vitals) {
-  return json_object({{"ledger", RawJson{queries::to_json(queries::gauges(*db::open_reader(ledger)))}},
+  return json_object({{"ledger", RawJson{reports::to_json(reports::gauges(*db::open_reader(ledger)))}},
                       {"ledger_writable", vitals.ledger_is_writable},
                       {"open_breakers", vitals.coordinator.open_breakers},
                       {"deadline_ms", vitals.policy.deadline.count()},
@@ -34,8 +35,8 @@ std::string list_orders(const db::Location& ledger, const Exchange& exchange) {
   Parameters parameters(exchange.query());
   const std::size_t limit = parameters.take_limit();
   const auto before = parameters.take_before();
-  const queries::Filter filter = parameters.take_filter();
-  return queries::to_json(queries::list(*db::open_reader(ledger), filter, limit, before));
+  const reports::Filter filter = parameters.take_filter();
+  return reports::to_json(reports::list(*db::open_reader(ledger), filter, limit, before));
 }
 
 std::string show_timelines(const db::Location& ledger, const Exchange& exchange) {
@@ -43,62 +44,64 @@ std::string show_timelines(const db::Location& ledger, const Exchange& exchange)
   const Reference reference{parameters.take_required("reference")};
   parameters.expect_no_more();
   return json_object(
-      {{"orders", RawJson{queries::array_of(queries::show(*db::open_reader(ledger), reference))}}});
+      {{"orders", RawJson{reports::array_of(reports::show(*db::open_reader(ledger), reference))}}});
 }
 
 std::string show_stats(const db::Location& ledger, const Exchange& exchange) {
-  const queries::Filter filter = Parameters(exchange.query()).take_filter();
-  return queries::to_json(queries::stats(*db::open_reader(ledger), filter));
+  const reports::Filter filter = Parameters(exchange.query()).take_filter();
+  return reports::to_json(reports::stats(*db::open_reader(ledger), filter));
 }
 
 std::string list_webhooks(const db::Location& ledger, const Exchange& exchange) {
   Parameters parameters(exchange.query());
   const std::size_t limit = parameters.take_limit();
   const Webhook last = parameters.take_after();
-  const queries::WebhookFilter filter{.delivery = parameters.take_delivery()};
+  const reports::WebhookFilter filter{.delivery = parameters.take_delivery()};
   parameters.expect_no_more();
 
-  std::vector<Webhook> page = queries::webhooks_after(*db::open_reader(ledger), filter, last, limit + 1);
+  std::vector<Webhook> page = reports::webhooks_after(*db::open_reader(ledger), filter, last, limit + 1);
   std::string next;
   if (page.size() > limit) {
     page.pop_back();
     next = std::to_string(page.back().order) + "." + page.back().id;
   }
-  return json_object({{"webhooks", RawJson{queries::array_of(page)}}, {"next", null_if_empty(next)}});
+  return json_object({{"webhooks", RawJson{reports::array_of(page)}}, {"next", null_if_empty(next)}});
 }
 
 std::string resend_webhook(const db::Location& ledger, const Exchange& exchange) {
   Parameters(exchange.query()).expect_no_more();
-  const queries::WebhookFilter filter{.order = parse_count(exchange.segments.at(":id")).value_or(0),
+  const reports::WebhookFilter filter{.order = parse_count(exchange.segments.at(":id")).value_or(0),
                                       .id = exchange.segments.at(":webhook")};
   db::Store store = db::open_store(ledger, db::IfMissing::refuse);
   // An id that is not UTF-8 would be an error to PostgreSQL.
-  if (!is_utf8(*filter.id) || queries::resend(store.connection(), filter) == 0)
+  if (!is_utf8(*filter.id) || maintenance::resend(store.connection(), filter) == 0)
     throw Rejection(Rejection::Code::not_found, "this order has no webhook with this id");
-  return queries::to_json(queries::webhooks_after(store.connection(), filter, {}, 1).at(0));
+  return reports::to_json(reports::webhooks_after(store.connection(), filter, {}, 1).at(0));
 }
 
 std::string resolve_order(const db::Location& ledger, const Exchange& exchange) {
   Parameters(exchange.query()).expect_no_more();
-  const queries::Resolution resolution = read_resolution(exchange);
+  const maintenance::Resolution resolution = read_resolution(exchange);
   db::Store store = db::open_store(ledger, db::IfMissing::refuse);
   const Order order = order_with(store.connection(), exchange.segments.at(":id"));
-  const queries::Resolved resolved = queries::resolve(store, {&order, 1}, resolution).front();
+  const maintenance::Resolved resolved = maintenance::resolve(store, {&order, 1}, resolution).front();
   if (resolved.refusal) throw Rejection(Rejection::Code::refused, *resolved.refusal);
-  return queries::to_json(resolved.order);
+  return reports::to_json(resolved.order);
 }
 
 std::string resolve_page(const db::Location& ledger, const Exchange& exchange) {
   Parameters parameters(exchange.query());
   const std::size_t limit = parameters.take_limit();
   const auto before = parameters.take_before();
-  const queries::Resolution resolution = read_resolution(exchange);
-  const queries::Filter filter = queries::stuck_among(parameters.take_filter(), resolution);
+  const maintenance::Resolution resolution = read_resolution(exchange);
+  const reports::Filter filter = maintenance::stuck_among(parameters.take_filter(), resolution);
   db::Store store = db::open_store(ledger, db::IfMissing::refuse);
-  const queries::Page page = queries::list(store.connection(), filter, limit, before);
-  return json_object(
-      {{"orders", RawJson{queries::array_of(queries::resolve(store, page.orders, resolution))}},
-       {"next", null_if_empty(page.next ? std::to_string(*page.next) : "")}});
+  const reports::Page page = reports::list(store.connection(), filter, limit, before);
+  return json_object({{"orders", RawJson{json_array(maintenance::resolve(store, page.orders, resolution),
+                                                    [](const auto& one) {
+                                                      return reports::to_json(one.order, one.refusal);
+                                                    })}},
+                      {"next", null_if_empty(page.next ? std::to_string(*page.next) : "")}});
 }
 
 }  // namespace order_proxy::admin

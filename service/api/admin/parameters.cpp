@@ -102,9 +102,9 @@ std::optional<Delivery> Parameters::take_delivery() {
   return named<Delivery>(*text);
 }
 
-queries::Filter Parameters::take_filter() {
-  queries::Filter filter;
-  for (const auto& [name, value] : std::exchange(values_, {})) queries::narrow(filter, name, value);
+reports::Filter Parameters::take_filter() {
+  reports::Filter filter;
+  for (const auto& [name, value] : std::exchange(values_, {})) reports::narrow(filter, name, value);
   return filter;
 }
 
@@ -114,7 +114,7 @@ void Parameters::expect_no_more() const {
                     values_.begin()->first + " is not a parameter of this path");
 }
 
-queries::Resolution read_resolution(const Exchange& exchange) {
+maintenance::Resolution read_resolution(const Exchange& exchange) {
   using Verdict = protocol::Resolve::Verdict;
   // No form on a web page can send this type, which holds even for a browser that keeps its Origin back.
   const std::string* type = find_header(exchange.headers(), "Content-Type");
@@ -122,7 +122,8 @@ queries::Resolution read_resolution(const Exchange& exchange) {
 
   auto members = members_of(exchange.body());
   const auto verdict = named<Verdict>(members["verdict"]);
-  queries::Resolution resolution{verdict.value_or(Verdict::retry), members["legacy_id"], members["reason"]};
+  maintenance::Resolution resolution{verdict.value_or(Verdict::retry), members["legacy_id"],
+                                     members["reason"]};
   require(members.size() == 3, "the body may have only verdict, reason and legacy_id");
   require(verdict.has_value(), "verdict must be retry, gone or exists");
   require(!trimmed(resolution.reason).empty(), "reason is required, for the audit trail");

@@ -3,7 +3,7 @@
 #include <map>
 
 #include "api/admin/exchange.hpp"
-#include "ops/reports/amending.hpp"
+#include "ops/maintenance/amending.hpp"
 #include "ops/reports/webhooks.hpp"
 
 // From a request to the query layer's values. Whatever is wrong is thrown as a `Rejection` that names it.
@@ -22,7 +22,7 @@ class Parameters {
   Webhook take_after();
   std::optional<Delivery> take_delivery();
   /// All that are left must be criteria.
-  queries::Filter take_filter();
+  reports::Filter take_filter();
   void expect_no_more() const;
 
  private:
@@ -31,6 +31,6 @@ class Parameters {
   std::map<std::string, std::string> values_;
 };
 
-queries::Resolution read_resolution(const Exchange& exchange);
+maintenance::Resolution read_resolution(const Exchange& exchange);
 
 }  // namespace order_proxy::admin

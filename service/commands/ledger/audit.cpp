@@ -12,8 +12,8 @@
 namespace order_proxy::ledger_commands {
 namespace {
 
-using queries::History;
-using queries::Stats;
+using reports::History;
+using reports::Stats;
 
 constexpr std::int64_t kRowsOfATable = 50;
 constexpr std::int64_t kRowsOfAPage = 1000;
@@ -27,15 +27,15 @@ std::int64_t limit_of(const std::optional<std::string>& given, Format format) {
       fmt::format("--limit needs a number above 0, or all, not '{}'", printable(*given)));
 }
 
-int list(sql::Connection& ledger, const queries::Filter& filter, Format format, std::int64_t limit) {
+int list(sql::Connection& ledger, const reports::Filter& filter, Format format, std::int64_t limit) {
   Records records(
       format, {"created_at", "reference", "state", "attempts", "legacy_id", "consumer", "batch", "trouble"});
-  queries::describe(Order{}, [&](auto fields) { records.begin(fields); });
+  reports::describe(Order{}, [&](auto fields) { records.begin(fields); });
   std::optional<OrderId> next;
   do {
-    const auto page = queries::list(ledger, filter, std::min(limit - records.count(), kRowsOfAPage), next);
+    const auto page = reports::list(ledger, filter, std::min(limit - records.count(), kRowsOfAPage), next);
     for (const Order& order : page.orders)
-      queries::describe(order, [&](auto fields) { records.add(fields); });
+      reports::describe(order, [&](auto fields) { records.add(fields); });
     next = page.next;
   } while (next && records.count() < limit);
   records.end();
@@ -129,23 +129,23 @@ void say_events_as_csv(const std::vector<History>& histories) {
     row.insert(row.end(), fields.begin(), fields.end());
     return row;
   };
-  queries::describe(Event{}, [&](auto fields) { records.begin(with_order(Order{}, fields)); });
+  reports::describe(Event{}, [&](auto fields) { records.begin(with_order(Order{}, fields)); });
   for (const History& history : histories) {
     for (const Event& event : history.events) {
-      queries::describe(event, [&](auto fields) { records.add(with_order(history.order, fields)); });
+      reports::describe(event, [&](auto fields) { records.add(with_order(history.order, fields)); });
     }
   }
 }
 
 int show(sql::Connection& ledger, const Reference& reference, Format format) {
-  const std::vector<History> histories = queries::show(ledger, reference);
+  const std::vector<History> histories = reports::show(ledger, reference);
   if (histories.empty()) {
     fmt::print(stderr, "The ledger has no order '{}'.\n", printable(reference.text));
     return kNo;
   }
   if (format == Format::csv) say_events_as_csv(histories);
   for (const History& history : histories) {
-    if (format == Format::jsonl) say(queries::to_json(history));
+    if (format == Format::jsonl) say(reports::to_json(history));
     if (format != Format::table) continue;
     if (&history != histories.data()) say("");
     say_history(history);
@@ -159,7 +159,7 @@ void say_count(std::string_view label, std::int64_t count, std::int64_t of) {
   say(fmt::format("  {:<20}{:>10}{:>8.2f}%", label, count, percent));
 }
 
-void say_latency(std::string_view call, const queries::Latency& latency) {
+void say_latency(std::string_view call, const reports::Latency& latency) {
   if (latency.steps.empty()) return;
   say(fmt::format("\n{}, late ones included", counted(latency.answers(), fmt::format("{} answer", call))));
   for (const auto& [step, answers] : latency.steps)
@@ -230,10 +230,10 @@ void add_stats(Command& ledger) {
   Command command = ledger.add("stats", "Count outcomes and time-outs, and suggest a --settle");
   command.runs([location = add_ledger_option(command), format = add_format_option(command),
                 filter = add_filter_options(command)] {
-    const Stats stats = queries::stats(*db::open_reader(location()), filter());
+    const Stats stats = reports::stats(*db::open_reader(location()), filter());
     switch (format()) {
       case Format::table: say_stats(stats); break;
-      case Format::jsonl: say(queries::to_json(stats)); break;
+      case Format::jsonl: say(reports::to_json(stats)); break;
       case Format::csv: say_stats_as_csv(stats); break;
     }
     flush_output();

@@ -158,10 +158,10 @@ std::string value_of(const Cells& row, std::optional<std::size_t> column, std::s
   return cell;
 }
 
-std::vector<queries::Existing> read_rows(Lines& lines, const HeaderRow& header) {
+std::vector<reports::Existing> read_rows(Lines& lines, const HeaderRow& header) {
   const auto reference_column = column_of(header.cells, "reference");
   const auto id_column = column_of(header.cells, "legacy_id");
-  std::vector<queries::Existing> rows;
+  std::vector<reports::Existing> rows;
   Csv csv(header.delimiter, CSV_STRICT | CSV_STRICT_FINI);
   std::int64_t last_whole_line = lines.number();
   while (const auto line = lines.next()) {
@@ -187,7 +187,7 @@ std::vector<queries::Existing> read_rows(Lines& lines, const HeaderRow& header) 
   return rows;
 }
 
-std::optional<std::vector<queries::Existing>> read_table(Lines& lines) {
+std::optional<std::vector<reports::Existing>> read_table(Lines& lines) {
   while (lines.number() < kLinesBeforeHeader) {
     const auto line = lines.next();
     if (!line) break;
@@ -198,9 +198,9 @@ std::optional<std::vector<queries::Existing>> read_table(Lines& lines) {
 
 }  // namespace
 
-std::vector<queries::Existing> read_dump(const std::string& path) {
+std::vector<reports::Existing> read_dump(const std::string& path) {
   std::optional<Lines> lines;
-  std::optional<std::vector<queries::Existing>> rows;
+  std::optional<std::vector<reports::Existing>> rows;
   try {
     rows = read_table(lines.emplace(path));
   } catch (const std::runtime_error& error) {
@@ -212,7 +212,7 @@ std::vector<queries::Existing> read_dump(const std::string& path) {
         path + " has no column named reference: start it with a header such as reference,legacy_id");
   }
   // Without ids, two rows of one reference may be two clients' orders.
-  const auto key = [](const queries::Existing& row) { return std::tie(row.reference, row.legacy_id); };
+  const auto key = [](const reports::Existing& row) { return std::tie(row.reference, row.legacy_id); };
   const auto are_one = [&](const auto& a, const auto& b) { return key(a) == key(b) && !a.legacy_id.empty(); };
   std::ranges::sort(*rows, {}, key);
   rows->erase(std::unique(rows->begin(), rows->end(), are_one), rows->end());

@@ -7,14 +7,15 @@
 #include "commands/ledger/dump.hpp"
 #include "commands/ledger/options.hpp"
 #include "core/protocol/reference.hpp"
+#include "ops/maintenance/upkeep.hpp"
 #include "ops/reports/reconcile.hpp"
 #include "util/text/unicode.hpp"
 
 namespace order_proxy::ledger_commands {
 namespace {
 
-using queries::Discrepancy;
-using queries::Existing;
+using reports::Discrepancy;
+using reports::Existing;
 
 const Command::Option kDumpFile{"FILE", "",
                                 "CSV with a reference column and perhaps a legacy_id; - for standard input"};
@@ -43,7 +44,7 @@ int import_dump(const db::Location& location, const std::string& path) {
                std::filesystem::absolute(location.where).string());
   }
   db::Store store = db::open_store(location, db::IfMissing::create);
-  const std::int64_t added = queries::import_all(store, dump);
+  const std::int64_t added = maintenance::import_all(store, dump);
   say(fmt::format("Imported {} into {}; {} known already.", counted(added, "reference"), location.name(),
                   std::ssize(dump) - added));
   flush_output();
@@ -61,20 +62,20 @@ std::array<Field, 7> fields_of(const Discrepancy& found) {
            {"detail", found.detail}}};
 }
 
-int reconcile(sql::Connection& ledger, const std::string& path, const queries::Filter& filter,
+int reconcile(sql::Connection& ledger, const std::string& path, const reports::Filter& filter,
               Format format) {
   const std::vector<Existing> dump = read_reachable(path);
   std::map<Discrepancy::Kind, std::int64_t> counts;
   Records records(format);
   records.begin(fields_of({}));
-  const std::int64_t compared = queries::reconcile(ledger, dump, filter, [&](const Discrepancy& found) {
+  const std::int64_t compared = reports::reconcile(ledger, dump, filter, [&](const Discrepancy& found) {
     ++counts[found.kind];
     records.add(fields_of(found));
   });
   records.end();
 
   // A mistyped batch must not read as one that adds up.
-  if (compared == 0 && filter != queries::Filter{}) {
+  if (compared == 0 && filter != reports::Filter{}) {
     fmt::print(stderr, "No order matches, so nothing was compared.\n");
     return kNo;
   }

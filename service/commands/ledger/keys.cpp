@@ -46,7 +46,7 @@ int consumer(const db::Location& location, const std::vector<std::string>& names
                                     [&](std::string_view bytes) { return store.keys().digest(bytes); });
   say(id.text);
   flush_output();
-  if (queries::list(store.connection(), {.consumer = id}, 1).orders.empty()) {
+  if (reports::list(store.connection(), {.consumer = id}, 1).orders.empty()) {
     fmt::print(stderr,
                "The ledger has no order of this consumer. Give every client key header that it sends, one a "
                "line, as in 'Authorization: Bearer ...'.\n");

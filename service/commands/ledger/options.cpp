@@ -41,20 +41,20 @@ std::function<Format()> add_format_option(Command& command) {
   };
 }
 
-std::function<queries::Filter()> add_filter_options(Command& command,
+std::function<reports::Filter()> add_filter_options(Command& command,
                                                     std::initializer_list<std::string_view> except) {
   const auto given = std::make_shared<std::map<std::string_view, std::vector<std::string>>>();
-  for (const queries::Criterion& criterion : queries::criteria()) {
+  for (const reports::Criterion& criterion : reports::criteria()) {
     if (std::ranges::count(except, criterion.name) > 0) continue;
     command.option({fmt::format("--{}", criterion.name), std::string(criterion.shape),
                     std::string(criterion.help), "Which orders"},
                    (*given)[criterion.name], criterion.name == "state");
   }
   return [given] {
-    queries::Filter filter;
+    reports::Filter filter;
     try {
       for (const auto& [name, values] : *given) {
-        for (const std::string& value : values) queries::narrow(filter, name, value);
+        for (const std::string& value : values) reports::narrow(filter, name, value);
       }
     } catch (const std::invalid_argument& error) {
       throw std::invalid_argument(fmt::format("--{}", error.what()));

@@ -19,7 +19,7 @@ std::function<db::Location()> add_ledger_option(Command& command);
 std::function<db::Location()> add_ledger_option(Command& command, const Config& config);
 std::function<Format()> add_format_option(Command& command);
 /// Every criterion but those named.
-std::function<queries::Filter()> add_filter_options(Command& command,
+std::function<reports::Filter()> add_filter_options(Command& command,
                                                     std::initializer_list<std::string_view> except = {});
 
 }  // namespace order_proxy::ledger_commands

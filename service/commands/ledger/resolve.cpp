@@ -2,13 +2,14 @@
 
 #include "commands/ledger/commands.hpp"
 #include "commands/ledger/options.hpp"
+#include "ops/maintenance/amending.hpp"
 #include "ops/reports/forms.hpp"
 #include "util/text/unicode.hpp"
 
 namespace order_proxy::ledger_commands {
 namespace {
 
-using queries::Resolution;
+using maintenance::Resolution;
 using Verdict = protocol::Resolve::Verdict;
 
 Resolution resolution_of(bool retry, bool gone, const std::optional<std::string>& exists,
@@ -27,7 +28,7 @@ class Resolver {
   Resolver(db::Store& store, Resolution resolution) : store_(store), resolution_(std::move(resolution)) {}
 
   void resolve(std::span<const Order> orders) {
-    for (const auto& [order, refusal] : queries::resolve(store_, orders, resolution_)) {
+    for (const auto& [order, refusal] : maintenance::resolve(store_, orders, resolution_)) {
       const std::string reference = printable(order.reference.text);
       ++(refusal ? refused_ : resolved_);
       if (refusal) {
@@ -58,10 +59,10 @@ class Resolver {
 };
 
 /// The stuck one. Failing that the newest, so that the refusal can name its state.
-std::vector<Order> order_meant(sql::Connection& connection, queries::Filter filter) {
-  std::vector<Order> newest = queries::list(connection, filter, 1).orders;
+std::vector<Order> order_meant(sql::Connection& connection, reports::Filter filter) {
+  std::vector<Order> newest = reports::list(connection, filter, 1).orders;
   filter.states = {State::stuck};
-  std::vector<Order> stuck = queries::list(connection, filter, 2).orders;
+  std::vector<Order> stuck = reports::list(connection, filter, 2).orders;
   if (stuck.size() > 1) {
     throw std::invalid_argument(
         "several consumers have a stuck order under this reference: name one with --consumer");
@@ -69,15 +70,15 @@ std::vector<Order> order_meant(sql::Connection& connection, queries::Filter filt
   return stuck.empty() ? newest : stuck;
 }
 
-int resolve(const db::Location& location, const std::optional<std::string>& reference, queries::Filter filter,
+int resolve(const db::Location& location, const std::optional<std::string>& reference, reports::Filter filter,
             const Resolution& resolution) {
   db::Store store = db::open_store(location, db::IfMissing::refuse);
   Resolver resolver(store, resolution);
   if (reference) {
-    queries::narrow(filter, "reference", *reference);
+    reports::narrow(filter, "reference", *reference);
     resolver.resolve(order_meant(store.connection(), filter));
   } else {
-    queries::for_each_page(store.connection(), queries::stuck_among(filter, resolution),
+    reports::for_each_page(store.connection(), maintenance::stuck_among(filter, resolution),
                            [&](auto orders) { resolver.resolve(orders); });
   }
   return resolver.finish();

@@ -7,7 +7,7 @@
 #include "db/drivers/sqlite.hpp"
 #include "db/ledger/transfer.hpp"
 #include "db/migrations/schema.hpp"
-#include "ops/reports/upkeep.hpp"
+#include "ops/maintenance/upkeep.hpp"
 #include "ops/reports/verify.hpp"
 #include "util/text/file.hpp"
 #include "util/text/unicode.hpp"
@@ -44,7 +44,7 @@ std::int64_t find_flaws(sql::Connection& ledger, const std::optional<db::Keys>& 
     const auto damage =
         ledger.dialect() == sql::Dialect::sqlite ? flaws_of_file(ledger) : std::vector<std::string>{};
     std::ranges::for_each(damage, report);
-    return damage.empty() ? queries::verify(ledger, keys, report) : 0;
+    return damage.empty() ? reports::verify(ledger, keys, report) : 0;
   } catch (const sql::Error& error) {
     if (error.kind != sql::Error::Kind::corrupt) throw;
     report(fmt::format("the file is damaged: {}", error.what()));
@@ -108,7 +108,7 @@ int restore_in_place(const db::Location& location) {
   db::open_reader(location);  // Locking would create a missing file.
   const db::ServiceLock lock(location);
   db::Store store = db::open_store(location, db::IfMissing::refuse);
-  const std::int64_t stuck = queries::mark_restored(store);
+  const std::int64_t stuck = maintenance::mark_restored(store);
   say(fmt::format("Marked {} as put back to an earlier time.", location.name()));
   advise_after_restore(stuck);
   return 0;
@@ -134,7 +134,7 @@ int restore(const db::Location& location, const std::string& path,
       throw std::runtime_error(
           fmt::format("{} has a flaw, so nothing was restored: {}", path, printable(flaw)));
     });
-    stuck = queries::mark_restored(store);
+    stuck = maintenance::mark_restored(store);
     db::write_fact(store.connection(), db::fact::kKeys, keys.wrap(key));
     if (!todays_key && !location.is_postgresql()) db::write_key_file(location.key_file(), key);
   });

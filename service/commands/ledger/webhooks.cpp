@@ -2,19 +2,20 @@
 
 #include "commands/ledger/commands.hpp"
 #include "commands/ledger/options.hpp"
+#include "ops/maintenance/resend.hpp"
 #include "ops/reports/forms.hpp"
 #include "util/text/unicode.hpp"
 
 namespace order_proxy::ledger_commands {
 namespace {
 
-using queries::WebhookFilter;
+using reports::WebhookFilter;
 
 std::function<WebhookFilter()> add_webhook_filter(Command& command) {
   return [delivery = add_option(command, {"--delivery", "STATE", "waiting, delivered or failed"}),
           id = add_option(command, {"--id", "ID", "With this webhook-id"}),
           orders = add_filter_options(command, {"state", "trouble", "key", "legacy-id"})] {
-    const queries::Filter of = orders();
+    const reports::Filter of = orders();
     WebhookFilter filter{
         named<Delivery>(delivery().value_or("")), of.consumer, of.batch, of.since, of.until, of.fence};
     filter.id = id();
@@ -35,10 +36,10 @@ void add_webhooks(Command& ledger) {
     const auto connection = db::open_reader(location());
     const WebhookFilter which = filter();
     Records records(format(), {"at", "reference", "type", "consumer", "delivery", "tries", "result", "id"});
-    queries::describe(Webhook{}, [&](auto fields) { records.begin(fields); });
-    queries::for_each_webhook_page(*connection, which, [&](std::span<const Webhook> page) {
+    reports::describe(Webhook{}, [&](auto fields) { records.begin(fields); });
+    reports::for_each_webhook_page(*connection, which, [&](std::span<const Webhook> page) {
       for (const Webhook& webhook : page)
-        queries::describe(webhook, [&](auto fields) { records.add(fields); });
+        reports::describe(webhook, [&](auto fields) { records.add(fields); });
     });
     records.end();
     if (format() == Format::table && records.count() == 0) fmt::print(stderr, "No webhook matches.\n");
@@ -52,7 +53,7 @@ void add_resend(Command& ledger) {
     if (filter() == WebhookFilter{})
       throw std::invalid_argument("say which webhooks: --reference, --id or --delivery failed, for example");
     const std::int64_t count =
-        queries::resend(db::open_store(location(), db::IfMissing::refuse).connection(), filter());
+        maintenance::resend(db::open_store(location(), db::IfMissing::refuse).connection(), filter());
     if (count == 0) {
       fmt::print(stderr, "No webhook matches.\n");
       return kNo;

@@ -3,7 +3,7 @@
 #include <utility>
 
 #include "ops/logging/log.hpp"
-#include "ops/reports/upkeep.hpp"
+#include "ops/maintenance/upkeep.hpp"
 #include "order_proxy/clock.hpp"
 
 namespace order_proxy {
@@ -35,7 +35,8 @@ void Retention::run(const std::stop_token& stop) {
 
 void Retention::sweep(Duration period, const std::stop_token& stop) {
   try {
-    const std::int64_t orders = queries::expire(store_, std::max(wall_clock() - period, WallTime{}), stop);
+    const std::int64_t orders =
+        maintenance::expire(store_, std::max(wall_clock() - period, WallTime{}), stop);
     if (orders > 0) log::info("expired", {{"orders", orders}});
     is_failing_ = false;
   } catch (const sql::Error& error) {

@@ -35,7 +35,7 @@ void add_vitals(const Gauges& gauges, const Vitals& vitals) {
   gauges.set("settle_seconds", "The value of --settle.", in_seconds(vitals.policy.settle));
 }
 
-void add_ledger(const Gauges& gauges, const queries::Gauges& ledger) {
+void add_ledger(const Gauges& gauges, const reports::Gauges& ledger) {
   for (const auto& [stuck_reason, orders] : ledger.stuck) {
     gauges.set("stuck_orders", "Orders that need an operator, by why.", orders,
                {{"trouble", std::string(name_of(stuck_reason))}});

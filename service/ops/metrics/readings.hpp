@@ -27,7 +27,7 @@ struct Vitals {
 /// How things stand at one scrape. What could not be read in time is left out, rather than shown as 0.
 struct Readings {
   std::optional<Vitals> vitals;
-  std::optional<queries::Gauges> ledger;
+  std::optional<reports::Gauges> ledger;
 };
 
 void add_gauges(prometheus::Registry& registry, const Readings& readings);

@@ -7,7 +7,7 @@
 
 #include "db/drivers/sql.hpp"
 
-namespace order_proxy::queries {
+namespace order_proxy::reports {
 
 /// The conditions of a statement, and their parameters. It borrows from the filter.
 struct Conditions {
@@ -21,4 +21,4 @@ struct Conditions {
   }
 };
 
-}  // namespace order_proxy::queries
+}  // namespace order_proxy::reports

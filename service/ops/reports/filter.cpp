@@ -10,7 +10,7 @@
 #include "util/text/unicode.hpp"
 #include "util/text/units.hpp"
 
-namespace order_proxy::queries {
+namespace order_proxy::reports {
 namespace {
 
 template <class Enum>
@@ -89,4 +89,4 @@ void narrow(Filter& filter, std::string_view name, std::string_view value) {
   }
 }
 
-}  // namespace order_proxy::queries
+}  // namespace order_proxy::reports

@@ -8,7 +8,7 @@
 
 #include "order_proxy/order.hpp"
 
-namespace order_proxy::queries {
+namespace order_proxy::reports {
 
 /// Which orders a query is about: those that meet every part that is set.
 struct Filter {
@@ -39,4 +39,4 @@ std::span<const Criterion> criteria();
 /// Sets the criterion of that name. Throws `std::invalid_argument` with a sentence that starts with the name.
 void narrow(Filter& filter, std::string_view name, std::string_view value);
 
-}  // namespace order_proxy::queries
+}  // namespace order_proxy::reports

@@ -3,7 +3,7 @@
 #include "core/protocol/advice.hpp"
 #include "util/text/units.hpp"
 
-namespace order_proxy::queries {
+namespace order_proxy::reports {
 namespace {
 
 using Value = Field::Value;
@@ -122,8 +122,8 @@ std::string to_json(const History& history) {
                                    {"webhooks", RawJson{array_of(history.webhooks)}}});
 }
 
-std::string to_json(const Resolved& resolved) {
-  return object_of(resolved.order, {{"refusal", null_if_empty(resolved.refusal.value_or(""))}});
+std::string to_json(const Order& order, const std::optional<std::string>& refusal) {
+  return object_of(order, {{"refusal", null_if_empty(refusal.value_or(""))}});
 }
 
 std::string to_json(const Stats& stats) {
@@ -159,4 +159,4 @@ std::string to_json(const Gauges& gauges) {
                       {"awaits_import", gauges.awaits_import}});
 }
 
-}  // namespace order_proxy::queries
+}  // namespace order_proxy::reports

@@ -4,7 +4,6 @@
 #include <span>
 #include <string>
 
-#include "ops/reports/amending.hpp"
 #include "ops/reports/gauges.hpp"
 #include "ops/reports/orders.hpp"
 #include "ops/reports/stats.hpp"
@@ -13,7 +12,7 @@
 // The one form in which each answer leaves the program, through the CLI and the admin API alike. Times are
 // RFC 3339 and durations milliseconds. Order ids are strings, since they do not fit a double.
 
-namespace order_proxy::queries {
+namespace order_proxy::reports {
 
 /// The fields are valid during the call only. Their names do not depend on the value.
 using OnFields = std::function<void(std::span<const Field>)>;
@@ -28,8 +27,8 @@ std::string to_json(const Webhook& webhook);
 std::string to_json(const Page& page);
 /// The order's members, with `purged_ids`, `events` and `webhooks`.
 std::string to_json(const History& history);
-/// The order's members, with `refusal`.
-std::string to_json(const Resolved& resolved);
+/// The order's members, with the reason why a verdict on it was refused, or null.
+std::string to_json(const Order& order, const std::optional<std::string>& refusal);
 std::string to_json(const Stats& stats);
 std::string to_json(const Gauges& gauges);
 
@@ -38,4 +37,4 @@ std::string array_of(const Items& items) {
   return json_array(items, [](const auto& item) { return to_json(item); });
 }
 
-}  // namespace order_proxy::queries
+}  // namespace order_proxy::reports

@@ -5,7 +5,7 @@
 #include "db/ledger/rows.hpp"
 #include "db/migrations/schema.hpp"
 
-namespace order_proxy::queries {
+namespace order_proxy::reports {
 namespace {
 
 constexpr std::string_view kActive =
@@ -54,4 +54,4 @@ Gauges gauges(sql::Connection& connection) {
   return now;
 }
 
-}  // namespace order_proxy::queries
+}  // namespace order_proxy::reports

@@ -6,7 +6,7 @@
 #include "db/drivers/sql.hpp"
 #include "order_proxy/order.hpp"
 
-namespace order_proxy::queries {
+namespace order_proxy::reports {
 
 /// What needs attention now. It is cheap enough to read at every scrape.
 struct Gauges {
@@ -24,4 +24,4 @@ struct Gauges {
 
 Gauges gauges(sql::Connection& connection);
 
-}  // namespace order_proxy::queries
+}  // namespace order_proxy::reports

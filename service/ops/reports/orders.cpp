@@ -8,7 +8,7 @@
 #include "db/ledger/rows.hpp"
 #include "ops/reports/conditions.hpp"
 
-namespace order_proxy::queries {
+namespace order_proxy::reports {
 namespace {
 
 constexpr std::size_t kPageOfAWalk = 1000;
@@ -131,4 +131,4 @@ void send_for_events(sql::Connection& connection, OrderId order, std::function<v
                   [visit = std::move(visit)](const sql::Row& row) { visit(db::read_event(row)); });
 }
 
-}  // namespace order_proxy::queries
+}  // namespace order_proxy::reports

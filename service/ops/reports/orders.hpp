@@ -12,7 +12,7 @@
 // Orders as an auditor sees them: without their secrets, so a connection from `db::open_reader` will do.
 // Each function is its own transaction, and throws `sql::Error` if that fails.
 
-namespace order_proxy::queries {
+namespace order_proxy::reports {
 
 struct Page {
   std::vector<Order> orders;    ///< Newest first.
@@ -41,4 +41,4 @@ std::vector<History> show(sql::Connection& connection, const Reference& referenc
 /// Sends the query for an order's events. They have all been visited once the connection has finished.
 void send_for_events(sql::Connection& connection, OrderId order, std::function<void(Event)> visit);
 
-}  // namespace order_proxy::queries
+}  // namespace order_proxy::reports

@@ -9,7 +9,7 @@
 #include "db/ledger/rows.hpp"
 #include "ops/reports/orders.hpp"
 
-namespace order_proxy::queries {
+namespace order_proxy::reports {
 namespace {
 
 using Kind = Discrepancy::Kind;
@@ -153,4 +153,4 @@ std::int64_t reconcile(sql::Connection& connection, std::span<const Existing> du
   return compared;
 }
 
-}  // namespace order_proxy::queries
+}  // namespace order_proxy::reports

@@ -5,9 +5,14 @@
 #include <string>
 
 #include "ops/reports/filter.hpp"
-#include "ops/reports/upkeep.hpp"
 
-namespace order_proxy::queries {
+namespace order_proxy::reports {
+
+/// An order that the legacy has.
+struct Existing {
+  Reference reference;
+  std::string legacy_id;  ///< May be empty.
+};
 
 struct Discrepancy {
   enum class Kind {
@@ -28,8 +33,8 @@ struct Discrepancy {
 std::int64_t reconcile(sql::Connection& connection, std::span<const Existing> dump, const Filter& filter,
                        const std::function<void(const Discrepancy&)>& report);
 
-}  // namespace order_proxy::queries
+}  // namespace order_proxy::reports
 
 template <>
-inline constexpr auto order_proxy::kNames<order_proxy::queries::Discrepancy::Kind> =
+inline constexpr auto order_proxy::kNames<order_proxy::reports::Discrepancy::Kind> =
     std::to_array<std::string_view>({"ghost", "missing", "unsettled"});

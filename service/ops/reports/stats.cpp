@@ -8,7 +8,7 @@
 #include "ops/reports/orders.hpp"
 #include "order_proxy/clock.hpp"
 
-namespace order_proxy::queries {
+namespace order_proxy::reports {
 namespace {
 
 using namespace std::chrono_literals;
@@ -142,4 +142,4 @@ Stats stats(sql::Connection& connection, const Filter& filter) {
   return std::move(sums).finish(filter);
 }
 
-}  // namespace order_proxy::queries
+}  // namespace order_proxy::reports

@@ -8,7 +8,7 @@
 #include "db/drivers/sql.hpp"
 #include "ops/reports/filter.hpp"
 
-namespace order_proxy::queries {
+namespace order_proxy::reports {
 
 /// Indexed by `State`.
 using ByState = std::array<std::int64_t, kNames<State>.size()>;
@@ -48,4 +48,4 @@ struct Stats {
 /// With no criterion but times on whole minutes, this reads no order at all. Else it reads those that match.
 Stats stats(sql::Connection& connection, const Filter& filter);
 
-}  // namespace order_proxy::queries
+}  // namespace order_proxy::reports

@@ -5,7 +5,7 @@
 #include "core/protocol/reference.hpp"
 #include "db/ledger/rows.hpp"
 
-namespace order_proxy::queries {
+namespace order_proxy::reports {
 namespace {
 
 using OnFlaw = std::function<void(const std::string&)>;
@@ -104,4 +104,4 @@ std::int64_t verify(sql::Connection& connection, const std::optional<db::Keys>& 
   return orders;
 }
 
-}  // namespace order_proxy::queries
+}  // namespace order_proxy::reports

@@ -1,12 +1,9 @@
 #include "ops/reports/webhooks.hpp"
 
-#include <thread>
-
 #include "db/ledger/rows.hpp"
 #include "ops/reports/conditions.hpp"
-#include "order_proxy/clock.hpp"
 
-namespace order_proxy::queries {
+namespace order_proxy::reports {
 namespace {
 
 constexpr std::size_t kPage = 500;
@@ -46,23 +43,6 @@ void for_each_webhook_page(sql::Connection& connection, const WebhookFilter& fil
   }
 }
 
-std::int64_t resend(sql::Connection& connection, const WebhookFilter& filter) {
-  std::int64_t count = 0;
-  for_each_webhook_page(connection, filter, [&](std::span<const Webhook> page) {
-    // A service that waits for SQLite's write lock gets its turn.
-    if (count > 0) std::this_thread::sleep_for(std::chrono::milliseconds{5});
-    sql::Transaction transaction(connection, sql::Access::write);
-    for (const Webhook& webhook : page) {
-      connection.send(
-          "UPDATE webhooks SET delivery = 'waiting', failures = 0, due_at = $3 "
-          "WHERE order_id = $1 AND id = $2 RETURNING tries",
-          {webhook.order, webhook.id, db::millis(wall_clock())}, [&](const sql::Row& /*row*/) { ++count; });
-    }
-    transaction.commit();
-  });
-  return count;
-}
-
 void send_for_webhooks(sql::Connection& connection, OrderId order, std::vector<Webhook>& webhooks) {
   static const std::string kSelect =
       fmt::format("SELECT {} FROM webhooks w WHERE w.order_id = $1 ORDER BY w.at", db::kWebhookColumns);
@@ -70,4 +50,4 @@ void send_for_webhooks(sql::Connection& connection, OrderId order, std::vector<W
                   [&webhooks](const sql::Row& row) { webhooks.push_back(db::read_webhook(row)); });
 }
 
-}  // namespace order_proxy::queries
+}  // namespace order_proxy::reports

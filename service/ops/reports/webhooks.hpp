@@ -8,7 +8,7 @@
 
 // The outbox as an operator sees it. Each function throws `sql::Error` if the ledger fails.
 
-namespace order_proxy::queries {
+namespace order_proxy::reports {
 
 /// Which webhooks are meant: those that meet every part that is set.
 struct WebhookFilter {
@@ -32,11 +32,7 @@ std::vector<Webhook> webhooks_after(sql::Connection& connection, const WebhookFi
 void for_each_webhook_page(sql::Connection& connection, const WebhookFilter& filter,
                            const std::function<void(std::span<const Webhook>)>& visit);
 
-/// Makes each match due at once, under its old id and with its whole schedule before it. The service sends it
-/// by itself. Returns how many there were.
-std::int64_t resend(sql::Connection& connection, const WebhookFilter& filter);
-
 /// Sends the query for an order's webhooks, oldest first. They are there once the connection has finished.
 void send_for_webhooks(sql::Connection& connection, OrderId order, std::vector<Webhook>& webhooks);
 
-}  // namespace order_proxy::queries
+}  // namespace order_proxy::reports

@@ -1,4 +1,4 @@
-#include "ops/reports/upkeep.hpp"
+#include "ops/maintenance/upkeep.hpp"
 
 #include <fmt/format.h>
 
@@ -7,12 +7,12 @@
 #include "core/protocol/reference.hpp"
 #include "db/ledger/rows.hpp"
 #include "db/migrations/schema.hpp"
-#include "ops/reports/amending.hpp"
+#include "ops/maintenance/amending.hpp"
 #include "ops/reports/orders.hpp"
 #include "order_proxy/clock.hpp"
 #include "util/text/unicode.hpp"
 
-namespace order_proxy::queries {
+namespace order_proxy::maintenance {
 namespace {
 
 constexpr std::size_t kChangesAtOnce = 1024;
@@ -35,7 +35,7 @@ void set_fact(sql::Connection& connection, std::string_view name, std::optional<
 
 }  // namespace
 
-std::int64_t import_all(db::Store& store, std::span<const Existing> existing) {
+std::int64_t import_all(db::Store& store, std::span<const reports::Existing> existing) {
   // An empty dump is more likely an export that failed than a legacy without orders.
   if (existing.empty()) return 0;
   std::int64_t added = 0;
@@ -58,15 +58,16 @@ std::int64_t mark_restored(db::Store& store) {
   set_fact(store.connection(), db::fact::kAwaitsImport, "yes");
   std::int64_t unsettled = 0;
   std::set<FenceName> marked;
-  for_each_page(store.connection(), {.states = unsettled_states()}, [&](std::span<const Order> orders) {
-    std::vector<Change> changes;
-    for (const Order& order : orders) {
-      const auto [fence, is_new] = marked.insert(protocol::fence_of(order.reference));
-      if (is_new) changes.push_back({*fence, protocol::Restore{}});
-    }
-    amend_or_throw(store, changes, Pace::alone);
-    unsettled += std::ssize(orders);
-  });
+  reports::for_each_page(store.connection(), {.states = reports::unsettled_states()},
+                         [&](std::span<const Order> orders) {
+                           std::vector<Change> changes;
+                           for (const Order& order : orders) {
+                             const auto [fence, is_new] = marked.insert(protocol::fence_of(order.reference));
+                             if (is_new) changes.push_back({*fence, protocol::Restore{}});
+                           }
+                           amend_or_throw(store, changes, Pace::alone);
+                           unsettled += std::ssize(orders);
+                         });
   set_fact(store.connection(), db::fact::kLostCommits, std::nullopt);
   return unsettled;
 }
@@ -94,4 +95,4 @@ std::int64_t expire(db::Store& store, WallTime before, const std::stop_token& st
   return expired;
 }
 
-}  // namespace order_proxy::queries
+}  // namespace order_proxy::maintenance

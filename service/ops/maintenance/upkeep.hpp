@@ -5,20 +5,15 @@
 #include <string>
 
 #include "db/ledger/store.hpp"
+#include "ops/reports/reconcile.hpp"
 
 // Amendments of the whole ledger. Each may be interrupted and run again.
 
-namespace order_proxy::queries {
-
-/// An order that the legacy has.
-struct Existing {
-  Reference reference;
-  std::string legacy_id;  ///< May be empty.
-};
+namespace order_proxy::maintenance {
 
 /// Makes rule 4 know these orders, and then, if there is one, ends a restored ledger's wait for an import.
 /// Returns how many were new. Throws if one is refused.
-std::int64_t import_all(db::Store& store, std::span<const Existing> existing);
+std::int64_t import_all(db::Store& store, std::span<const reports::Existing> existing);
 
 /// Marks a ledger that has been put back to an earlier time, and stops any replica that serves it. Returns
 /// how many orders were unsettled, and are now stuck.
@@ -27,4 +22,4 @@ std::int64_t mark_restored(db::Store& store);
 /// Forgets the orders that have been settled since before this time, but for tombstones. Returns how many.
 std::int64_t expire(db::Store& store, WallTime before, const std::stop_token& stop = {});
 
-}  // namespace order_proxy::queries
+}  // namespace order_proxy::maintenance

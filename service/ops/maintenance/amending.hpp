@@ -12,7 +12,7 @@
 // The one way in which anything but the coordinator changes an order: load the fence, ask the protocol,
 // commit against the version, and start over if somebody else was first.
 
-namespace order_proxy::queries {
+namespace order_proxy::maintenance {
 
 struct Change {
   FenceName fence;
@@ -45,10 +45,10 @@ struct Resolved {
 
 /// The filter for one verdict on many orders: the stuck ones among those that match. Throws
 /// `std::invalid_argument` for what cannot be meant.
-Filter stuck_among(Filter filter, const Resolution& resolution);
+reports::Filter stuck_among(reports::Filter filter, const Resolution& resolution);
 
 /// Gives the verdict on each of these orders, as `list` or `show` found them. The service acts on it by
 /// itself.
 std::vector<Resolved> resolve(db::Store& store, std::span<const Order> orders, const Resolution& resolution);
 
-}  // namespace order_proxy::queries
+}  // namespace order_proxy::maintenance

@@ -1,4 +1,4 @@
-#include "ops/reports/amending.hpp"
+#include "ops/maintenance/amending.hpp"
 
 #include <deque>
 #include <numeric>
@@ -11,7 +11,7 @@
 #include "order_proxy/clock.hpp"
 #include "util/text/unicode.hpp"
 
-namespace order_proxy::queries {
+namespace order_proxy::maintenance {
 namespace {
 
 using namespace std::chrono_literals;
@@ -139,7 +139,7 @@ bool is_fit_to_keep(std::string_view text) {
 std::optional<Reference> holder_of_id(sql::Connection& connection, const std::string& legacy_id,
                                       const FenceName& but) {
   for (const Order& order :
-       list(connection, {.states = {State::confirmed}, .legacy_id = legacy_id}, 10).orders) {
+       reports::list(connection, {.states = {State::confirmed}, .legacy_id = legacy_id}, 10).orders) {
     if (order.legacy_id == legacy_id && protocol::fence_of(order.reference) != but) return order.reference;
   }
   return std::nullopt;
@@ -151,8 +151,8 @@ std::vector<Amended> amend(db::Store& store, std::span<const Change> changes, Pa
   return Amender(store, changes, pace).run();
 }
 
-Filter stuck_among(Filter filter, const Resolution& resolution) {
-  if (filter == Filter{}) {
+reports::Filter stuck_among(reports::Filter filter, const Resolution& resolution) {
+  if (filter == reports::Filter{}) {
     throw std::invalid_argument(
         "name a reference, or give a filter; the state stuck takes in every stuck order");
   }
@@ -192,4 +192,4 @@ std::vector<Resolved> resolve(db::Store& store, std::span<const Order> orders, c
   return resolved;
 }
 
-}  // namespace order_proxy::queries
+}  // namespace order_proxy::maintenance

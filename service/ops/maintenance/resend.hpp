@@ -1,0 +1,11 @@
+#pragma once
+
+#include "ops/reports/webhooks.hpp"
+
+namespace order_proxy::maintenance {
+
+/// Makes each match due at once, under its old id and with its whole schedule before it. The service sends it
+/// by itself. Returns how many there were.
+std::int64_t resend(sql::Connection& connection, const reports::WebhookFilter& filter);
+
+}  // namespace order_proxy::maintenance
