@@ -5,10 +5,11 @@
 #include <stdexcept>
 
 #include "util/http/headers.hpp"
+#include "util/http/template.hpp"
 #include "util/http/url.hpp"
-#include "util/http/url_template.hpp"
 #include "util/json/reader.hpp"
 #include "util/text/file.hpp"
+#include "util/text/unicode.hpp"
 #include "util/text/units.hpp"
 
 namespace order_proxy {
@@ -35,8 +36,12 @@ template <class T>
 T& field(Settings& settings, T Policy::* member) {
   return settings.policy.*member;
 }
+template <class T>
+T& field(Settings& settings, T Dialect::* member) {
+  return settings.dialect.*member;
+}
 
-/// Stores what `parse` makes of the text in a member of the settings or their policy.
+/// Stores what `parse` makes of the text in a member of the settings, their policy or their dialect.
 Value into(auto member, std::string_view shape, auto parse) {
   return {shape, [=](Settings& settings, Text text) {
             auto& target = field(settings, member);
@@ -87,14 +92,24 @@ Value checked(auto member, std::string_view shape, auto flaw_of) {
   });
 }
 
-Value url_template(auto member, bool allows_id) {
-  return checked(member, "URL", [allows_id](Text text) { return flaw_of_template(text, allows_id); });
+Value url_template(auto member) {
+  return into(member, "URL", [](Text text) {
+    Template::of_url(text);
+    return text;
+  });
 }
 
-Value pointer(auto member) {
-  return into(member, "POINTER", [](Text text) {
-    return expect(JsonPointer::parse(text), "a JSON Pointer such as /orderRef or /order/ref", text).text;
-  });
+JsonPointer any_pointer(Text text) {
+  return expect(JsonPointer::parse(text), "a JSON Pointer such as /orderRef or /order/ref", text);
+}
+std::optional<JsonPointer> pointer_or_none(Text text) {
+  return text == "none" ? std::nullopt : std::optional(any_pointer(text));
+}
+
+std::optional<std::string> reference_characters(Text text) {
+  if (text == "any") return std::nullopt;
+  if (!is_utf8(text)) throw std::runtime_error("is not UTF-8");
+  return text;
 }
 
 Value verbatim(auto member, std::string_view shape) {
@@ -150,6 +165,7 @@ Duration claim_window(Text text) {
 std::vector<Declaration> declare() {
   using S = Settings;
   using P = Policy;
+  using D = Dialect;
   constexpr auto restart = Declaration::Change::on_restart;
   constexpr auto reload = Declaration::Change::on_reload;
   constexpr std::int64_t kMiB = 1 << 20;
@@ -157,16 +173,30 @@ std::vector<Declaration> declare() {
   return {
     {"The legacy", "legacy-url", "", restart, checked(&S::legacy_url, "URL", flaw_of_url),
      "Where orders are POSTed. Required"},
-    {"The legacy", "reference", "", restart, pointer(&S::reference),
+    {"The legacy", "reference", "", restart, into(&S::reference, "POINTER", [](Text text) { return any_pointer(text).text; }),
      "JSON Pointer to the order's unique field, such as /orderRef. Required"},
-    {"The legacy", "lookup-url", "", restart, url_template(&S::lookup_url, false),
-     "GET template with {reference}: 2xx means found, 404 free. This or --no-lookup is required"},
+    {"The legacy", "lookup-url", "", restart, url_template(&S::lookup_url),
+     "GET template with {reference}, which finds an order. This or --no-lookup is required"},
+    {"The legacy", "lookup-items", "", restart, into(&D::lookup_items, "POINTER", any_pointer),
+     "JSON Pointer to the list of records, if the lookup is a search; / if the answer is the list"},
+    {"The legacy", "lookup-id", "", restart, into(&D::lookup_id, "POINTER", pointer_or_none),
+     "JSON Pointer to the id in such a record. Default: as --legacy-id"},
+    {"The legacy", "lookup-reference", "", restart, into(&D::lookup_reference, "POINTER", any_pointer),
+     "JSON Pointer to the reference in such a record. Default: as --reference"},
     {"The legacy", "no-lookup", "", restart, toggle(&S::no_lookup),
      "Vouch that the ledger knows every existing reference that v2 will see"},
-    {"The legacy", "delete-url", "", restart, url_template(&S::delete_url, true),
+    {"The legacy", "delete-url", "", restart, url_template(&S::delete_url),
      "DELETE template with {reference} or {id}. Default: the legacy URL + /{reference}"},
-    {"The legacy", "legacy-id", "/id", restart, pointer(&S::legacy_id),
-     "JSON Pointer to the id in the legacy's answer"},
+    {"The legacy", "legacy-id", "/id", restart, into(&D::id, "POINTER", pointer_or_none),
+     "JSON Pointer to the id in the legacy's answer; 'none' if it has no ids"},
+    {"The legacy", "reference-characters", "-_", reload, into(&P::reference_characters, "TEXT", reference_characters),
+     "What a URL's path can address beside ASCII letters and digits; or 'any'"},
+    {"The legacy", "reference-length", "255", reload, count(&S::reference_length, 1, 255),
+     "The most characters of a reference that the legacy stores"},
+    {"The legacy", "atomic-create", "", restart, toggle(&P::atomic_create),
+     "Vouch that an order is saved whole or not at all, never twice, and that the lookup is never stale"},
+    {"The legacy", "no-delete", "", restart, toggle(&P::no_delete),
+     "The legacy cannot delete, so whatever it creates is confirmed. Needs --atomic-create"},
     {"The legacy", "hold-blind-deletes", "", reload, toggle(&P::hold_blind_deletes),
      "Make an order stuck, for approval, rather than delete what no 2xx has shown to be ours"},
     {"The legacy", "compensation-headers-file", "", reload, verbatim(&S::compensation_headers_file, "FILE"),
@@ -191,6 +221,8 @@ std::vector<Declaration> declare() {
      "For a consumer's idle connection. Keep it above the load balancer's"},
     {"Times", "drain", "55s", reload, into(&S::drain, "DURATION", any_duration),
      "How long open calls are heard out after SIGTERM"},
+    {"Times", "longest-outage", "5m", restart, duration(&S::longest_outage),
+     "A ledger that nobody has tended for longer may have gone back to a snapshot"},
     {"Times", "retention", "30d", reload, duration(&S::retention),
      "How long a settled order is kept, and its answer replayed"},
 

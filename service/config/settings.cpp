@@ -11,8 +11,8 @@
 #include "util/crypto/secret.hpp"
 #include "util/crypto/tls.hpp"
 #include "util/http/headers.hpp"
+#include "util/http/template.hpp"
 #include "util/http/url.hpp"
-#include "util/http/url_template.hpp"
 #include "util/text/units.hpp"
 
 namespace order_proxy {
@@ -40,7 +40,8 @@ Settings gather(const Written& flags) {
   const auto flag = flags.find("config");
   const std::string path = flag != flags.end() ? flag->second.front() : read_variable(variable_of("config"));
   ConfigFile file = flag == flags.end() && path.empty() ? ConfigFile{} : read_config_file(path);
-  Settings settings{.webhooks = std::move(file.webhooks), .written = flags};
+  Settings settings{
+      .dialect = std::move(file.dialect), .webhooks = std::move(file.webhooks), .written = flags};
   settings.written.merge(read_environment());
   settings.written.merge(file.written);
   return settings;
@@ -56,6 +57,59 @@ void store(const Declaration& declaration, Settings& settings) {
   }
 }
 
+/// The legacy's URL with `/{reference}` added to its path. It is not parsed and written anew, since
+/// `Policy::route` depends on its spelling.
+std::string default_delete_url(std::string_view legacy_url) {
+  const std::size_t query = std::min(legacy_url.find('?'), legacy_url.size());
+  const std::string_view path = legacy_url.substr(0, query);
+  return fmt::format("{}/{{reference}}{}", path.substr(0, path.find_last_not_of('/') + 1),
+                     legacy_url.substr(query));
+}
+
+/// A digest, since a URL's query may hold a credential. It is short, since every unsettled order carries it.
+std::string route_of(const Settings& s) {
+  std::string text = s.legacy_url + " " + s.delete_url;
+  if (s.dialect.delete_method != "DELETE" || !s.dialect.delete_body.empty())
+    text += fmt::format(" {} {}", s.dialect.delete_method, s.dialect.delete_body);
+  return to_hex(bytes_of(plain_digest(text)).substr(0, 6));
+}
+
+void complete_lookup(Settings& s) {
+  using enum Template::Placeholder;
+  if (!s.written.contains("lookup-id")) s.dialect.lookup_id = s.dialect.id;
+  if (!s.written.contains("lookup-reference")) s.dialect.lookup_reference = *JsonPointer::parse(s.reference);
+  s.policy.has_lookup = !s.lookup_url.empty();
+  if (!s.policy.has_lookup) return;
+  const Template url = Template::of_url(s.lookup_url);
+  require(!url.holds(id), "--lookup-url: can hold no placeholder but {reference}");
+  require(url.holds(reference), "--lookup-url: must hold {reference}");
+  s.policy.looks_up_by_path = url.holds_in_path(reference);
+}
+
+void complete_delete(Settings& s) {
+  using enum Template::Placeholder;
+  Template url;
+  naming("delete-url", [&] { url = Template::of_url(s.delete_url); });
+  const Template body = Template::of_body(s.dialect.delete_body);
+  s.policy.deletes_by_id = url.holds(id) || body.holds(id);
+  s.policy.deletes_by_path = url.holds_in_path(reference);
+  require(s.policy.deletes_by_id || url.holds(reference) || body.holds(reference),
+          "--delete-url: must hold {reference} or {id}, unless the body in [delete] does");
+  require(!s.policy.deletes_by_id || s.dialect.id || (s.policy.has_lookup && s.dialect.lookup_id),
+          "the DELETE holds {id}, but --legacy-id is none: delete by {reference}, or give --lookup-id");
+}
+
+void check_vouchers(const Policy& policy) {
+  require(!policy.atomic_create || policy.has_lookup,
+          "--atomic-create needs --lookup-url: a lost answer is recovered by looking the order up");
+  require(
+      !policy.atomic_create || !policy.hold_blind_deletes,
+      "--atomic-create and --hold-blind-deletes contradict each other: one takes an order that the lookup "
+      "shows for ours, and the other does not");
+  require(!policy.no_delete || policy.atomic_create,
+          "--no-delete needs --atomic-create: without a DELETE, only the lookup can settle a lost answer");
+}
+
 void complete_legacy(Settings& s) {
   require(!s.legacy_url.empty(), "--legacy-url is required: where orders are POSTed");
   require(!s.reference.empty(),
@@ -68,17 +122,17 @@ void complete_legacy(Settings& s) {
   if (s.delete_url.empty()) s.delete_url = default_delete_url(s.legacy_url);
   for (const auto& [name, url] :
        {std::pair{"legacy-url", s.legacy_url}, {"lookup-url", s.lookup_url}, {"delete-url", s.delete_url}}) {
-    require(!has_user_info(url),
+    require(url.empty() || !Url::parse(url).has_user,
             fmt::format("--{} cannot hold a user: the legacy gets each consumer's own credential", name));
   }
   if (!s.compensation_headers_file.empty()) {
     naming("compensation-headers-file", [&] { read_service_headers(s.compensation_headers_file); });
   }
-  s.policy.has_lookup = !s.lookup_url.empty();
-  s.policy.deletes_by_id = s.delete_url.find("{id}") != std::string::npos;
   s.policy.has_service_credential = !s.compensation_headers_file.empty();
-  // A digest, since a URL's query may hold a credential. It is short, since every unsettled order carries it.
-  s.policy.route = to_hex(bytes_of(plain_digest(s.legacy_url + " " + s.delete_url)).substr(0, 6));
+  s.policy.route = route_of(s);
+  complete_lookup(s);
+  complete_delete(s);
+  check_vouchers(s.policy);
 }
 
 void complete_consumers(Settings& s) {
@@ -89,6 +143,9 @@ void complete_consumers(Settings& s) {
   require(std::ranges::none_of(names, names_consumer),
           "--consumer-header cannot be a --client-key-header: a consumer's name is logged and stored in the "
           "clear");
+  const auto is_key_header = [&](const auto& name) { return same_but_for_case(name, s.dialect.key_header); };
+  require(std::ranges::none_of(names, is_key_header),
+          "key-header in [create] cannot be a --client-key-header: the proxy would replace the credential");
   require(
       s.policy.scope == Scope::global || !s.consumer_header.empty() ||
           s.written.contains("client-key-header"),
@@ -152,6 +209,7 @@ void check_reloadable(const Settings& running, const Settings& fresh) {
     require(declaration.change == Declaration::Change::on_reload || value_in(running) == value_in(fresh),
             fmt::format("--{} changes only with a restart", declaration.name));
   }
+  require(running.dialect == fresh.dialect, "[create], [lookup] and [delete] change only with a restart");
   require(!running.tls == !fresh.tls, "--tls-cert is turned on or off only with a restart");
 }
 

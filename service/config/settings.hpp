@@ -6,6 +6,7 @@
 #include <string>
 #include <vector>
 
+#include "config/dialect.hpp"
 #include "order_proxy/message.hpp"
 #include "order_proxy/policy.hpp"
 
@@ -35,7 +36,8 @@ struct Settings {
   bool no_lookup = false;
   std::string delete_url;
   std::string reference;
-  std::string legacy_id;
+  std::size_t reference_length = 0;  ///< In characters.
+  Dialect dialect;
   std::vector<std::string> client_key_headers;
   std::string consumer_header;
   std::string compensation_headers_file;
@@ -44,6 +46,7 @@ struct Settings {
   Duration idle_timeout{};
   Duration drain{};
   Duration retention{};
+  Duration longest_outage{};
   int max_in_flight = 0;
   int max_deletes = 0;
   int max_connections = 0;

@@ -9,6 +9,7 @@
 #include <cstdlib>
 
 #include "config/declarations.hpp"
+#include "config/dialect_tables.hpp"
 #include "util/crypto/signing_secret.hpp"
 #include "util/http/url.hpp"
 #include "util/text/file.hpp"
@@ -36,12 +37,6 @@ std::string scalar_text(const toml::node& node, std::string_view name) {
   if (const auto* number = node.as_integer()) return std::to_string(number->get());
   if (const auto* truth = node.as_boolean()) return truth->get() ? "true" : "false";
   throw std::runtime_error(fmt::format("{} must be a string, a whole number, true or false", name));
-}
-
-std::string name_in(const toml::key& key) {
-  std::string name(key.str());
-  std::ranges::replace(name, '_', '-');
-  return name;
 }
 
 /// No message quotes a value: a URL may hold a credential, and a secret may stand where its name should.
@@ -94,7 +89,7 @@ Written read_entries(const toml::table& table) {
   Written written;
   for (const auto& [key, node] : table) {
     const std::string name = name_in(key);
-    if (name == "webhooks") continue;
+    if (name == "webhooks" || is_dialect_table(name)) continue;
     const auto declaration = std::ranges::find(declarations(), name, &Declaration::name);
     if (declaration == declarations().end())
       throw std::runtime_error(fmt::format("unknown setting '{}'", key.str()));
@@ -160,7 +155,7 @@ Written read_environment() {
 
 ConfigFile read_config_file(const std::string& path) {
   return reading(path, [](const toml::table& table) {
-    return ConfigFile{read_entries(table), read_webhooks(table.get("webhooks"))};
+    return ConfigFile{read_entries(table), read_webhooks(table.get("webhooks")), read_dialect_tables(table)};
   });
 }
 

@@ -18,6 +18,7 @@ Written read_environment();
 struct ConfigFile {
   Written written;
   std::map<ConsumerId, Endpoint> webhooks;  ///< With their secrets read.
+  Dialect dialect;
 };
 ConfigFile read_config_file(const std::string& path);
 

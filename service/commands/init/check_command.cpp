@@ -20,7 +20,7 @@ namespace {
 /// The service's own client, on a loop of its own, for a caller that waits.
 class WaitingLegacy {
  public:
-  explicit WaitingLegacy(HttpLegacy::Settings settings) : legacy_(loop_, std::move(settings)) {}
+  explicit WaitingLegacy(const Settings& settings) : legacy_(loop_, settings) {}
   WaitingLegacy(const WaitingLegacy&) = delete;
   WaitingLegacy& operator=(const WaitingLegacy&) = delete;
   ~WaitingLegacy() {
@@ -66,11 +66,7 @@ bool is_agreed() {
 
 int run_check(const Settings& settings, const std::string& sample, const std::optional<std::string>& canary,
               Headers headers, bool is_approved) {
-  const HttpLegacy::Settings urls = legacy_settings(settings);
-  HttpLegacy::Settings looking_at_delete_url = urls;
-  looking_at_delete_url.lookup_url = urls.delete_url;
-  WaitingLegacy legacy(urls);
-  WaitingLegacy looking_legacy(looking_at_delete_url);
+  WaitingLegacy legacy(settings);
 
   const JsonPointer pointer = *JsonPointer::parse(settings.reference);
   const check::Plan plan{.policy = settings.policy,
@@ -78,7 +74,10 @@ int run_check(const Settings& settings, const std::string& sample, const std::op
                          .second_canary = check::make_canary(sample, pointer, std::nullopt),
                          .envelope = envelope_of(std::move(headers), settings),
                          .call = std::ref(legacy),
-                         .look_at_delete_url = std::ref(looking_legacy)};
+                         .look_at_delete_url = [&](Call call) {
+                           call.at_delete_url = true;
+                           return legacy(call);
+                         }};
 
   fmt::print(stderr,
              "This places the sample as a real order at {}, under the reference {}{}. It does so twice, and "

@@ -85,7 +85,7 @@ class Service {
     } catch (const std::exception& error) {
       return log::error("reload_failed", {{"detail", std::string(error.what()) + "; nothing has changed"}});
     }
-    legacy_.configure(legacy_settings(settings_));
+    legacy_.configure(settings_);
     coordinator_.configure(coordinator_settings(settings_));
     intake_.set_deadline(settings_.policy.deadline);
     server_.configure(server_settings(settings_));
@@ -123,7 +123,7 @@ class Service {
       open_ledger(), [this](std::function<void()> work) { run_for_ledger(std::move(work)); }, observers_};
   Webhooks webhooks_{location_, webhook_settings(settings_)};
   Retention retention_{db::open_store(location_, db::IfMissing::refuse), settings_.retention};
-  HttpLegacy legacy_{loop_, legacy_settings(settings_)};
+  HttpLegacy legacy_{loop_, settings_};
   Coordinator coordinator_{
       coordinator_settings(settings_), loop_, ledger_, legacy_, observers_, random_seed()};
   Intake intake_{loop_, coordinator_, observers_, recognition(settings_, ledger_.keys()),

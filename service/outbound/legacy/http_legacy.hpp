@@ -1,40 +1,27 @@
 #pragma once
 
-#include <string>
-
 #include "config/settings.hpp"
 #include "net/client/http_client.hpp"
 #include "order_proxy/legacy.hpp"
-#include "util/json/reader.hpp"
+#include "outbound/legacy/classifier.hpp"
+#include "outbound/legacy/requests.hpp"
 
 namespace order_proxy {
 
-/// Spells calls as requests to the v1 API.
+/// Sends calls to the v1 API, and says what its answers mean.
 class HttpLegacy final : public Legacy {
  public:
-  struct Settings {
-    std::string post_url;
-    std::string lookup_url;
-    std::string delete_url;
-    JsonPointer id;
-    std::string service_headers_file;
-    HttpClient::Options connection;
-  };
+  HttpLegacy(EventLoop& loop, const Settings& settings);
 
-  HttpLegacy(EventLoop& loop, Settings settings);
-
-  void configure(Settings settings);
+  /// For settings that may change without a restart.
+  void configure(const Settings& settings);
   void call(Call call, std::function<void(CallResult)> done) override;
 
  private:
-  [[nodiscard]] std::string url_of(const Call& call) const;
-  [[nodiscard]] Headers headers_of(const Call& call) const;
-
   EventLoop& loop_;
-  Settings settings_;
+  RequestWriter writer_;
+  Classifier classifier_;
   HttpClient client_;
 };
-
-HttpLegacy::Settings legacy_settings(const Settings& settings);
 
 }  // namespace order_proxy

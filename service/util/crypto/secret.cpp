@@ -4,7 +4,6 @@
 
 #include <cstdlib>
 
-#include "util/http/url.hpp"
 #include "util/text/file.hpp"
 
 namespace order_proxy {
@@ -23,8 +22,11 @@ std::optional<GivenSecret> secret_from_environment(const std::string& variable) 
 bool holds_password(std::string_view value) {
   const std::size_t scheme = value.find("://");
   if (scheme == std::string_view::npos) return false;
-  const std::string_view user = value.substr(scheme + 3, value.find('@') - scheme - 3);
-  return (has_user_info(value) && user.find(':') != std::string_view::npos) ||
+  // Not through libcurl's parser, which refuses the several hosts that a PostgreSQL URL may have.
+  const std::string_view rest = value.substr(scheme + 3);
+  const std::string_view authority = rest.substr(0, rest.find_first_of("/?"));
+  const std::size_t at = authority.find('@');
+  return (at != std::string_view::npos && authority.find(':') < at) ||
          value.find("password=") != std::string_view::npos;
 }
 

@@ -9,9 +9,27 @@ namespace order_proxy {
 /// Escapes all but letters, digits and `-._~`.
 std::string percent_encoded(std::string_view text);
 std::string percent_decoded(std::string_view text);
+/// Escapes only what a path or a query cannot hold, such as a space or a brace.
+std::string fit_for_url(std::string_view text);
 
-/// Why this is not an http or https URL that can be called, if it is not.
+/// An http or https URL as libcurl reads it. The path and the query are as they were written.
+struct Url {
+  std::string origin;  ///< All that comes before the path.
+  std::string path;
+  std::string query;  ///< Without the question mark.
+  bool has_user = false;
+
+  /// Throws with what is wrong with the text, which may hold spaces.
+  static Url parse(const std::string& text);
+
+  [[nodiscard]] Url with_query(std::string_view more) const;
+  [[nodiscard]] std::string text() const { return origin + path + (query.empty() ? "" : "?") + query; }
+};
+
+/// Why this is not an http or https URL that can be called as it is, if it is not.
 std::optional<std::string> flaw_of_url(const std::string& url);
-bool has_user_info(std::string_view url);
+
+/// The last segment of the path of a URL that may be relative, decoded. Slashes at its end do not count.
+std::string last_segment(const std::string& url);
 
 }  // namespace order_proxy

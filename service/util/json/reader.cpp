@@ -15,7 +15,6 @@ namespace order_proxy {
 namespace {
 
 const JsonPointer kWhole;
-constexpr std::size_t kLongestId = 255;
 
 /// A SAX handler that follows a pointer, and feeds a canonical form if it is given one.
 class Scanner : public rapidjson::BaseReaderHandler<rapidjson::UTF8<>, Scanner> {
@@ -132,14 +131,6 @@ std::variant<Scanned, BadPayload> scan_json(std::string_view body, const JsonPoi
   Scanner scanner(pointer, &canonical);
   if (auto bad = scan(body, scanner)) return std::move(*bad);
   return Scanned{scanner.found, std::move(scanner.value), std::move(canonical).take()};
-}
-
-std::string read_legacy_id(std::string_view body, const JsonPointer& pointer) {
-  Scanner scanner(pointer, nullptr);
-  if (scan(body, scanner) || !scanner.value) return {};
-  const std::string& id = *scanner.value;
-  const bool is_fit = id.size() <= kLongestId && is_utf8(id) && id.find('\0') == std::string::npos;
-  return is_fit ? id : "";
 }
 
 std::variant<std::string, BadPayload> canonical_form(std::string_view body) {

@@ -20,6 +20,7 @@ struct JsonPointer {
   std::vector<std::string> steps;
 
   static std::optional<JsonPointer> parse(const std::string& text);
+  bool operator==(const JsonPointer&) const = default;
 };
 
 /// What one pass over a body has found.
@@ -35,9 +36,6 @@ struct BadPayload {
 };
 
 std::variant<Scanned, BadPayload> scan_json(std::string_view body, const JsonPointer& pointer);
-
-/// The string or integer at `pointer`, if the body is JSON and has one there that is fit to keep as an id.
-std::string read_legacy_id(std::string_view body, const JsonPointer& pointer);
 
 /// `Scanned::canonical`, for one who does not know where the reference is.
 std::variant<std::string, BadPayload> canonical_form(std::string_view body);

@@ -1,0 +1,182 @@
+#include "config/dialect_tables.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <functional>
+#include <map>
+
+#include "util/http/headers.hpp"
+#include "util/http/template.hpp"
+#include "util/json/writer.hpp"
+
+namespace order_proxy {
+namespace {
+
+using Node = const toml::node&;
+using Readers = std::map<std::string, std::function<void(Node)>, std::less<>>;
+
+/// An error that says where it is already.
+struct EntryError : std::runtime_error {
+  using std::runtime_error::runtime_error;
+};
+
+[[noreturn]] void refuse(Node node, std::string_view complaint) {
+  throw EntryError(fmt::format("line {}: {}", node.source().begin.line, complaint));
+}
+
+/// Hands each entry of the table to the reader of its name.
+void read_table(Node node, std::string_view title, const Readers& readers) {
+  if (!node.is_table()) refuse(node, fmt::format("{} must be a table", title));
+  for (const auto& [key, value] : *node.as_table()) {
+    const auto reader = readers.find(name_in(key));
+    if (reader == readers.end()) {
+      std::vector<std::string_view> names;
+      for (const auto& known : readers) names.emplace_back(known.first);
+      refuse(value, fmt::format("{} has '{}', but takes only {}. Other settings belong above the first table",
+                                title, key.str(), fmt::join(names, ", ")));
+    }
+    try {
+      reader->second(value);
+    } catch (const EntryError&) {
+      throw;
+    } catch (const std::runtime_error& error) {
+      refuse(value, fmt::format("{} in {} {}", key.str(), title, error.what()));
+    }
+  }
+}
+
+std::string text_of(Node node) {
+  if (!node.is_string() || node.as_string()->get().empty())
+    throw std::runtime_error("must be some text in quotes");
+  return node.as_string()->get();
+}
+
+std::vector<int> statuses_of(Node node) {
+  std::vector<int> statuses;
+  const auto add = [&](Node status) {
+    const std::int64_t number = status.value_exact<std::int64_t>().value_or(0);
+    if (number < 200 || number > 599)
+      throw std::runtime_error("must be a number from 200 to 599, or a list of such");
+    statuses.push_back(static_cast<int>(number));
+  };
+  if (node.is_array() && !node.as_array()->empty()) {
+    for (Node status : *node.as_array()) add(status);
+  } else {
+    add(node);
+  }
+  return statuses;
+}
+
+std::string json_of(Node node) {
+  if (const auto* text = node.as_string()) return json_string(text->get());
+  if (const auto* number = node.as_integer()) return std::to_string(number->get());
+  if (const auto* truth = node.as_boolean()) return truth->get() ? "true" : "false";
+  throw std::runtime_error("can compare only with a string, a whole number, true or false");
+}
+
+std::vector<AnswerRule::Member> members_of(Node node) {
+  constexpr const char* kExpected = R"(must map JSON Pointers to values, as in { "/success" = false })";
+  if (!node.is_table()) throw std::runtime_error(kExpected);
+  std::vector<AnswerRule::Member> members;
+  for (const auto& [key, value] : *node.as_table()) {
+    const auto pointer = JsonPointer::parse(std::string(key.str()));
+    if (!pointer) throw std::runtime_error(kExpected);
+    members.push_back({*pointer, json_of(value)});
+  }
+  return members;
+}
+
+std::vector<AnswerRule> rules_of(Node node, std::string_view table, std::string_view meanings) {
+  if (!node.is_array())
+    throw std::runtime_error(R"(must be a list, as in [{ status = 503, means = "later" }])");
+  const std::string title = fmt::format("an answer of {}", table);
+  std::vector<AnswerRule> rules;
+  for (Node entry : *node.as_array()) {
+    AnswerRule& rule = rules.emplace_back();
+    std::string means;
+    read_table(entry, title,
+               {{"status", [&](Node value) { rule.statuses = statuses_of(value); }},
+                {"contains", [&](Node value) { rule.contains = text_of(value); }},
+                {"body", [&](Node value) { rule.body = members_of(value); }},
+                {"means", [&](Node value) { means = text_of(value); }}});
+    if (std::ranges::count(split(meanings, ','), means) == 0) {
+      refuse(entry, fmt::format("{} {}: means must be one of {}", title,
+                                means.empty() ? "has no meaning" : "cannot mean '" + means + "'", meanings));
+    }
+    if (rule.statuses.empty() && rule.contains.empty() && rule.body.empty())
+      refuse(entry, title + " needs status, contains or body, or it would match a gateway's error too");
+    rule.means = *named<Meaning>(means);
+  }
+  return rules;
+}
+
+/// Throws unless the settings may give a header of this name.
+std::string own_header(std::string_view name) {
+  if (!is_header_name(name))
+    throw std::runtime_error(fmt::format("has '{}', which is no header's name", name));
+  Headers alone{{std::string(name), ""}};
+  drop_hop_by_hop(alone);
+  if (alone.empty()) throw std::runtime_error(fmt::format("has {}, which the proxy sets itself", name));
+  return std::string(name);
+}
+
+Headers headers_in(Node node) {
+  if (!node.is_table()) throw std::runtime_error(R"(must be a table, as in { "If-Match" = "*" })");
+  Headers headers;
+  for (const auto& [name, entry] : *node.as_table()) {
+    const std::string value = text_of(entry);
+    if (std::ranges::any_of(value, [](unsigned char byte) { return byte < ' '; }))
+      throw std::runtime_error(fmt::format("has a control character in {}", name.str()));
+    if (value.find("{id}") != std::string::npos || value.find("{reference}") != std::string::npos)
+      throw std::runtime_error("can hold no placeholder");
+    headers.push_back({own_header(name.str()), value});
+  }
+  return headers;
+}
+
+// A GET is sent again when its connection breaks, and a cache may answer it. Neither may happen to a DELETE.
+std::string method_of(Node node) {
+  std::string method = text_of(node);
+  if (std::ranges::count(split("DELETE,POST,PUT,PATCH", ','), method) == 0)
+    throw std::runtime_error(fmt::format("must be DELETE, POST, PUT or PATCH, not '{}'", method));
+  return method;
+}
+
+std::string body_of(Node node) {
+  Template::of_body(text_of(node));
+  return text_of(node);
+}
+
+}  // namespace
+
+std::string name_in(const toml::key& key) {
+  std::string name(key.str());
+  std::ranges::replace(name, '_', '-');
+  return name;
+}
+
+bool is_dialect_table(std::string_view name) {
+  return name == "create" || name == "lookup" || name == "delete";
+}
+
+Dialect read_dialect_tables(const toml::table& file) {
+  Dialect dialect;
+  const auto read = [&](std::string_view name, std::vector<AnswerRule>& rules, std::string_view meanings,
+                        Readers readers) {
+    const std::string title = fmt::format("[{}]", name);
+    readers["answers"] = [&](Node node) { rules = rules_of(node, title, meanings); };
+    if (const toml::node* table = file.get(name)) read_table(*table, title, readers);
+  };
+  read("create", dialect.create_answers,
+       "created, accepted, rejected, duplicate, unauthorized, later, failed, unknown",
+       {{"key-header", [&](Node node) { dialect.key_header = own_header(text_of(node)); }}});
+  read("lookup", dialect.lookup_answers, "found, absent, other, unauthorized, later, unknown", {});
+  read("delete", dialect.delete_answers, "deleted, absent, unauthorized, refused, later, failed, unknown",
+       {{"method", [&](Node node) { dialect.delete_method = method_of(node); }},
+        {"body", [&](Node node) { dialect.delete_body = body_of(node); }},
+        {"headers", [&](Node node) { dialect.delete_headers = headers_in(node); }}});
+  return dialect;
+}
+
+}  // namespace order_proxy

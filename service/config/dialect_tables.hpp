@@ -1,0 +1,17 @@
+#pragma once
+
+#include <toml++/toml.h>
+
+#include "config/dialect.hpp"
+
+namespace order_proxy {
+
+/// A key of the settings file may be spelt with `_` for `-`.
+std::string name_in(const toml::key& key);
+
+bool is_dialect_table(std::string_view name);
+
+/// Reads the tables [create], [lookup] and [delete] of a settings file. Throws with the entry at fault.
+Dialect read_dialect_tables(const toml::table& file);
+
+}  // namespace order_proxy

@@ -1,0 +1,28 @@
+#pragma once
+
+#include "config/dialect.hpp"
+#include "order_proxy/legacy.hpp"
+
+namespace order_proxy {
+
+/// The one place that turns the legacy's answers into meanings. It does no I/O. docs/legacy.md has its table.
+class Classifier {
+ public:
+  explicit Classifier(Dialect dialect)
+      : dialect_(std::move(dialect)), lookup_is_search_(dialect_.lookup_items.has_value()) {}
+
+  /// Takes what the HTTP client saw, and fills in the rest of the result.
+  CallResult classify(const Call& call, CallResult result);
+
+ private:
+  Meaning read_create(CallResult& result) const;
+  Meaning read_lookup(const Call& call, CallResult& result);
+  Meaning read_records(const Call& call, CallResult& result);
+  Meaning read_delete(CallResult& result) const;
+
+  Dialect dialect_;
+  /// A search shows a miss as an empty list, so its 404 only says that the route is away.
+  bool lookup_is_search_;
+};
+
+}  // namespace order_proxy
