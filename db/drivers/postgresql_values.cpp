@@ -113,6 +113,12 @@ std::string_view PostgresqlRow::bytes(int column) const {
   return is_plain(text) ? text : decoded_.emplace_back(unescaped(text));
 }
 
+int PostgresqlRow::position_of(const char* name) const {
+  const int position = PQfnumber(result_, name);
+  if (position < 0) throw Error(Error::Kind::failed, std::string("the statement has no column ") + name);
+  return position;
+}
+
 std::string_view PostgresqlRow::sent(int column) const {
   return {PQgetvalue(result_, row_, column), static_cast<std::size_t>(PQgetlength(result_, row_, column))};
 }

@@ -41,6 +41,7 @@ class PostgresqlRow final : public Row {
   [[nodiscard]] bool is_null(int column) const override;
   [[nodiscard]] std::int64_t integer(int column) const override;
   [[nodiscard]] std::string_view bytes(int column) const override;
+  [[nodiscard]] int position_of(const char* name) const override;
 
  private:
   [[nodiscard]] std::string_view sent(int column) const;

@@ -25,7 +25,13 @@ inline Value text_or_null(std::string_view text) {
   return text.empty() ? Value{nullptr} : Value{text};
 }
 
-/// Valid within the callback only.
+inline Value blob_or_null(std::string_view bytes) {
+  return bytes.empty() ? Value{nullptr} : Value{Blob{bytes}};
+}
+
+struct Cell;
+
+/// Valid within the callback only. Read a column by its position only right beside the SELECT that sets it.
 class Row {
  public:
   virtual ~Row() = default;
@@ -35,8 +41,28 @@ class Row {
   /// Of a text or a blob; empty for NULL.
   [[nodiscard]] virtual std::string_view bytes(int column) const = 0;
 
+  /// Throws if the statement has no column of this name.
+  [[nodiscard]] virtual int position_of(const char* name) const = 0;
+
   [[nodiscard]] std::string text(int column) const { return std::string(bytes(column)); }
+  Cell operator[](const char* name) const;
 };
+
+/// One column of a row.
+struct Cell {
+  const Row& row;
+  int column = 0;
+
+  [[nodiscard]] bool is_null() const { return row.is_null(column); }
+  [[nodiscard]] std::int64_t integer() const { return row.integer(column); }
+  [[nodiscard]] std::string_view bytes() const { return row.bytes(column); }
+  [[nodiscard]] std::string text() const { return row.text(column); }
+};
+
+inline Cell Row::operator[](const char* name) const {
+  return {*this, position_of(name)};
+}
+
 using OnRow = std::function<void(const Row&)>;
 
 class Error : public std::runtime_error {

@@ -64,6 +64,7 @@ class SqliteRow final : public Row {
     const auto* data = static_cast<const char*>(value.getBlob());
     return {data, static_cast<std::size_t>(value.getBytes())};
   }
+  [[nodiscard]] int position_of(const char* name) const override { return statement_.getColumnIndex(name); }
 
  private:
   SQLite::Statement& statement_;

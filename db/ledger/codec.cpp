@@ -1,7 +1,10 @@
 #include "db/ledger/codec.hpp"
 
+#include <fmt/format.h>
+
 #include <concepts>
 #include <type_traits>
+#include <utility>
 
 #include "db/drivers/sql.hpp"
 #include "db/ledger/sealing.hpp"
@@ -13,57 +16,159 @@ template <class T, class Wanted>
 concept Is = std::same_as<std::remove_const_t<T>, Wanted>;
 
 template <class T>
-concept Number = std::integral<T> || std::is_enum_v<T>;
+concept Enum = std::is_enum_v<T>;
 
-// Each layout is stated once, for both directions.
+// Each record's tags, for both directions. A new field goes last and takes the next number. The number of a
+// field that was released is never used again.
 
-void fields(auto& coder, Is<Header> auto& header) {
-  coder(header.name, header.value);
+void fields(auto& field, Is<Header> auto& header) {
+  field(1, header.name);
+  field(2, header.value);
 }
-void fields(auto& coder, Is<Envelope> auto& envelope) {
-  coder(envelope.query, envelope.client_keys, envelope.headers, envelope.spare_keys);
+void fields(auto& field, Is<Envelope> auto& envelope) {
+  field(1, envelope.query);
+  field(2, envelope.client_keys);
+  field(3, envelope.headers);
+  field(4, envelope.spare_keys);
 }
-void fields(auto& coder, Is<Response> auto& response) {
-  coder(response.status, response.headers, response.body);
+void fields(auto& field, Is<Response> auto& response) {
+  field(1, response.status);
+  field(2, response.headers);
+  field(3, response.body);
 }
-void fields(auto& coder, Is<OpenCall> auto& call) {
-  coder(call.serial, call.verb, call.window, call.listening);
+void fields(auto& field, Is<OpenCall> auto& call) {
+  field(1, call.serial);
+  field(2, call.verb);
+  field(3, call.window);
+  field(4, call.listening);
 }
-void fields(auto& coder, Is<Compensation> auto& c) {
-  coder(c.finding, c.deletion, c.credential, c.retries, c.approved);
+void fields(auto& field, Is<Compensation> auto& compensation) {
+  field(1, compensation.finding);
+  field(2, compensation.deletion);
+  field(3, compensation.credential);
+  field(4, compensation.retries);
+  field(5, compensation.approved);
 }
-void fields(auto& coder, Is<QueueEntry> auto& queue_entry) {
-  coder(queue_entry.spent, queue_entry.refusals, queue_entry.outages, queue_entry.due_at,
-        queue_entry.give_up_at);
+void fields(auto& field, Is<QueueEntry> auto& entry) {
+  field(1, entry.spent);
+  field(2, entry.refusals);
+  field(3, entry.outages);
+  field(4, entry.due_at);
+  field(5, entry.give_up_at);
 }
-void fields(auto& coder, Is<Attempt> auto& attempt) {
-  coder(attempt.posts, attempt.key, attempt.looked_up, attempt.evidence);
+void fields(auto& field, Is<Attempt> auto& attempt) {
+  field(1, attempt.posts);
+  field(2, attempt.key);
+  field(3, attempt.looked_up);
+  field(4, attempt.evidence);
 }
-void fields(auto& coder, Is<Progress> auto& p) {
-  coder(p.calls, p.events, p.round, p.cancellations, p.epoch, p.route, p.open_calls, p.attempt,
-        p.cancellation, p.compensation, p.queue_entry, p.found_nothing, p.met_existing, p.purged_id,
-        p.second_look_at);
+void fields(auto& field, Is<Progress> auto& progress) {
+  field(1, progress.calls);
+  field(2, progress.events);
+  field(3, progress.round);
+  field(4, progress.cancellations);
+  field(5, progress.epoch);
+  field(6, progress.route);
+  field(7, progress.open_calls);
+  field(8, progress.attempt);
+  field(9, progress.cancellation);
+  field(10, progress.compensation);
+  field(11, progress.queue_entry);
+  field(12, progress.found_nothing);
+  field(13, progress.met_existing);
+  field(14, progress.purged_id);
+  field(15, progress.second_look_at);
 }
+
+// The three records that fill a column each.
+
+constexpr auto kNotesFields = [](auto& field, auto& order) {
+  field(1, order.payload);
+  field(2, order.key);
+  field(3, order.progress);
+};
+constexpr auto kRequestFields = [](auto& field, auto& order) {
+  field(1, order.envelope);
+  field(2, order.body);
+};
+constexpr auto kAnswerFields = [](auto& field, auto& order) { field(1, order.answer); };
+
+// An enum is stored as its number, so a new value goes last. It does not compile until it is listed here.
+
+bool is_defined(Verb verb) {
+  return static_cast<std::size_t>(verb) < kNames<Verb>.size();
+}
+bool is_defined(Evidence evidence) {
+  switch (evidence) {
+    case Evidence::none:
+    case Evidence::seen:
+    case Evidence::ours: return true;
+  }
+  return false;
+}
+bool is_defined(Cancellation cancellation) {
+  switch (cancellation) {
+    case Cancellation::none:
+    case Cancellation::of_unsettled:
+    case Cancellation::of_confirmed: return true;
+  }
+  return false;
+}
+bool is_defined(Compensation::Finding finding) {
+  switch (finding) {
+    case Compensation::Finding::none:
+    case Compensation::Finding::absent:
+    case Compensation::Finding::gone:
+    case Compensation::Finding::exists: return true;
+  }
+  return false;
+}
+bool is_defined(Compensation::Deletion deletion) {
+  switch (deletion) {
+    case Compensation::Deletion::none:
+    case Compensation::Deletion::may_have_worked:
+    case Compensation::Deletion::deleted: return true;
+  }
+  return false;
+}
+bool is_defined(Compensation::Credential credential) {
+  switch (credential) {
+    case Compensation::Credential::own:
+    case Compensation::Credential::service: return true;
+  }
+  return false;
+}
+
+constexpr int kEndOfRecord = 0;
 
 class Encoder {
  public:
-  std::string bytes;
+  template <class T>
+  void operator()(int tag, const T& value) {
+    if (value == T{}) return;
+    put(tag);
+    put(value);
+  }
 
-  void operator()(const auto&... values) { (put(values), ...); }
+  std::string finish() && {
+    put(kEndOfRecord);
+    return std::move(bytes_);
+  }
 
  private:
-  template <Number T>
+  template <class T>
+    requires std::integral<T> || Enum<T>
   void put(const T& value) {
     auto rest = static_cast<std::uint64_t>(value);
-    for (; rest >= 0x80; rest >>= 7U) bytes += static_cast<char>(rest | 0x80U);
-    bytes += static_cast<char>(rest);
+    for (; rest >= 0x80; rest >>= 7U) bytes_ += static_cast<char>(rest | 0x80U);
+    bytes_ += static_cast<char>(rest);
   }
   void put(const Duration& duration) { put(duration.count()); }
   void put(const WallTime& time) { put(time.time_since_epoch()); }
-  void put(const Digest& digest) { bytes += bytes_of(digest); }
+  void put(const Digest& digest) { bytes_ += bytes_of(digest); }
   void put(const std::string& text) {
     put(text.size());
-    bytes += text;
+    bytes_ += text;
   }
   template <class T>
   void put(const std::vector<T>& values) {
@@ -72,29 +177,47 @@ class Encoder {
   }
   template <class T>
   void put(const std::optional<T>& value) {
-    put(value.has_value());
-    if (value) put(*value);
+    put(*value);
   }
   template <class T>
   void put(const std::shared_ptr<const T>& value) {
-    put(value != nullptr);
-    if (value) put(*value);
+    put(*value);
   }
   template <class T>
   void put(const T& record) {
     fields(*this, record);
+    put(kEndOfRecord);
   }
+
+  std::string bytes_;
 };
 
 class Decoder {
  public:
   explicit Decoder(std::string_view bytes) : rest_(bytes) {}
 
-  void operator()(auto&... values) { (get(values), ...); }
+  template <class T>
+  void operator()(std::uint64_t tag, T& value) {
+    value = T{};
+    const std::string_view at_tag = rest_;
+    if (number() == tag) return get(value);
+    rest_ = at_tag;
+  }
+
+  void finish() {
+    end_record();
+    if (!rest_.empty()) fail("goes on after its end");
+  }
 
  private:
+  [[noreturn]] static void fail(std::string_view flaw) {
+    throw sql::Error(sql::Error::Kind::corrupt, fmt::format("an order's record {}", flaw));
+  }
+  void end_record() {
+    if (const auto tag = number(); tag != kEndOfRecord) fail(fmt::format("has the unknown field {}", tag));
+  }
   std::string_view take(std::size_t count) {
-    if (count > rest_.size()) throw sql::Error(sql::Error::Kind::corrupt, "an order's record is cut short");
+    if (count > rest_.size()) fail("is cut short");
     const std::string_view taken = rest_.substr(0, count);
     rest_.remove_prefix(count);
     return taken;
@@ -104,14 +227,19 @@ class Decoder {
     for (unsigned shift = 0; shift < 64; shift += 7) {
       const auto byte = static_cast<unsigned char>(take(1).front());
       value |= static_cast<std::uint64_t>(byte & 0x7FU) << shift;
-      if (byte < 0x80) break;
+      if (byte < 0x80) return value;
     }
-    return value;
+    fail("has a number that is too long");
   }
 
-  template <Number T>
+  template <class T>
+    requires std::integral<T> || Enum<T>
   void get(T& value) {
-    value = static_cast<T>(number());
+    const std::uint64_t stored = number();
+    value = static_cast<T>(stored);
+    bool fits = static_cast<std::uint64_t>(value) == stored;
+    if constexpr (Enum<T>) fits = fits && is_defined(value);
+    if (!fits) fail(fmt::format("has the value {}, which is out of range", stored));
   }
   void get(Duration& duration) { duration = Duration{number()}; }
   void get(WallTime& time) { time = WallTime{Duration{number()}}; }
@@ -123,11 +251,10 @@ class Decoder {
   }
   template <class T>
   void get(std::optional<T>& value) {
-    if (number() != 0) get(value.emplace());
+    get(value.emplace());
   }
   template <class T>
   void get(std::shared_ptr<const T>& value) {
-    if (number() == 0) return;
     auto fresh = std::make_shared<T>();
     get(*fresh);
     value = std::move(fresh);
@@ -135,38 +262,45 @@ class Decoder {
   template <class T>
   void get(T& record) {
     fields(*this, record);
+    end_record();
   }
 
   std::string_view rest_;
 };
 
-std::string encode(const auto&... values) {
+std::string encode(const auto& fields_of, const Order& order) {
   Encoder encoder;
-  encoder(values...);
-  return std::move(encoder.bytes);
+  fields_of(encoder, order);
+  return std::move(encoder).finish();
+}
+
+void decode(const auto& fields_of, std::string_view bytes, Order& order) {
+  Decoder decoder(bytes);
+  fields_of(decoder, order);
+  decoder.finish();
 }
 
 }  // namespace
 
 std::string encode_progress(const Order& order) {
-  return encode(order.payload, order.key, order.progress);
+  return encode(kNotesFields, order);
 }
 void decode_progress(std::string_view bytes, Order& order) {
-  Decoder{bytes}(order.payload, order.key, order.progress);
+  decode(kNotesFields, bytes, order);
 }
 
 std::string encode_request(const Order& order) {
-  return encode(order.envelope, order.body);
+  return encode(kRequestFields, order);
 }
 void decode_request(std::string_view bytes, Order& order) {
-  Decoder{bytes}(order.envelope, order.body);
+  decode(kRequestFields, bytes, order);
 }
 
 std::string encode_answer(const Order& order) {
-  return encode(order.answer);
+  return encode(kAnswerFields, order);
 }
 void decode_answer(std::string_view bytes, Order& order) {
-  Decoder{bytes}(order.answer);
+  decode(kAnswerFields, bytes, order);
 }
 
 }  // namespace order_proxy::db

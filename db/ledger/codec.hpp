@@ -5,9 +5,10 @@
 
 #include "order_proxy/order.hpp"
 
-// The ledger's format for the parts of an order that are not columns: fields in a fixed order, numbers as
-// base-128 varints, strings and lists after their length. A change here is a change of format.
-// Decoding throws `sql::Error` on bytes that encoding cannot have made.
+// The ledger's format for the parts of an order that are not columns. A record is its fields in the order of
+// their tags, each as the tag and then the value, and ends with the tag 0. A field that is zero or empty is
+// left out. Numbers are base-128 varints, and a text or list follows its length.
+// Decoding throws `sql::Error` on an unknown tag, a value out of range, and a record that is cut short.
 
 namespace order_proxy::db {
 

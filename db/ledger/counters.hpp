@@ -18,7 +18,7 @@ inline constexpr std::string_view kDeleteAnswers = "delete_answers";
 }  // namespace measure
 
 /// Counts of the orders that have a history, and of their calls, by the minute in which the order was
-/// created. Each commit adds its share to the table `tallies`, so statistics need not read every order.
+/// created. Each commit adds its share to the table `counters`, so statistics need not read every order.
 class Counters {
  public:
   struct Key {
@@ -41,7 +41,7 @@ class Counters {
   std::map<Key, std::int64_t> counts_;
 };
 
-/// The number under which a new connection writes its tallies.
+/// The number under which a new connection writes its counters.
 std::int64_t draw_writer(const sql::Connection& connection);
 
 /// Removes the rows before this time that have been counted down to nothing.

@@ -143,7 +143,10 @@ Store open_store(const Location& location, IfMissing if_missing) {
     if (!location.is_postgresql()) sql::start_sqlite_log(*connection);
 
     sql::Transaction transaction(*connection, sql::Access::write);
-    migrate(*connection);
+    migrate(*connection, [&] {
+      const auto wrapped = read_fact(*connection, fact::kKeys);
+      return wrapped ? std::optional(unwrap_keys(*wrapped, location)) : std::nullopt;
+    });
     const auto wrapped = read_fact(*connection, fact::kKeys);
     Keys keys = wrapped ? unwrap_keys(*wrapped, location) : Keys::generate();
     // A key file without its ledger means that the ledger was lost, and with it all that rule 4 knew.

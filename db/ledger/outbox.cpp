@@ -6,7 +6,7 @@
 #include <numeric>
 #include <tuple>
 
-#include "db/ledger/rows.hpp"
+#include "db/ledger/columns.hpp"
 
 namespace order_proxy::db {
 namespace {
@@ -16,6 +16,17 @@ using sql::Row;
 constexpr Duration kSubscriptionLasts = 10 * kRenewalInterval;
 constexpr Duration kLongestOverdue = std::chrono::days{7};
 constexpr std::int64_t kTidiedAtOnce = 500;
+
+constexpr std::array kColumnsOfWebhooks = {
+    column<&Webhook::order>("order_id"),    column<&Webhook::id>("id"),
+    column<&Webhook::consumer>("consumer"), column<&Webhook::reference>("reference"),
+    column<&Webhook::state>("state"),       column<&Webhook::at>("at"),
+    column<&Webhook::attempt>("attempt"),   nullable<&Webhook::legacy_id>("legacy_id"),
+    nullable<&Webhook::batch>("batch"),     column<&Webhook::delivery>("delivery"),
+    column<&Webhook::tries>("tries"),       column<&Webhook::failures>("failures"),
+    nullable<&Webhook::due_at>("due_at"),   column<&Webhook::updated_at>("updated_at"),
+    nullable<&Webhook::result>("result"),
+};
 
 const std::string kSelectDue = fmt::format(
     "SELECT {} FROM webhooks w WHERE w.consumer = $1 AND w.due_at <= $2 ORDER BY w.due_at LIMIT $3",
@@ -77,22 +88,14 @@ void renew_subscriptions(sql::Connection& connection, const Subscribers& consume
   }
 }
 
+std::string list_webhook_columns() {
+  return names_of(kColumnsOfWebhooks, "w.");
+}
+
 Webhook read_webhook(const Row& row) {
-  return {.order = row.integer(0),
-          .id = row.text(1),
-          .consumer = {row.text(2)},
-          .reference = {row.text(3)},
-          .state = read_enum<State>(row, 4),
-          .at = wall_time(row.integer(5)),
-          .attempt = static_cast<int>(row.integer(6)),
-          .legacy_id = row.text(7),
-          .batch = row.text(8),
-          .delivery = read_enum<Delivery>(row, 9),
-          .tries = static_cast<int>(row.integer(10)),
-          .failures = static_cast<int>(row.integer(11)),
-          .due_at = wall_time(row.integer(12)),
-          .updated_at = wall_time(row.integer(13)),
-          .result = row.text(14)};
+  Webhook webhook;
+  read_columns(kColumnsOfWebhooks, row, webhook);
+  return webhook;
 }
 
 std::vector<Webhook> due_webhooks(sql::Connection& connection, const std::map<ConsumerId, int>& most,

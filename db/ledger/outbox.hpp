@@ -58,10 +58,9 @@ void write_webhooks(sql::Connection& connection, const Commit& commit, const Sub
 inline constexpr Duration kRenewalInterval = std::chrono::minutes{1};
 void renew_subscriptions(sql::Connection& connection, const Subscribers& consumers, WallTime now);
 
+std::string list_webhook_columns();
 /// The columns that `read_webhook` expects first, of the table `webhooks` under the name `w`.
-inline constexpr std::string_view kWebhookColumns =
-    "w.order_id, w.id, w.consumer, w.reference, w.state, w.at, w.attempt, w.legacy_id, w.batch, w.delivery, "
-    "w.tries, w.failures, w.due_at, w.updated_at, w.result";
+inline const std::string kWebhookColumns = list_webhook_columns();
 Webhook read_webhook(const sql::Row& row);
 
 /// For each consumer, up to so many of those that have been due longest. It needs no transaction.

@@ -3,135 +3,157 @@
 #include <fmt/format.h>
 
 #include "db/ledger/codec.hpp"
+#include "db/ledger/columns.hpp"
 
 namespace order_proxy::db {
 namespace {
 
-using sql::Blob;
-using sql::text_or_null;
-using sql::Value;
+/// An UPDATE leaves these out, which spares their indexes. The id must be first.
+constexpr std::array kFixedOrderColumns = {
+    column<&Order::id>("id"),
+    column<&Order::consumer>("consumer"),
+    column<&Order::reference>("reference"),
+    column<&Order::created_at>("created_at"),
+};
 
-template <class Enum>
-std::optional<Enum> read_optional_enum(const sql::Row& row, int column) {
-  return row.is_null(column) ? std::nullopt : std::optional(read_enum<Enum>(row, column));
+constexpr std::array kChangingOrderColumns = {
+    column<&Order::scope>("scope"),           column<&Order::state>("state"),
+    column<&Order::stuck_reason>("trouble"),  column<&Order::tombstone>("tombstone"),
+    column<&Order::attempts>("attempts"),     nullable<&Order::legacy_id>("legacy_id"),
+    nullable<&Order::batch>("batch"),         nullable<&Order::request_id>("request_id"),
+    column<&Order::updated_at>("updated_at"),
+};
+
+/// What the columns hold that are worked out from an order, and are not members of it.
+struct Derived {
+  bool active = false;
+  std::optional<WallTime> due_at;
+  std::string notes;
+  std::string request;
+  std::string answer;
+};
+
+template <auto kMember>
+constexpr Column<Derived> blob(std::string_view name) {
+  return {name, [](const Derived& derived) { return sql::blob_or_null(derived.*kMember); }, nullptr};
 }
 
-template <class Enum>
-Value name_or_null(std::optional<Enum> value) {
-  return value ? Value{name_of(*value)} : Value{nullptr};
+constexpr std::array kDerivedOrderColumns = {
+    nullable<&Derived::active>("active"), column<&Derived::due_at>("due_at"), blob<&Derived::notes>("notes"),
+    blob<&Derived::request>("request"),   blob<&Derived::answer>("answer"),
+};
+
+constexpr std::array kColumnsOfEvents = {
+    column<&Event::order>("order_id"),
+    column<&Event::number>("number"),
+    column<&Event::at>("at"),
+    column<&Event::what>("what"),
+    column<&Event::state>("state"),
+    column<&Event::attempt>("attempt"),
+    column<&Event::call>("call"),
+    nullable<&Event::status>("status"),
+    column<&Event::meaning>("meaning"),
+    column<&Event::took>("took_ms"),
+    nullable<&Event::legacy_id>("legacy_id"),
+    nullable<&Event::request_id>("request_id"),
+    nullable<&Event::detail>("detail"),
+};
+
+// An order's parameters are those that change, then the fixed ones, then its fence's name. An UPDATE takes
+// them as far as the id.
+constexpr std::size_t kIdParameter = kChangingOrderColumns.size() + kDerivedOrderColumns.size() + 1;
+constexpr std::size_t kFenceParameter = kIdParameter + kFixedOrderColumns.size();
+
+/// "$1, $2, $3" for 3.
+std::string placeholders(std::size_t count) {
+  std::string marks = "$1";
+  for (std::size_t n = 2; n <= count; ++n) marks += fmt::format(", ${}", n);
+  return marks;
 }
 
-Value number_if(bool present, std::int64_t number) {
-  return present ? Value{number} : Value{nullptr};
+const std::string kUpdatedColumns = names_of(kChangingOrderColumns) + ", " + names_of(kDerivedOrderColumns);
+const std::string kInsertOrder = fmt::format(
+    "INSERT INTO orders ({}, {}, fence_id) VALUES ({}, (SELECT id FROM fences WHERE name = ${}))",
+    kUpdatedColumns, names_of(kFixedOrderColumns), placeholders(kFenceParameter - 1), kFenceParameter);
+const std::string kUpdateOrder = fmt::format("UPDATE orders SET ({}) = ({}) WHERE id = ${}", kUpdatedColumns,
+                                             placeholders(kIdParameter - 1), kIdParameter);
+const std::string kInsertEvent = fmt::format(
+    "INSERT INTO events ({}) VALUES ({})", names_of(kColumnsOfEvents), placeholders(kColumnsOfEvents.size()));
+
+sql::Value* put_values(const auto& columns, const auto& record, sql::Value* next) {
+  for (const auto& one : columns) *next++ = one.value_of(record);
+  return next;
 }
 
-Value blob_or_null(std::string_view bytes) {
-  return bytes.empty() ? Value{nullptr} : Value{Blob{bytes}};
-}
-
-std::string place_of(std::string_view column, const Order& order) {
-  return fmt::format("{} {}", column, order.id);
-}
-
-std::string open_column(std::string_view sealed, std::string_view column, const Order& order,
-                        const Keys& keys) {
-  if (auto plain = keys.open(sealed, place_of(column, order))) return std::move(*plain);
-  throw sql::Error(sql::Error::Kind::corrupt,
-                   fmt::format("the sealed {} of order {} is damaged", column, order.id));
+Derived derive(const Order& order, const Keys& keys) {
+  Derived derived{.active = order.is_active(), .notes = encode_progress(order)};
+  if (order.state == State::queued) derived.due_at = order.progress.queue_entry->due_at;
+  if (order.envelope) derived.request = keys.seal(encode_request(order), place_of("request", order.id));
+  if (order.answer) derived.answer = keys.seal(encode_answer(order), place_of("answer", order.id));
+  return derived;
 }
 
 }  // namespace
 
+std::string states_in(Phase phase) {
+  std::vector<std::string_view> names;
+  for (const std::string_view name : kNames<State>) {
+    if (phase_of(*named<State>(name)) == phase) names.push_back(name);
+  }
+  return fmt::format("('{}')", fmt::join(names, "', '"));
+}
+
+std::string list_order_columns() {
+  return fmt::format("{}, {}, o.notes", names_of(kFixedOrderColumns, "o."),
+                     names_of(kChangingOrderColumns, "o."));
+}
+
 Order read_order(const sql::Row& row) {
-  Order order{.id = row.integer(0),
-              .consumer = {row.text(1)},
-              .reference = {row.text(2)},
-              .scope = read_enum<Scope>(row, 3),
-              .state = read_enum<State>(row, 4),
-              .stuck_reason = read_optional_enum<StuckReason>(row, 5),
-              .tombstone = row.integer(6) != 0,
-              .attempts = static_cast<int>(row.integer(7)),
-              .legacy_id = row.text(8),
-              .batch = row.text(9),
-              .request_id = row.text(10),
-              .created_at = wall_time(row.integer(11)),
-              .updated_at = wall_time(row.integer(12))};
-  decode_progress(row.bytes(13), order);
+  Order order;
+  const int changing = read_columns(kFixedOrderColumns, row, order);
+  const int notes = read_columns(kChangingOrderColumns, row, order, changing);
+  decode_progress(row.bytes(notes), order);
   return order;
 }
 
-void open_secrets(Order& order, std::string_view request, std::string_view answer, const Keys& keys) {
-  if (!request.empty()) decode_request(open_column(request, "request", order, keys), order);
-  if (!answer.empty()) decode_answer(open_column(answer, "answer", order, keys), order);
+void open_secrets(Order& order, const sql::Row& row, const Keys& keys) {
+  const auto open = [&](const char* name, void (*decode)(std::string_view, Order&)) {
+    const std::string_view sealed = row[name].bytes();
+    if (sealed.empty()) return;
+    if (const auto plain = keys.open(sealed, place_of(name, order.id))) return decode(*plain, order);
+    throw sql::Error(sql::Error::Kind::corrupt,
+                     fmt::format("the sealed {} of order {} is damaged", name, order.id));
+  };
+  open("request", decode_request);
+  open("answer", decode_answer);
 }
 
 void write_order(sql::Connection& connection, const Order& order, const FenceName& fence, bool is_new,
                  const Keys& keys) {
-  const std::string progress = encode_progress(order);
-  const std::string request =
-      order.envelope ? keys.seal(encode_request(order), place_of("request", order)) : "";
-  const std::string answer = order.answer ? keys.seal(encode_answer(order), place_of("answer", order)) : "";
-  const bool is_queued = order.state == State::queued;
-  const std::array<Value, 19> values = {
-      order.id,
-      name_of(order.scope),
-      name_of(order.state),
-      name_or_null(order.stuck_reason),
-      std::int64_t{order.tombstone},
-      order.attempts,
-      text_or_null(order.legacy_id),
-      text_or_null(order.batch),
-      text_or_null(order.request_id),
-      millis(order.updated_at),
-      number_if(order.is_active(), 1),
-      number_if(is_queued, is_queued ? millis(order.progress.queue_entry->due_at) : 0),
-      Blob{progress},
-      blob_or_null(request),
-      blob_or_null(answer),
-      // These never change.
-      fence.text,
-      order.consumer.text,
-      order.reference.text,
-      millis(order.created_at),
-  };
-  if (is_new) {
-    connection.run(
-        "INSERT INTO orders (id, scope, state, trouble, tombstone, attempts, legacy_id, batch, request_id, "
-        "updated_at, active, due_at, progress, request, answer, fence_id, consumer, reference, created_at) "
-        "VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, $14, $15, "
-        "(SELECT id FROM fences WHERE name = $16), $17, $18, $19)",
-        values, nullptr);
-  } else {
-    connection.run(
-        "UPDATE orders SET scope = $2, state = $3, trouble = $4, tombstone = $5, attempts = $6, "
-        "legacy_id = $7, batch = $8, request_id = $9, updated_at = $10, active = $11, due_at = $12, "
-        "progress = $13, request = $14, answer = $15 WHERE id = $1",
-        std::span(values).first(15), nullptr);
-  }
+  const Derived derived = derive(order, keys);
+  std::array<sql::Value, kFenceParameter> values;
+  sql::Value* next = put_values(kChangingOrderColumns, order, values.data());
+  next = put_values(kDerivedOrderColumns, derived, next);
+  next = put_values(kFixedOrderColumns, order, next);
+  *next = to_sql(fence);
+  connection.run(is_new ? kInsertOrder : kUpdateOrder,
+                 std::span(values).first(is_new ? kFenceParameter : kIdParameter), nullptr);
+}
+
+std::string list_event_columns() {
+  return names_of(kColumnsOfEvents);
 }
 
 Event read_event(const sql::Row& row) {
-  return {.what = read_enum<EventType>(row, 3),
-          .call = read_optional_enum<Verb>(row, 6),
-          .status = static_cast<int>(row.integer(7)),
-          .took = row.is_null(8) ? std::nullopt : std::optional(Duration{row.integer(8)}),
-          .detail = row.text(11),
-          .order = row.integer(0),
-          .number = static_cast<int>(row.integer(1)),
-          .at = wall_time(row.integer(2)),
-          .state = read_enum<State>(row, 4),
-          .attempt = static_cast<int>(row.integer(5)),
-          .legacy_id = row.text(9),
-          .request_id = row.text(10)};
+  Event event;
+  read_columns(kColumnsOfEvents, row, event);
+  return event;
 }
 
 void write_event(sql::Connection& connection, const Event& event) {
-  connection.send(
-      "INSERT INTO events VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12)",
-      {event.order, event.number, millis(event.at), name_of(event.what), name_of(event.state), event.attempt,
-       name_or_null(event.call), number_if(event.status != 0, event.status),
-       number_if(event.took.has_value(), event.took.value_or(Duration{}).count()),
-       text_or_null(event.legacy_id), text_or_null(event.request_id), text_or_null(event.detail)});
+  std::array<sql::Value, kColumnsOfEvents.size()> values;
+  put_values(kColumnsOfEvents, event, values.data());
+  connection.run(kInsertEvent, values, nullptr);
 }
 
 }  // namespace order_proxy::db

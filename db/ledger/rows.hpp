@@ -1,40 +1,47 @@
 #pragma once
 
+#include <fmt/core.h>
+
 #include "db/drivers/sql.hpp"
 #include "db/ledger/sealing.hpp"
 #include "order_proxy/order.hpp"
 
-// Orders and events as rows, and back.
+// Orders and events as rows, and back. rows.cpp lists the columns, and builds every statement from that list.
 
 namespace order_proxy::db {
 
 template <class Enum>
-Enum read_enum(const sql::Row& row, int column) {
-  if (const auto value = named<Enum>(row.bytes(column))) return *value;
-  throw sql::Error(sql::Error::Kind::corrupt, "a row holds the unknown name '" + row.text(column) + "'");
+Enum read_enum(const sql::Cell& cell) {
+  if (const auto value = named<Enum>(cell.bytes())) return *value;
+  throw sql::Error(sql::Error::Kind::corrupt, "a row holds the unknown name '" + cell.text() + "'");
 }
 
-/// The columns that `read_order` expects first, of the table `orders` under the name `o`.
-inline constexpr std::string_view kOrderColumns =
-    "o.id, o.consumer, o.reference, o.scope, o.state, o.trouble, o.tombstone, o.attempts, o.legacy_id, "
-    "o.batch, o.request_id, o.created_at, o.updated_at, o.progress";
-inline constexpr int kOrderColumnCount = 14;
-
-/// For `state IN`.
-inline constexpr std::string_view kSettledStates = "('confirmed', 'rejected', 'compensated', 'not_sent')";
+/// The states of a phase, as a list for `state IN`.
+std::string states_in(Phase phase);
+inline const std::string kSettledStates = states_in(Phase::settled);
+inline const std::string kActiveStates = states_in(Phase::active);
 /// The condition of the index `orders_by_state`, which only a statement that spells it out can use.
 inline constexpr std::string_view kInIndexOfStates = "o.state <> 'pending' AND o.state <> 'confirmed'";
 
+std::string list_order_columns();
+/// What a statement must select first for `read_order`, from the table `orders` under the name `o`.
+inline const std::string kOrderColumns = list_order_columns();
+
 /// All but the secrets.
 Order read_order(const sql::Row& row);
-/// Fills in the secrets from the columns `request` and `answer`.
-void open_secrets(Order& order, std::string_view request, std::string_view answer, const Keys& keys);
+/// Fills in the secrets. The row must have the columns `request` and `answer`.
+void open_secrets(Order& order, const sql::Row& row, const Keys& keys);
 void write_order(sql::Connection& connection, const Order& order, const FenceName& fence, bool is_new,
                  const Keys& keys);
 
-/// The columns that `read_event` expects first, of the table `events`.
-inline constexpr std::string_view kEventColumns =
-    "order_id, number, at, what, state, attempt, call, status, took_ms, legacy_id, request_id, detail";
+/// What a sealed column is bound to, so that its value cannot be moved to another column or order.
+inline std::string place_of(std::string_view column, OrderId order) {
+  return fmt::format("{} {}", column, order);
+}
+
+std::string list_event_columns();
+/// What a statement must select first for `read_event`, from the table `events`.
+inline const std::string kEventColumns = list_event_columns();
 
 Event read_event(const sql::Row& row);
 void write_event(sql::Connection& connection, const Event& event);

@@ -70,8 +70,8 @@ std::vector<std::optional<Loaded>> Store::load(std::span<const Load> loads, std:
     connection_->send(kSelectFence, {loads[n].fence.text}, [&, n](const Row& row) {
       try {
         Order& order = loaded.fence.orders.emplace_back(read_order(row));
-        open_secrets(order, row.bytes(kOrderColumnCount), row.bytes(kOrderColumnCount + 1), keys_);
-        loaded.fence.version = row.integer(kOrderColumnCount + 2);
+        open_secrets(order, row, keys_);
+        loaded.fence.version = row["version"].integer();
       } catch (const sql::Error& error) {
         if (damage == nullptr) throw;
         *damage = error.what();
@@ -92,7 +92,8 @@ std::vector<Outcome> Store::commit(std::span<const Commit> commits, const More& 
   std::vector<Outcome> outcomes;
   Totals totals;
   sql::Transaction transaction(*connection_, sql::Access::write);
-  // Where writers lock row by row, a second helping would take its locks out of order.
+  // On PostgreSQL, take no more commits into an open transaction. They would lock fences out of order, and
+  // could deadlock.
   const bool takes_more = more && connection_->dialect() == sql::Dialect::sqlite;
   do {
     write_all(commits, outcomes, totals);

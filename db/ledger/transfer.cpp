@@ -13,15 +13,15 @@
 namespace order_proxy::db {
 namespace {
 
-struct Column {
+struct TableColumn {
   std::string name;
   std::string type;
 };
-using Columns = std::vector<Column>;
+using TableColumns = std::vector<TableColumn>;
 
 /// Taken from the schema, so that no table can be forgotten.
-std::map<std::string, Columns> tables_of(sql::Connection& sqlite) {
-  std::map<std::string, Columns> tables;
+std::map<std::string, TableColumns> tables_of(sql::Connection& sqlite) {
+  std::map<std::string, TableColumns> tables;
   sqlite.query(
       "SELECT t.name, c.name, c.type FROM sqlite_schema t, pragma_table_info(t.name) c "
       "WHERE t.type = 'table' AND t.name NOT GLOB 'sqlite_*' ORDER BY c.cid",
@@ -40,7 +40,7 @@ struct Checksum {
   std::int64_t rows = 0;
   std::uint64_t sum = 0;
 
-  void add(const sql::Row& row, const Columns& columns) {
+  void add(const sql::Row& row, const TableColumns& columns) {
     std::string text;
     for (int column = 0; column < std::ssize(columns); ++column) {
       const std::string_view bytes = row.bytes(column);
@@ -55,10 +55,10 @@ struct Checksum {
 };
 
 void transfer_table(sql::Connection& from, sql::Connection& to, const std::string& table,
-                    const Columns& columns) {
+                    const TableColumns& columns) {
   std::vector<std::string> names;
   std::vector<std::string> marks;
-  for (const Column& column : columns) {
+  for (const TableColumn& column : columns) {
     names.push_back(column.name);
     marks.push_back(fmt::format("${}", names.size()));
   }

@@ -4,19 +4,33 @@
 
 #include <array>
 
+#include "db/migrations/format_1.hpp"
+
 namespace order_proxy::db {
 namespace {
 
 /// "OPrx" in the header of a SQLite file.
 constexpr std::int64_t kApplicationId = 0x4F507278;
 
-constexpr std::array kSqliteMigrations = {
+struct Migration {
+  const char* sqlite;
+  const char* postgresql;
+  /// Runs after the script, for what SQL cannot do.
+  void (*convert)(sql::Connection&, const KeySource&) = nullptr;
+};
+
+constexpr std::array kMigrations = {
+    Migration{
 #include "sqlite_001.inc"
-};
-constexpr std::array kPostgresqlMigrations = {
+        ,
 #include "postgresql_001.inc"
+    },
+    Migration{
+#include "sqlite_002.inc"
+        ,
+#include "postgresql_002.inc"
+        , convert_format_1},
 };
-static_assert(kSqliteMigrations.size() == kPostgresqlMigrations.size());
 
 /// The tables of the schema that the ledger would go into, less those of extensions.
 constexpr std::string_view kCountTables =
@@ -47,28 +61,18 @@ std::int64_t postgresql_format(sql::Connection& connection) {
   return scalar(connection, "SELECT version FROM order_proxy_format");
 }
 
-void migrate_sqlite(sql::Connection& connection) {
-  for (int format = read_format(connection); format < current_format(); ++format) {
-    connection.run_script(kSqliteMigrations.at(format));
-    connection.run_script(
-        fmt::format("PRAGMA application_id = {}; PRAGMA user_version = {}", kApplicationId, format + 1));
-  }
-}
-
-// Replicas that start together take turns, and all but the first find nothing to do.
-void migrate_postgresql(sql::Connection& connection) {
+// Replicas that start together take turns, and all but the first find nothing to do. The name keeps a replica
+// that waits for the migration's locks from ending it as a stalled session.
+void wait_for_other_migrations(sql::Connection& connection) {
   connection.send("SET LOCAL lock_timeout = 0");
+  connection.send("SET LOCAL application_name = 'order-proxy migration'");
   connection.query("SELECT pg_advisory_xact_lock($1)", {kApplicationId});
-  for (int format = read_format(connection); format < current_format(); ++format) {
-    connection.run_script(kPostgresqlMigrations.at(format));
-    connection.query("UPDATE order_proxy_format SET version = $1", {format + 1});
-  }
 }
 
 }  // namespace
 
 int current_format() {
-  return kSqliteMigrations.size();
+  return kMigrations.size();
 }
 
 int read_format(sql::Connection& connection) {
@@ -82,8 +86,19 @@ int read_format(sql::Connection& connection) {
   return static_cast<int>(format);
 }
 
-void migrate(sql::Connection& connection) {
-  connection.dialect() == sql::Dialect::sqlite ? migrate_sqlite(connection) : migrate_postgresql(connection);
+void migrate(sql::Connection& connection, const KeySource& keys, int target) {
+  const bool is_sqlite = connection.dialect() == sql::Dialect::sqlite;
+  if (!is_sqlite) wait_for_other_migrations(connection);
+  const int format = read_format(connection);
+  if (format >= target) return;
+
+  for (const Migration& migration : std::span(kMigrations).first(target).subspan(format)) {
+    connection.run_script(is_sqlite ? migration.sqlite : migration.postgresql);
+    if (migration.convert != nullptr) migration.convert(connection, keys);
+  }
+  connection.run_script(
+      is_sqlite ? fmt::format("PRAGMA application_id = {}; PRAGMA user_version = {}", kApplicationId, target)
+                : fmt::format("UPDATE order_proxy_format SET version = {}", target));
 }
 
 std::optional<std::string> read_fact(sql::Connection& connection, std::string_view name) {

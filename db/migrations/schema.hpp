@@ -4,6 +4,7 @@
 #include <string>
 
 #include "db/drivers/sql.hpp"
+#include "db/ledger/sealing.hpp"
 
 namespace order_proxy::db {
 
@@ -14,8 +15,12 @@ int current_format();
 /// Throws if it holds something else, or a ledger of a later release.
 int read_format(sql::Connection& connection);
 
-/// Brings the ledger up to `current_format()`, within the caller's transaction.
-void migrate(sql::Connection& connection);
+/// Gives a migration the ledger's keys. Without them it leaves sealed values in their old format, which will
+/// do only for a copy that nobody unseals.
+using KeySource = std::function<std::optional<Keys>()>;
+
+/// Brings the ledger up to the format `target`, within the caller's transaction.
+void migrate(sql::Connection& connection, const KeySource& keys = nullptr, int target = current_format());
 
 /// The rows of the table `facts`.
 namespace fact {

@@ -8,8 +8,7 @@
 namespace order_proxy::reports {
 namespace {
 
-constexpr std::string_view kActive =
-    "active = 1 AND state IN ('pending', 'in_doubt', 'unclaimed', 'compensating')";
+const std::string kActive = fmt::format("active = 1 AND state IN {}", db::kActiveStates);
 const std::string kStuck = fmt::format("state = 'stuck' AND {}", db::kInIndexOfStates);
 const std::string kQueued = fmt::format("state = 'queued' AND {}", db::kInIndexOfStates);
 

@@ -43,7 +43,7 @@ class Sums {
 
   void add_minutes(sql::Connection& connection, WallTime since, WallTime until) {
     connection.query(
-        "SELECT minute, measure, within_ms, total FROM tallies WHERE minute >= $1 AND minute < $2",
+        "SELECT minute, measure, within_ms, total FROM counters WHERE minute >= $1 AND minute < $2",
         {db::millis(since), db::millis(until)}, [&](const sql::Row& row) {
           add({db::wall_time(row.integer(0)), row.bytes(1), Duration{row.integer(2)}}, row.integer(3));
         });

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include "core/protocol/reference.hpp"
+#include "core/protocol/transitions.hpp"
 #include "db/ledger/rows.hpp"
 
 namespace order_proxy::reports {
@@ -37,35 +38,42 @@ constexpr auto kInvariants = std::to_array<Invariant>({
      "SELECT 'the state ' || state FROM ("
      "  SELECT state, count(*) AS total FROM orders o"
      "  WHERE consumer <> '' AND EXISTS (SELECT 1 FROM events WHERE order_id = o.id) GROUP BY state"
-     "  UNION ALL SELECT measure, -sum(total) FROM tallies WHERE measure IN {1} GROUP BY measure"
+     "  UNION ALL SELECT measure, -sum(total) FROM counters WHERE measure IN {1} GROUP BY measure"
      ") counts GROUP BY state HAVING sum(total) <> 0"},
 });
 
-enum Column { request = db::kOrderColumnCount, answer, active, due_at, fence_name, event_count, last_state };
-
 const std::string kSelectOrders = fmt::format(
-    "SELECT {}, o.request, o.answer, o.active, o.due_at, (SELECT name FROM fences WHERE id = o.fence_id), "
-    "(SELECT count(*) FROM events WHERE order_id = o.id), "
-    "(SELECT state FROM events WHERE order_id = o.id ORDER BY number DESC LIMIT 1) "
+    "SELECT {}, o.request, o.answer, o.active, o.due_at, "
+    "(SELECT name FROM fences WHERE id = o.fence_id) AS fence, "
+    "(SELECT count(*) FROM events WHERE order_id = o.id) AS events, "
+    "(SELECT state FROM events WHERE order_id = o.id ORDER BY number DESC LIMIT 1) AS last_state "
     "FROM orders o WHERE o.id > $1 ORDER BY o.id LIMIT 1000",
     db::kOrderColumns);
 
-/// Throws `sql::Error` if the row cannot be read at all.
-std::optional<std::string_view> flaw_of(const sql::Row& row, const std::optional<db::Keys>& keys) {
-  Order order = db::read_order(row);
-  if (keys) db::open_secrets(order, row.bytes(request), row.bytes(answer), *keys);
+/// The protocol's invariants ask only whether an order has its secrets. Without the keys, empty ones stand
+/// in.
+void assume_secrets(Order& order, const sql::Row& row) {
+  if (!row["request"].is_null()) order.envelope = std::make_shared<const Envelope>();
+  if (order.envelope && order.progress.queue_entry) order.body = std::make_shared<const std::string>();
+  if (!row["answer"].is_null()) order.answer = std::make_shared<const Response>();
+}
 
-  if (protocol::fence_of(order.reference).text != row.bytes(fence_name)) return "it is not under its fence";
-  if (row.integer(event_count) != order.progress.events) return "events have been removed or added";
-  if (order.progress.events > 0 && row.bytes(last_state) != name_of(order.state)) {
+/// Throws `sql::Error` if the row cannot be read at all.
+std::optional<std::string> flaw_of(const sql::Row& row, const std::optional<db::Keys>& keys) {
+  Order order = db::read_order(row);
+  keys ? db::open_secrets(order, row, *keys) : assume_secrets(order, row);
+
+  if (protocol::fence_of(order.reference).text != row["fence"].bytes()) return "it is not under its fence";
+  if (row["events"].integer() != order.progress.events) return "events have been removed or added";
+  if (order.progress.events > 0 && row["last_state"].bytes() != name_of(order.state)) {
     return "its state is not that of its last event";
   }
-  if (order.is_active() == row.is_null(active) || (order.state == State::queued) == row.is_null(due_at)) {
+  if (order.is_active() == row["active"].is_null() ||
+      (order.state == State::queued) == row["due_at"].is_null()) {
     return "the service would not find it";
   }
-  if (is_settled(order.state) && !order.progress.second_look_at && !row.is_null(request))
-    return "it is settled, but its request is not erased";
-  if (order.state == State::confirmed && !order.tombstone && row.is_null(answer)) return "its answer is lost";
+  if (const auto broken = protocol::broken_invariant(order))
+    return fmt::format("it should hold that {}", *broken);
   return std::nullopt;
 }
 
@@ -77,9 +85,9 @@ std::int64_t verify_orders(sql::Connection& connection, const std::optional<db::
     so_far = orders;
     connection.query(kSelectOrders, {last}, [&](const sql::Row& row) {
       ++orders;
-      last = row.integer(0);
+      last = row["id"].integer();
       const auto tell = [&](std::string_view flaw) {
-        report(fmt::format("the order {}: {}", row.bytes(2), flaw));
+        report(fmt::format("the order {}: {}", row["reference"].bytes(), flaw));
       };
       try {
         if (const auto flaw = flaw_of(row, keys)) tell(*flaw);

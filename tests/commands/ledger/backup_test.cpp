@@ -178,7 +178,7 @@ TEST_F(Safekeeping, VerifyNamesEachKindOfDamage) {
            {"DELETE FROM orders" + first, "its events are not"},
            {"DELETE FROM events WHERE number = 1", "events have been removed"},
            {"DELETE FROM backlogs", "backlog does not count"},
-           {"DELETE FROM tallies", "statistics"},
+           {"DELETE FROM counters", "statistics"},
            {"UPDATE facts SET value = randomblob(104)", "does not open the ledger"},
            {"PRAGMA writable_schema = ON; "
             "UPDATE sqlite_schema SET sql = replace(sql, '(batch)', '(reference)') WHERE name = "

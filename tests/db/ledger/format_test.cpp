@@ -1,6 +1,7 @@
 // Ledgers outlive releases, so these bytes may change only together with a migration.
 #include <gtest/gtest.h>
 
+#include "db/drivers/sql.hpp"
 #include "db/ledger/codec.hpp"
 #include "util/crypto/digest.hpp"
 #include "util/json/reader.hpp"
@@ -9,20 +10,26 @@ namespace order_proxy::db {
 namespace {
 
 Order order_with_all_records() {
-  const Progress progress{.calls = 1,
-                          .events = 2,
-                          .round = 3,
-                          .cancellations = 4,
-                          .cancelled = true,
-                          .created = true,
-                          .met_existing = true,
-                          .route = "r",
-                          .open_calls = {{.serial = 5, .verb = Verb::purge, .window = Duration{300}}},
-                          .compensation = {.finding = Compensation::Finding::gone,
-                                           .retries = 6,
-                                           .as_service = true,
-                                           .was_confirmed = true},
-                          .queue_entry = QueueEntry{7, 8, WallTime{Duration{9}}, WallTime{Duration{10}}}};
+  const Progress progress{
+      .calls = 1,
+      .events = 2,
+      .round = 3,
+      .cancellations = 4,
+      .epoch = kNoEpoch,
+      .route = "r",
+      .open_calls = {{.serial = 5, .verb = Verb::purge, .window = Duration{300}}, {.listening = false}},
+      .attempt = {.posts = 2, .key = 0x7B, .looked_up = true, .evidence = Evidence::ours},
+      .cancellation = Cancellation::of_confirmed,
+      .compensation = {.finding = Compensation::Finding::gone,
+                       .deletion = Compensation::Deletion::may_have_worked,
+                       .credential = Compensation::Credential::service,
+                       .retries = 6,
+                       .approved = true},
+      .queue_entry = QueueEntry{7, 8, 9, WallTime{Duration{10}}, WallTime{Duration{11}}},
+      .found_nothing = true,
+      .met_existing = true,
+      .purged_id = "",
+      .second_look_at = WallTime{Duration{12}}};
   return {
       .payload = {0xAA},
       .key = Digest{0xBB},
@@ -32,22 +39,69 @@ Order order_with_all_records() {
       .answer = std::make_shared<const Response>(Response{201, {{"g", "h"}}, "ok"})};
 }
 
-TEST(Format1, OfAnOrdersRecords) {
-  const Order order = order_with_all_records();
-  EXPECT_EQ(to_hex(encode_progress(order)),
-            "aa000000000000000000000000000000"    // payload
-            "01bb000000000000000000000000000000"  // key
-            "01020304"                            // counts
-            "0100010001"                          // flags
-            "0172"                                // route
-            "010502ac0201"                        // open calls
-            "010600010001"                        // compensation
-            "010708090a");                        // mandate
-  EXPECT_EQ(to_hex(encode_request(order)), "01017101016101620101630164010165016601027b7d");
-  EXPECT_EQ(to_hex(encode_answer(order)), "01c9010101670168026f6b");
+std::string complaint_about(std::initializer_list<char> bytes) {
+  try {
+    Order order;
+    decode_progress(std::string(bytes), order);
+    return "";
+  } catch (const sql::Error& error) {
+    EXPECT_EQ(error.kind, sql::Error::Kind::corrupt);
+    return error.what();
+  }
 }
 
-TEST(Format1, OfAPayloadsCanonicalForm) {
+TEST(Format2, OfAnOrdersRecords) {
+  const Order order = order_with_all_records();
+  EXPECT_EQ(to_hex(encode_progress(order)),
+            "01aa000000000000000000000000000000"  // payload
+            "02bb000000000000000000000000000000"  // key
+            "030101020203030404"                  // progress: the counts
+            "05ffffffffffffffffff01"              // epoch
+            "060172"                              // route
+            "07020105020203ac0204010000"          // open calls
+            "080102027b0301040200"                // attempt
+            "0902"                                // cancellation
+            "0a0102020103010406050100"            // compensation
+            "0b010702080309040a050b00"            // queue entry
+            "0c010d010e000f0c"                    // what earlier attempts have left
+            "0000");
+  EXPECT_EQ(to_hex(encode_request(order)),
+            "01010171"
+            "020101016102016200"
+            "030101016302016400"
+            "040101016502016600"
+            "0002027b7d00");
+  EXPECT_EQ(to_hex(encode_answer(order)), "0101c90102010101670201680003026f6b0000");
+}
+
+TEST(Format2, ReadsBackEveryField) {
+  const Order order = order_with_all_records();
+  Order read;
+  decode_progress(encode_progress(order), read);
+  decode_request(encode_request(order), read);
+  decode_answer(encode_answer(order), read);
+  EXPECT_EQ(std::tie(read.payload, read.key, read.progress),
+            std::tie(order.payload, order.key, order.progress));
+  EXPECT_EQ(std::tie(*read.envelope, *read.body, *read.answer),
+            std::tie(*order.envelope, *order.body, *order.answer));
+}
+
+TEST(Format2, LeavesOutWhatIsZeroOrEmpty) {
+  EXPECT_EQ(to_hex(encode_progress({})), "00");
+  EXPECT_EQ(to_hex(encode_progress({.progress = {.round = 7}})), "0303070000");
+}
+
+TEST(Format2, RefusesWhatItCannotHaveWritten) {
+  EXPECT_EQ(complaint_about({3, 9, 2, 0, 0}), "");
+  EXPECT_EQ(complaint_about({3, 9, 3, 0, 0}), "an order's record has the value 3, which is out of range");
+  EXPECT_EQ(complaint_about({3, 12, 2, 0, 0}), "an order's record has the value 2, which is out of range");
+  EXPECT_EQ(complaint_about({3, 99, 1, 0, 0}), "an order's record has the unknown field 99");
+  EXPECT_EQ(complaint_about({3, 1, 1, 1, 1, 0, 0}), "an order's record has the unknown field 1");
+  EXPECT_EQ(complaint_about({3, 1, 1, 0}), "an order's record is cut short");
+  EXPECT_EQ(complaint_about({0, 0}), "an order's record goes on after its end");
+}
+
+TEST(Format2, OfAPayloadsCanonicalForm) {
   EXPECT_EQ(std::get<std::string>(canonical_form(R"({"b": [10.50, true, null], "a": "\u0078"})")),
             "{s1:as1:xs1:b[n105e-1;tz]}");
 }

@@ -44,15 +44,9 @@ Order order_with_everything() {
                        .events = 300,
                        .round = 5,
                        .cancellations = 6,
-                       .cancelled = true,
-                       .looked_up = true,
-                       .created = true,
-                       .found_nothing = true,
-                       .met_existing = true,
                        .route = "route",
                        .open_calls = {{3, Verb::post, 5min, false}, {4, Verb::purge, 1s, true}},
-                       .compensation = {Compensation::Finding::exists, 7, true, true, true, true},
-                       .queue_entry = QueueEntry{8, 9, kNow + 1s, kNow + 24h}},
+                       .queue_entry = QueueEntry{.spent = 8, .due_at = kNow + 1s}},
           .envelope = std::make_shared<Envelope>(
               Envelope{"a=1", {{"X-Api-Key", "swordfish"}}, {{"A", ""}}, {{"B", "spare"}}}),
           .body = std::make_shared<std::string>("{\"card\":\"4111\"}\0\xff"s),
@@ -97,8 +91,8 @@ TEST_P(Stores, KeepEveryFieldOfAnOrderWhetherInsertedOrUpdated) {
 }
 
 TEST_P(Stores, KeepEveryFieldOfAnEventAndNeverChangeIt) {
-  const Event event{EventType::answered, Verb::purge, 503, 0ms,    "why", 1, 2, kNow,
-                    State::compensating, false,       3,   "1001", "r-1"};
+  const Event event{EventType::answered, Verb::purge, 503, Meaning::unknown, 0ms,  "why", 1, 2, kNow,
+                    State::compensating, false,       3,   "1001",           "r-1"};
   commit(store, create(order_of(1, "po-1"), {.events = {event}}));
   EXPECT_EQ(failure_of([&] { ask("UPDATE events SET status = 200"); }), sql::Error::Kind::failed);
 
@@ -106,8 +100,8 @@ TEST_P(Stores, KeepEveryFieldOfAnEventAndNeverChangeIt) {
   store.connection().query("SELECT " + std::string(kEventColumns) + " FROM events e", {},
                            [&](const sql::Row& row) { read = read_event(row); });
   const auto fields = [](const Event& e) {
-    return std::tie(e.what, e.call, e.status, e.took, e.detail, e.order, e.number, e.at, e.state, e.attempt,
-                    e.legacy_id, e.request_id);
+    return std::tie(e.what, e.call, e.status, e.meaning, e.took, e.detail, e.order, e.number, e.at, e.state,
+                    e.attempt, e.legacy_id, e.request_id);
   };
   EXPECT_EQ(fields(read), fields(event));
 }

@@ -1,0 +1,23 @@
+-- The changes are those of ../sqlite, which says what they mean.
+
+-- Waits for the transactions of replicas that are still running, in the order in which those take locks.
+LOCK TABLE fences, orders, events, tallies;
+
+-- Every table needs a primary key: under a publication FOR ALL TABLES, one without cannot be updated.
+ALTER TABLE order_proxy_format ADD PRIMARY KEY (version);
+
+ALTER TABLE orders RENAME COLUMN progress TO notes;
+
+ALTER TABLE tallies RENAME TO counters;
+
+ALTER TABLE events ADD COLUMN meaning TEXT COLLATE "C";
+ALTER TABLE events DISABLE TRIGGER events_are_append_only;
+UPDATE events SET meaning = 'unknown'
+WHERE call IN ('POST', 'DELETE') AND (what = 'unanswered' OR status > 500 OR (call = 'DELETE' AND status = 202));
+ALTER TABLE events ENABLE TRIGGER events_are_append_only;
+
+CREATE OR REPLACE VIEW audit_events AS
+SELECT e.order_id, o.reference, nullif(o.consumer, '') AS consumer, e.number,
+       to_timestamp(e.at / 1000.0) AS at,
+       e.what, e.state, e.attempt, e.call, e.status, e.took_ms, e.legacy_id, e.request_id, e.detail, e.meaning
+FROM events e JOIN orders o ON o.id = e.order_id;
