@@ -46,12 +46,13 @@ enum class Code {
   request_timeout,
   too_large,
   outcome_unknown,
+  unsupported_encoding,
 };
 template <>
 inline constexpr auto kNames<Code> = std::to_array<std::string_view>(
     {"deadline-exceeded", "legacy-failed", "not-sent", "order-busy", "needs-attention", "key-reused",
      "reference-in-use", "queue-full", "not-found", "invalid-request", "no-client-key", "method-not-allowed",
-     "request-timeout", "too-large", "outcome-unknown"});
+     "request-timeout", "too-large", "outcome-unknown", "unsupported-encoding"});
 
 /// An error of the proxy's own.
 struct Problem {
@@ -60,6 +61,7 @@ struct Problem {
   Duration retry_after = std::chrono::seconds{1};
   std::optional<State> state;  ///< Only ever of the consumer's own order.
   std::string legacy_id;
+  std::string allowed;  ///< With `method_not_allowed`: the methods that are.
 };
 
 /// An answer of the legacy.

@@ -13,7 +13,7 @@ namespace {
 /// A larger body is read away from the loop, where it would hold up other orders.
 constexpr std::size_t kLargestOnTheLoop = 64U << 10U;
 
-struct Route {
+struct Resource {
   enum class Kind { unknown, health, readiness, orders, one_order };
 
   Kind kind = Kind::unknown;
@@ -29,14 +29,14 @@ struct Route {
   }
 };
 
-Route route_of(std::string_view path) {
-  if (path == "/healthz") return {Route::Kind::health};
-  if (path == "/readyz") return {Route::Kind::readiness};
+Resource resource_of(std::string_view path) {
+  if (path == "/healthz") return {Resource::Kind::health};
+  if (path == "/readyz") return {Resource::Kind::readiness};
   for (const std::string_view base : {"/v2/order", "/v2/service/order"}) {
     if (!path.starts_with(base)) continue;
     const std::string_view rest = path.substr(base.size());
-    if (rest.empty() || rest == "/") return {Route::Kind::orders};
-    if (rest.starts_with('/')) return {Route::Kind::one_order, rest.substr(1)};
+    if (rest.empty() || rest == "/") return {Resource::Kind::orders};
+    if (rest.starts_with('/')) return {Resource::Kind::one_order, rest.substr(1)};
   }
   return {};
 }
@@ -68,31 +68,30 @@ Intake::Intake(EventLoop& loop, Coordinator& coordinator, Observer& observer, Re
 void Intake::handle(Incoming incoming, std::shared_ptr<Responder> responder) {
   const std::string target = std::move(incoming.target);
   const std::size_t mark = target.find('?');
-  const Route route = route_of(std::string_view(target).substr(0, mark));
+  const Resource resource = resource_of(std::string_view(target).substr(0, mark));
   const auto request = std::make_shared<Request>(
       Request{.id = new_request_id(), .arrived = incoming.arrived, .deadline = incoming.arrived + deadline_});
 
-  if (route.kind == Route::Kind::unknown) {
+  if (resource.kind == Resource::Kind::unknown) {
     return responder->respond(
         finish(*request, Problem{Code::not_found, "no such path; orders go to /v2/order"}));
   }
-  if (!route.allows(incoming.method)) {
-    Response response =
-        finish(*request, Problem{Code::method_not_allowed, "this path takes " + route.allowed()});
-    response.headers.push_back({"Allow", route.allowed()});
-    return responder->respond(response);
+  if (!resource.allows(incoming.method)) {
+    return responder->respond(finish(*request, Problem{.code = Code::method_not_allowed,
+                                                       .detail = "this path takes " + resource.allowed(),
+                                                       .allowed = resource.allowed()}));
   }
-  if (route.kind == Route::Kind::health || route.kind == Route::Kind::readiness) {
-    const std::string_view obstacle = route.kind == Route::Kind::readiness ? readiness_() : "";
+  if (resource.kind == Resource::Kind::health || resource.kind == Resource::Kind::readiness) {
+    const std::string_view obstacle = resource.kind == Resource::Kind::readiness ? readiness_() : "";
     return responder->respond(obstacle.empty()
                                   ? Response{200, {{"Content-Type", "text/plain"}}, "ok\n"}
                                   : problem_response({Code::not_sent, std::string(obstacle)}, 503));
   }
-  if (route.kind == Route::Kind::one_order) {
+  if (resource.kind == Resource::Kind::one_order) {
     request->kind = incoming.method == "DELETE" ? Request::Kind::cancel : Request::Kind::status;
   }
   take_order_request(std::move(incoming), mark == std::string::npos ? "" : target.substr(mark + 1), request,
-                     route.reference, std::move(responder));
+                     resource.reference, std::move(responder));
 }
 
 void Intake::take_order_request(Incoming incoming, std::string query, const std::shared_ptr<Request>& request,
@@ -149,7 +148,7 @@ Response Intake::finish(const Request& request, const Reply& reply) {
 
 // A proxy that is only crowded must not be restarted for it.
 bool Intake::is_probe(std::string_view target) const {
-  return route_of(target).kind == Route::Kind::health;
+  return resource_of(target).kind == Resource::Kind::health;
 }
 
 Response Intake::refusal(int status, std::string detail) {

@@ -11,7 +11,7 @@ namespace order_proxy {
 
 class Coordinator;
 
-/// The order port's routes: turns HTTP into requests for the coordinator, and its replies back.
+/// The order port's paths: turns HTTP into requests for the coordinator, and its replies back.
 class Intake final : public HttpHandler {
  public:
   /// Gives the reason why the service is not ready, or nothing.

@@ -70,19 +70,39 @@ std::optional<Problem> read_key_and_batch(const Headers& headers, Request& reque
   return std::nullopt;
 }
 
-}  // namespace
-
-void read_preferences(std::string_view value, Request& request) {
-  for (std::string_view preference : split(value, ',')) {
-    preference = preference.substr(0, preference.find(';'));
-    const std::size_t equals = std::min(preference.find('='), preference.size());
-    const std::string_view name = trimmed(preference.substr(0, equals));
-    if (same_but_for_case(name, "respond-async")) request.async = request.kind == Request::Kind::place;
-    if (const auto seconds = parse_count(trimmed(preference.substr(equals), "= \t\""));
-        seconds && same_but_for_case(name, "wait")) {
-      request.wait = std::chrono::seconds{std::min<std::int64_t>(*seconds, 86'400)};
+std::optional<Problem> flaw_of_encoding(const Headers& headers) {
+  for (const std::string_view list : values_of(headers, "Content-Encoding")) {
+    for (const std::string_view coding : split(list, ',')) {
+      if (same_but_for_case(coding, "identity")) continue;
+      return Problem{Code::unsupported_encoding,
+                     fmt::format("the body has Content-Encoding {}; send it uncompressed",
+                                 printable(coding.substr(0, 40)))};
     }
   }
+  return std::nullopt;
+}
+
+}  // namespace
+
+std::string read_preferences(std::string_view value, Request& request) {
+  std::vector<std::string_view> for_legacy;
+  for (const std::string_view whole : split(value, ',')) {
+    const std::string_view preference = whole.substr(0, whole.find(';'));
+    const std::size_t equals = std::min(preference.find('='), preference.size());
+    const auto is = [&](std::string_view name) {
+      return same_but_for_case(trimmed(preference.substr(0, equals)), name);
+    };
+    const std::string_view argument = trimmed(preference.substr(equals), "= \t\"");
+    if (is("respond-async")) {
+      request.async = request.kind == Request::Kind::place;
+    } else if (is("wait")) {
+      if (const auto seconds = parse_count(argument))
+        request.wait = std::chrono::seconds{std::min<std::int64_t>(*seconds, 86'400)};
+    } else if (!is("return") || !same_but_for_case(argument, "minimal")) {
+      for_legacy.push_back(whole);
+    }
+  }
+  return fmt::to_string(fmt::join(for_legacy, ", "));
 }
 
 std::optional<Problem> read_headers(Headers headers, std::string query, const Recognition& recognition,
@@ -91,14 +111,16 @@ std::optional<Problem> read_headers(Headers headers, std::string query, const Re
   auto flaw = request.kind != Request::Kind::cancel ? read_key_and_batch(headers, request) : std::nullopt;
   Envelope envelope{.query = std::move(query)};
   for (Header& header : headers) {
-    if (header.is("Prefer")) read_preferences(header.value, request);
+    if (header.is("Prefer")) {
+      header.value = read_preferences(header.value, request);
+      if (header.value.empty()) continue;
+    }
     if (header.is("traceparent") && is_traceparent(header.value)) request.traceparent = header.value;
 
     const auto is_named = [&](std::string_view name) { return header.is(name); };
     if (std::ranges::any_of(recognition.client_key_headers, is_named)) {
       envelope.client_keys.push_back(std::move(header));
-    } else if (std::ranges::none_of(std::array{"Idempotency-Key", "Prefer", "Expect", "Accept-Encoding"},
-                                    is_named)) {
+    } else if (std::ranges::none_of(std::array{"Idempotency-Key", "Expect", "Accept-Encoding"}, is_named)) {
       envelope.headers.push_back(std::move(header));
     }
   }
@@ -110,7 +132,8 @@ std::optional<Problem> read_headers(Headers headers, std::string query, const Re
 }
 
 std::optional<Problem> read_body(const Recognition& recognition, Request& request) {
-  auto read = read_payload(*request.body, recognition.reference);
+  if (auto flaw = flaw_of_encoding(request.envelope->headers)) return flaw;
+  auto read = read_payload(*request.body, recognition.reference, recognition.reference_length);
   if (auto* bad = std::get_if<BadPayload>(&read)) return invalid(std::move(bad->reason));
   auto& payload = std::get<Payload>(read);
   request.reference = std::move(payload.reference);

@@ -10,7 +10,7 @@
 #include "util/json/reader.hpp"
 
 // From the parts of an HTTP request to the parts of a `Request`. Each function fills in its share, or says
-// what is wrong without quoting anything that the consumer sent.
+// what is wrong without quoting the body or a credential.
 
 namespace order_proxy {
 
@@ -19,11 +19,13 @@ struct Recognition {
   std::vector<std::string> client_key_headers;  ///< Empty for an open legacy.
   std::string consumer_header;
   JsonPointer reference;
+  std::size_t reference_length = 255;
   Digester secret_digest;
 };
 
-/// Reads `Prefer` (RFC 7240) into `async` and `wait`. What it does not understand, it ignores.
-void read_preferences(std::string_view value, Request& request);
+/// Reads `Prefer` (RFC 7240) into `async` and `wait`. Returns the preferences that go on to the legacy: all
+/// others but `return=minimal`, under which the answer would name no id.
+std::string read_preferences(std::string_view value, Request& request);
 
 std::optional<Problem> read_headers(Headers headers, std::string query, const Recognition& recognition,
                                     Request& request);

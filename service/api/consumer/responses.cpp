@@ -23,8 +23,13 @@ int status_of(Code code) {
     case Code::queue_full: return 429;
     case Code::legacy_failed: return 502;
     case Code::deadline_exceeded: return 504;
-    default: return 503;
+    case Code::unsupported_encoding: return 415;
+    case Code::not_sent:
+    case Code::order_busy:
+    case Code::needs_attention:
+    case Code::outcome_unknown: return 503;
   }
+  std::abort();
 }
 
 std::string answer_json(const Response& answer) {
@@ -35,14 +40,18 @@ std::string answer_json(const Response& answer) {
 
 Response standing_response(const Request& request, const Standing& standing) {
   const std::string answer = standing.answer ? answer_json(*standing.answer) : "null";
+  std::vector<Field> fields{{"reference", standing.reference.text},
+                            {"state", name_of(standing.state)},
+                            {"final", is_settled(standing.state)},
+                            {"attempts", standing.attempts},
+                            {"legacy_id", null_if_empty(standing.legacy_id)},
+                            {"answer", RawJson{answer}}};
+  // This stands in for the legacy's answer to a POST, in which a consumer most likely looks for "id".
+  if (request.kind == Request::Kind::place && !standing.accepted)
+    fields.push_back({"id", standing.legacy_id});
   Response response{standing.accepted ? 202 : 200,
                     {{"Content-Type", "application/json"}, {"Cache-Control", "no-store"}},
-                    json_object({{"reference", standing.reference.text},
-                                 {"state", name_of(standing.state)},
-                                 {"final", is_settled(standing.state)},
-                                 {"attempts", standing.attempts},
-                                 {"legacy_id", null_if_empty(standing.legacy_id)},
-                                 {"answer", RawJson{answer}}})};
+                    json_object(fields)};
   if (standing.accepted)
     response.headers.push_back({"Location", "/v2/order/" + percent_encoded(standing.reference.text)});
 
@@ -58,7 +67,8 @@ Response standing_response(const Request& request, const Standing& standing) {
 
 Response forwarded_response(const Forwarded& forwarded) {
   Response response = *forwarded.response;
-  std::erase_if(response.headers, [](const Header& header) { return header.is("Idempotent-Replayed"); });
+  std::erase_if(response.headers,
+                [](const Header& header) { return header.is("Idempotent-Replayed") || header.is("Date"); });
   if (forwarded.replayed) response.headers.push_back({"Idempotent-Replayed", "true"});
   return response;
 }
@@ -69,6 +79,8 @@ Response problem_response(const Problem& problem, int status) {
   Response response = problem_details(status, name_of(problem.code), problem.detail,
                                       {{"state", null_if_empty(problem.state ? name_of(*problem.state) : "")},
                                        {"legacy_id", null_if_empty(problem.legacy_id)}});
+  if (!problem.allowed.empty()) response.headers.push_back({"Allow", problem.allowed});
+  if (problem.code == Code::unsupported_encoding) response.headers.push_back({"Accept-Encoding", "identity"});
   if (calls_for_a_repeat(status)) {
     const auto seconds = std::chrono::ceil<std::chrono::seconds>(problem.retry_after).count();
     response.headers.push_back({"Retry-After", std::to_string(std::max<std::int64_t>(1, seconds))});

@@ -41,6 +41,13 @@ bool was_never_sent(const Order& order) {
          (order.state == State::queued && state_if_unsent(order) == State::not_sent);
 }
 
+Problem cannot_cancel(const Order& order) {
+  Problem refusal =
+      problem(Code::method_not_allowed, "the legacy cannot delete an order (--no-delete)", &order);
+  refusal.allowed = "GET, HEAD";
+  return refusal;
+}
+
 /// The legacy has refused the cancellation, so the order is confirmed again.
 void pass_on_refusal(StepBuilder& step, Waiter& waiter, const Order& order) {
   const auto& heard = step.watch(order).heard;
@@ -58,9 +65,7 @@ void serve_cancel(StepBuilder& step, Waiter& waiter) {
     return step.answer(waiter, not_found());
 
   if (!is_accepted) {
-    if (step.policy.no_delete && !was_never_sent(*order))
-      return refuse(step, waiter, Code::method_not_allowed,
-                    "the legacy cannot delete an order (--no-delete)");
+    if (step.policy.no_delete && !was_never_sent(*order)) return step.answer(waiter, cannot_cancel(*order));
     if (order->state == State::confirmed) {
       if (held_up_by_fence(step, waiter)) return;
       if (step.draining)

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "core/protocol/reference.hpp"
 #include "util/json/reader.hpp"
 
 namespace order_proxy {
@@ -11,6 +12,7 @@ struct Payload {
 };
 
 /// Reads the body of one order, whose reference is at `reference`, or says why it is not one.
-std::variant<Payload, BadPayload> read_payload(std::string_view body, const JsonPointer& reference);
+std::variant<Payload, BadPayload> read_payload(std::string_view body, const JsonPointer& reference,
+                                               std::size_t most_characters = protocol::kMaxReferenceBytes);
 
 }  // namespace order_proxy

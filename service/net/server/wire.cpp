@@ -2,6 +2,7 @@
 
 #include <utility>  // Asio 1.74 needs it first.
 
+#include <fmt/chrono.h>
 #include <fmt/format.h>
 
 #include <boost/beast/http/basic_parser.hpp>
@@ -11,6 +12,30 @@ namespace order_proxy {
 
 namespace http = boost::beast::http;
 using boost::beast::error_code;
+
+namespace {
+
+/// A client that takes the proxy for a forward proxy sends a whole URL, which a server must accept (RFC
+/// 9112).
+std::string origin_form(std::string_view target) {
+  const std::size_t scheme = target.find("://");
+  if (target.starts_with('/') || scheme == std::string_view::npos) return std::string(target);
+  const std::string_view rest =
+      target.substr(std::min(target.find_first_of("/?", scheme + 3), target.size()));
+  return (rest.starts_with('/') ? "" : "/") + std::string(rest);
+}
+
+/// Formatted once a second, since every response needs it.
+const std::string& date_line() {
+  thread_local std::time_t second = 0;
+  thread_local std::string line;
+  const std::time_t now = std::time(nullptr);
+  if (std::exchange(second, now) != now)
+    line = fmt::format("Date: {:%a, %d %b %Y %T} GMT\r\n", fmt::gmtime(now));
+  return line;
+}
+
+}  // namespace
 
 class RequestReader::Parser final : public http::basic_parser<true> {
  public:
@@ -29,7 +54,7 @@ class RequestReader::Parser final : public http::basic_parser<true> {
   void on_request_impl(http::verb verb, std::string_view method, std::string_view target, int version,
                        error_code& /*error*/) override {
     reader_.method = method;
-    reader_.target = target;
+    reader_.target = origin_form(target);
     reader_.headers.reserve(8);
     framing = {.is_http_1_0 = version == 10, .is_head = verb == http::verb::head};
   }
@@ -122,6 +147,7 @@ std::string serialize(const Response& response, Framing framing) {
   const auto out = std::back_inserter(bytes);
   fmt::format_to(out, "HTTP/1.1 {} {}\r\n", response.status,
                  http::obsolete_reason(http::int_to_status(response.status)));
+  bytes += date_line();
   for (const auto& [name, value] : response.headers)
     bytes.append(name).append(": ").append(value).append("\r\n");
   if (response.status != 204) fmt::format_to(out, "Content-Length: {}\r\n", response.body.size());

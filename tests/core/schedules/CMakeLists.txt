@@ -1,1 +1,1 @@
-suite(schedules LINK coordinator db)
+suite(schedules LINK coordinator db legacy)

@@ -10,6 +10,7 @@
 #include "db/drivers/sqlite.hpp"
 #include "db/ledger/store.hpp"
 #include "db/migrations/schema.hpp"
+#include "outbound/legacy/classifier.hpp"
 
 namespace order_proxy::test {
 namespace {
@@ -41,6 +42,7 @@ class Stage::World final : public Clock, public Ledger, public Legacy, public Ob
  public:
   struct LiveCall {
     Verb verb;
+    Call call;
     Instant started;
     Alarm timeout;
     std::function<void(CallResult)> done;
@@ -55,6 +57,7 @@ class Stage::World final : public Clock, public Ledger, public Legacy, public Ob
   Outcome forced_outcome = Outcome::ok;
   bool commits_are_written = true;
   bool loads_fail = false;
+  int epoch = 0;
   std::vector<protocol::RequestPtr> requests;
   std::vector<std::string> transcript;
   Call last_call;
@@ -114,10 +117,16 @@ class Stage::World final : public Clock, public Ledger, public Legacy, public Ob
   }
   void cancel(Alarm alarm) override { alarms.erase(alarm); }
 
+  Loaded read(const Load& load) {
+    Loaded loaded = *store.load({&load, 1}).front();
+    loaded.epoch = epoch;
+    return loaded;
+  }
   void load(Load load, std::function<void(std::optional<Loaded>)> done) override {
-    set(now_, [=, this] { done(loads_fail ? std::nullopt : store.load({&load, 1}).front()); });
+    set(now_, [=, this] { done(loads_fail ? std::nullopt : std::optional(read(load))); });
   }
   void commit(Commit commit, std::function<void(Outcome)> done) override {
+    commit.epoch = 0;  // The store has not heard of `lose_history`.
     const auto write = [=, this] {
       const Outcome outcome = commits_are_written ? store.commit({&commit, 1}).front() : Outcome::failed;
       done(forced_outcome == Outcome::ok ? outcome : forced_outcome);
@@ -134,8 +143,9 @@ class Stage::World final : public Clock, public Ledger, public Legacy, public Ob
   }
 
   void call(Call call, std::function<void(CallResult)> done) override {
-    transcript.push_back(fmt::format("{}{}", name_of(call.verb), call.as_service ? " as service" : ""));
-    const auto live = calls.insert(calls.end(), {call.verb, now_, {}, std::move(done)});
+    transcript.push_back(fmt::format("{}{}{}", name_of(call.verb), call.at_delete_url ? " at delete URL" : "",
+                                     call.as_service ? " as service" : ""));
+    const auto live = calls.insert(calls.end(), {call.verb, call, now_, {}, std::move(done)});
     live->timeout =
         set(now_ + call.timeout, [this, live] { end(live, {.fate = CallResult::Fate::unanswered}); });
     last_call = std::move(call);
@@ -150,10 +160,11 @@ class Stage::World final : public Clock, public Ledger, public Legacy, public Ob
     result.started = live->started;
     result.ended = now_;
     cancel(live->timeout);
-    live->done(std::move(result));
+    live->done(classifier_.classify(live->call, std::move(result)));
     calls.erase(live);
   }
 
+  Classifier classifier_{Dialect{}};
   Instant now_;
   std::uint64_t alarms_set_ = 0;
 };
@@ -180,11 +191,15 @@ std::string Stage::hang_up(int request) {
 }
 
 std::string Stage::answer(std::string_view verb, int status, const std::string& id, Duration retry_after) {
-  return world_->end_oldest(
-      verb, {.fate = CallResult::Fate::answered,
-             .response = std::make_shared<const Response>(Response{status, {{"Set-Cookie", "a=b"}}, id}),
-             .legacy_id = status / 100 == 2 ? id : "",
-             .retry_after = retry_after});
+  const std::string& reference = world_->last_call.reference.text;
+  const std::string record =
+      fmt::format(R"({{{}"orderRef":"{}"}})", id.empty() ? "" : R"("id":")" + id + "\",", reference);
+  return say(verb, {status, {{"Set-Cookie", "a=b"}}, record}, retry_after);
+}
+std::string Stage::say(std::string_view verb, Response response, Duration retry_after) {
+  return world_->end_oldest(verb, {.fate = CallResult::Fate::answered,
+                                   .response = std::make_shared<const Response>(std::move(response)),
+                                   .retry_after = retry_after});
 }
 std::string Stage::lose(std::string_view verb) {
   return world_->end_oldest(verb, {.fate = CallResult::Fate::unanswered});
@@ -216,7 +231,7 @@ std::string Stage::drain() {
 std::string Stage::amend(const protocol::Amendment& amendment) {
   const Load load{.fence = protocol::fence_of({Ask{}.reference})};
   const auto before = std::make_shared<const Fence>(world_->store.load({&load, 1}).front()->fence);
-  auto amended = protocol::amend({*before}, amendment, wall(), world_->ids.orders(wall(), 1));
+  auto amended = protocol::amend(world_->read(load), amendment, wall(), world_->ids.orders(wall(), 1));
   if (const auto* refusal = std::get_if<protocol::Refusal>(&amended)) return "refused: " + refusal->reason;
 
   auto& step = std::get<protocol::Step>(amended);
@@ -234,6 +249,11 @@ std::string Stage::resolve(protocol::Resolve::Verdict verdict, const std::string
 
 void Stage::await_import() {
   db::write_fact(world_->store.connection(), db::fact::kAwaitsImport, "yes");
+}
+
+std::string Stage::lose_history() {
+  ++world_->epoch;
+  return restart();
 }
 
 void Stage::stall() {

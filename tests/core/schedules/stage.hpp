@@ -46,9 +46,10 @@ class Stage {
   std::string cancel(const Ask& ask = {});
   std::string hang_up(int request);
 
-  // These end the oldest call of that verb. A 2xx carries the id.
+  // These end the oldest call of that verb. `answer` shows the id and the reference of the last call.
   std::string answer(std::string_view verb, int status, const std::string& id = "1001",
                      Duration retry_after = {});
+  std::string say(std::string_view verb, Response response, Duration retry_after = {});
   std::string lose(std::string_view verb);
   std::string refuse_connection(std::string_view verb);
 
@@ -65,6 +66,9 @@ class Stage {
 
   // As after a restore.
   void await_import();
+
+  // A process starts, and finds that nobody has tended the ledger for too long.
+  std::string lose_history();
 
   // Commits wait from `stall` to `resume`.
   void stall();
