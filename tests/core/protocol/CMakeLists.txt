@@ -1,1 +1,1 @@
-suite(protocol LINK protocol)
+suite(protocol LINK protocol support)

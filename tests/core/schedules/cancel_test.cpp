@@ -99,7 +99,7 @@ TEST(Cancel, WhoseLookupOfTheIdIsRefusedLeavesTheOrderConfirmed) {
   Stage stage({.has_lookup = true, .deletes_by_id = true});
   stage.place();
   stage.answer("GET", 404);
-  stage.answer("POST", 201, "");
+  stage.answer("POST", 201, "..");
   EXPECT_EQ(stage.cancel(), "compensating, GET");
   EXPECT_EQ(stage.answer("GET", 403), "confirmed, #2 gets 403");
   EXPECT_EQ(stage.place(), "#3 gets 201 replayed");

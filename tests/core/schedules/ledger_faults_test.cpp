@@ -49,11 +49,11 @@ TEST(Rule1, AnIntentThatLandsAfterItsConsumerWasTurnedAwayIsNotSent) {
   EXPECT_EQ(stage.pass(1s), "pending, not_sent");
 }
 
-TEST(Rule1, AMandateThatLandsAfterItsConsumerWasTurnedAwayIsWithdrawn) {
+TEST(Rule1, AnAcceptanceThatLandsAfterItsConsumerWasTurnedAwayIsWithdrawn) {
   Stage stage;
   stage.stall();
   stage.place({.async = true});
-  EXPECT_EQ(stage.pass(kDeadline + 1s), "#1 gets not-sent");
+  EXPECT_EQ(stage.pass(kDeadline + 1s), "#1 gets outcome-unknown");
   EXPECT_EQ(stage.resume(), "queued, not_sent");
   EXPECT_EQ(stage.pass(kSettle), "");
 }
@@ -66,7 +66,7 @@ TEST(Rule1, SoIsOneThatTookOverAnOpenOrder) {
   stage.place({.async = true});
   stage.pass(1s);
   EXPECT_EQ(stage.answer("POST", 201), "");
-  EXPECT_EQ(stage.pass(kDeadline), "#2 gets not-sent");
+  EXPECT_EQ(stage.pass(kDeadline), "#2 gets outcome-unknown");
   EXPECT_EQ(stage.resume(), "unclaimed");
   EXPECT_EQ(stage.pass(kDeadline), "compensating, DELETE");
 }
@@ -75,7 +75,7 @@ TEST(Rule1, ButNotIfAnotherReplicaMayHaveToldARepeatOfIt) {
   Stage stage({.replicated = true});
   stage.stall();
   stage.place({.async = true});
-  EXPECT_EQ(stage.pass(kDeadline + 1s), "#1 gets not-sent");
+  EXPECT_EQ(stage.pass(kDeadline + 1s), "#1 gets outcome-unknown");
   EXPECT_EQ(stage.resume(), "queued");
   EXPECT_EQ(stage.pass(1s), "pending, POST");
 }
@@ -91,7 +91,7 @@ TEST(Rule1, NorIfARepeatWasAcceptedWithIt) {
   stage.resume();
   stage.stall();
   stage.answer("DELETE", 204);
-  EXPECT_EQ(stage.pass(kDeadline - 9s), "#2 gets 202 compensating, #3 gets not-sent");
+  EXPECT_EQ(stage.pass(kDeadline - 9s), "#2 gets 202 compensating, #3 gets outcome-unknown");
   EXPECT_EQ(stage.resume(), "compensated, queued, #4 gets 202 queued");
   EXPECT_EQ(stage.pass(1s), "pending, POST");
 }
@@ -111,6 +111,23 @@ TEST(Rule3, TheLoserOfACompareAndSwapSendsNothingAndStartsOver) {
   EXPECT_EQ(stage.answer("GET", 404), "");
   stage.amend(protocol::Import{{"PO-1"}});
   EXPECT_EQ(stage.resume(), "GET");
+}
+
+TEST(Deadline, SaysOfACancellationThatItMayHaveBeenRecorded) {
+  Stage stage;
+  make_confirmed(stage);
+  stage.stall();
+  stage.cancel();
+  EXPECT_EQ(stage.pass(kDeadline), "#2 gets outcome-unknown");
+}
+
+TEST(Deadline, BlamesTheLedgerAndNotTheLookupIfThatHasBeenAnswered) {
+  Stage stage({.has_lookup = true});
+  stage.place();
+  stage.stall();
+  stage.answer("GET", 404);
+  EXPECT_EQ(stage.pass(kDeadline), "#1 gets not-sent");
+  EXPECT_TRUE(std::get<Problem>(stage.last_reply()).detail.starts_with("the ledger is not available"));
 }
 
 TEST(Deadline, GivesAnOutcomeOneMoreSecond) {

@@ -33,12 +33,13 @@ TEST(Resolve, GoneFreesTheReference) {
   EXPECT_EQ(stage.place(), "pending, POST");
 }
 
-TEST(Resolve, ExistsLeavesATombstone) {
+TEST(Resolve, ExistsGivesARepeatTheId) {
   Stage stage;
   make_stuck(stage);
   EXPECT_EQ(stage.resolve(Verdict::exists, "77"), "compensating, confirmed");
-  EXPECT_EQ(stage.place(), "#2 gets reference-in-use");
-  EXPECT_EQ(std::get<Problem>(stage.last_reply()).legacy_id, "77");
+  EXPECT_EQ(stage.place(), "#2 gets 200 confirmed");
+  EXPECT_EQ(std::get<Standing>(stage.last_reply()).legacy_id, "77");
+  EXPECT_EQ(stage.place({.payload = "three boxes"}), "#3 gets reference-in-use");
 }
 
 TEST(Resolve, CannotBreakTheFenceWhileADeleteIsOpen) {
@@ -116,6 +117,15 @@ TEST(Restore, HoldsABlindDeleteUnlessALookupCameBeforeItsPost) {
     stage.restart(Policy{.has_lookup = !looked_up});
     EXPECT_EQ(stage.pass(kSettle), looked_up ? "compensating, DELETE" : "compensating, stuck");
   }
+}
+
+TEST(Restore, AnOrderThatTheDumpLacksIsNoLongerReplayed) {
+  Stage stage;
+  make_confirmed(stage);
+  EXPECT_EQ(stage.amend(protocol::Missing{stage.order().id}), "stuck");
+  EXPECT_EQ(stage.place(), "#2 gets needs-attention");
+  EXPECT_TRUE(stage.resolve(Verdict::retry).starts_with("refused: there is nothing to retry"));
+  EXPECT_EQ(stage.resolve(Verdict::gone), "compensating, compensated");
 }
 
 TEST(Retention, LeavesATombstoneOfAConfirmedOrder) {

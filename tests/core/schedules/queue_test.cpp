@@ -96,6 +96,30 @@ TEST(QueuedOrder, IsRejectedIfTheLookupRefusesItsCredentialSoThatAFreshOneCanTry
   EXPECT_EQ(stage.place({.credential = "fresh token"}), "GET");
 }
 
+TEST(QueuedOrder, UsesNoAttemptWhenToldToComeLater) {
+  Stage stage({.max_attempts = 1});
+  make_pending(stage);
+  EXPECT_EQ(stage.answer("POST", 429), "queued");
+  EXPECT_EQ(stage.pass(4s), "pending, POST");
+}
+
+TEST(QueuedOrder, TriesARouteThatIsAwayWhileItsAttemptsLast) {
+  Stage stage({.max_attempts = 2});
+  make_pending(stage);
+  EXPECT_EQ(stage.answer("POST", 404), "queued");
+  EXPECT_EQ(stage.pass(4s), "pending, POST");
+  EXPECT_EQ(stage.answer("POST", 405), "rejected");
+}
+
+TEST(QueuedOrder, UsesAnAttemptOnALookupThatIsForbidden) {
+  Stage stage({.has_lookup = true, .max_attempts = 2});
+  stage.place(kAsync);
+  EXPECT_EQ(stage.pass(1s), "GET");
+  EXPECT_EQ(stage.answer("GET", 403), "");
+  EXPECT_EQ(stage.pass(4s), "GET");
+  EXPECT_EQ(stage.answer("GET", 403), "not_sent");
+}
+
 TEST(QueuedOrder, IsRefusedPastTheConsumersBound) {
   Stage stage({.max_queued = 1});
   make_pending(stage);

@@ -70,7 +70,8 @@ TEST(Repeat, OfAConfirmedOrderIsReplayedWithoutItsCookie) {
   EXPECT_EQ(std::get<Forwarded>(stage.last_reply()).response->headers.size(), 1);
   stage.restart();
   EXPECT_EQ(stage.place({.key = "any"}), "#2 gets 201 replayed");
-  EXPECT_EQ(*std::get<Forwarded>(stage.last_reply()).response, (Response{201, {}, "1001"}));
+  EXPECT_EQ(*std::get<Forwarded>(stage.last_reply()).response,
+            (Response{201, {}, R"({"id":"1001","orderRef":"PO-1"})"}));
 }
 
 TEST(Repeat, OfARejectedOrderIsReplayedOnlyUnderTheSameKey) {
@@ -86,7 +87,7 @@ TEST(Repeat, OfARejectedOrderIsReplayedOnlyUnderTheSameKey) {
 }
 
 TEST(Repeat, OfARejectionThatMayPassIsANewAttempt) {
-  for (const int status : {401, 403, 408, 425, 429}) {
+  for (const int status : {401, 403, 404, 405, 407, 425, 429}) {
     Stage stage;
     stage.place({.key = "k1"});
     stage.answer("POST", status);
@@ -119,11 +120,28 @@ TEST(NoRepeat, WaitsForTheFence) {
   }
 }
 
-TEST(HangUp, LeavesAnOrderThatIsCreatedInTimeConfirmed) {
+TEST(HangUp, LeavesTheOrderUnclaimedAndThenPurged) {
   Stage stage;
   stage.place();
   EXPECT_EQ(stage.hang_up(1), "");
-  EXPECT_TRUE(stage.answer("POST", 201).starts_with("confirmed"));
+  EXPECT_EQ(stage.answer("POST", 201), "unclaimed, #1 gets deadline-exceeded");
+  EXPECT_EQ(stage.pass(kDeadline), "compensating, DELETE");
+}
+
+TEST(HangUp, OfARepeatThatJoinedClaimsNothing) {
+  Stage stage;
+  stage.place();
+  stage.pass(kDeadline);
+  stage.place();
+  stage.hang_up(2);
+  EXPECT_EQ(stage.answer("POST", 201), "unclaimed, #2 gets deadline-exceeded");
+}
+
+TEST(HangUp, OfARepeatThatHalfClosesAtOnceStillClaimsOnArrival) {
+  Stage stage;
+  EXPECT_EQ(stage.place({.half_closes = true}), "pending, POST");
+  EXPECT_EQ(stage.answer("POST", 201), "unclaimed, #1 gets deadline-exceeded");
+  EXPECT_EQ(stage.place({.half_closes = true}), "confirmed, #2 gets 201 replayed");
 }
 
 TEST(HangUp, EndsAWaitForTheFence) {

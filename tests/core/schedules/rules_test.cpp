@@ -7,8 +7,7 @@ namespace {
 const Policy kWithLookup{.has_lookup = true};
 
 void make_blind_delete_after_lookup(Stage& stage) {
-  ASSERT_EQ(stage.place(), "GET");
-  ASSERT_EQ(stage.answer("GET", 404), "pending, POST");
+  make_pending_after_lookup(stage);
   ASSERT_TRUE(stage.answer("POST", 500).starts_with("compensating"));
 }
 
@@ -140,7 +139,7 @@ TEST(Rule4, AnImportCountsForEveryConsumerEvenWhileThePostIsOpen) {
 TEST(Rule4, AnOrderThatWeSawCreatedIsDeletedAllTheSame) {
   Stage stage({.hold_blind_deletes = true});
   make_confirmed(stage, {.consumer = "globex"});
-  make_sighted_delete(stage);
+  make_delete_of_late_order(stage);
 }
 
 TEST(Rule4, NotIfIts2xxNamedTheIdOfAConfirmedOrder) {
@@ -176,21 +175,12 @@ TEST(Rule4, ALookupThatFindsAnOrderIsCheckedAgainstTheLedgerBeforeItIsFinal) {
   EXPECT_EQ(stage.answer("GET", 200), "#1 gets reference-in-use");
 }
 
-TEST(Rule4, TheLookupVouchesOnlyForTheSameIdAndPayload) {
+TEST(Rule4, NoAnswerIsReplayedToAnotherConsumerWhateverTheLookupShows) {
   Stage stage(kWithLookup);
-  stage.place();
-  stage.answer("GET", 404);
+  make_pending_after_lookup(stage);
   stage.answer("POST", 201, "1001");
-  stage.place({.consumer = "acme with a new token"});
-  EXPECT_EQ(stage.answer("GET", 200, "1001"), "#2 gets 201 replayed");
-  stage.place({.consumer = "acme with a new token", .async = true});
-  EXPECT_EQ(stage.answer("GET", 200, "1001"), "#3 gets 201 replayed");
   stage.place({.consumer = "globex"});
-  EXPECT_EQ(stage.answer("GET", 200, "2002"), "#4 gets reference-in-use");
-  stage.place({.consumer = "globex"});
-  EXPECT_EQ(stage.answer("GET", 200, ""), "#5 gets reference-in-use");
-  stage.place({.consumer = "globex", .payload = "three boxes"});
-  EXPECT_EQ(stage.answer("GET", 200, "1001"), "#6 gets reference-in-use");
+  EXPECT_EQ(stage.answer("GET", 200, "1001"), "#2 gets reference-in-use");
 }
 
 TEST(Rule4, NoDeleteGoesToOtherUrlsThanThePostWentTo) {
@@ -209,7 +199,7 @@ TEST(Rule5, A404CompletesABlindDelete) {
 
 TEST(Rule5, A404CompletesADeleteAfterOneThatMayHaveWorked) {
   Stage stage;
-  make_sighted_delete(stage);
+  make_delete_of_late_order(stage);
   stage.answer("DELETE", 500);
   EXPECT_EQ(stage.pass(1s), "DELETE");
   EXPECT_EQ(stage.answer("DELETE", 404), "compensated");
@@ -217,7 +207,7 @@ TEST(Rule5, A404CompletesADeleteAfterOneThatMayHaveWorked) {
 
 TEST(Rule5, A404ForAnOrderThatWeSawCreatedIsDoubtedForOneWindow) {
   Stage stage;
-  make_sighted_delete(stage);
+  make_delete_of_late_order(stage);
   keep_answering(stage, 404, kSettle - 1s);
   EXPECT_EQ(stage.order().state, State::compensating);
   keep_answering(stage, 404, kSettle / 5 + 1s);
@@ -258,15 +248,17 @@ TEST(Rule5, ARedirectOrAnother4xxIsStuck) {
 }
 
 TEST(Rule5, ADeleteByIdGetsItFromTheLookupOrIsStuck) {
-  Stage stage({.has_lookup = true, .deletes_by_id = true});
-  make_blind_delete_after_lookup(stage);
-  EXPECT_EQ(stage.answer("GET", 200, "77"), "DELETE");
-  EXPECT_EQ(stage.last_call().legacy_id, "77");
-  stage.answer("DELETE", 204);
-  make_blind_delete_after_lookup(stage);
-  EXPECT_EQ(stage.answer("GET", 404), "compensated");
-  make_blind_delete_after_lookup(stage);
-  EXPECT_EQ(stage.answer("GET", 200, ".."), "stuck");
+  for (const auto& [status, id, outcome] : {std::tuple{200, "77", "DELETE"},
+                                            {404, "", "compensated"},
+                                            {200, "..", "stuck"},
+                                            {200, "", "stuck"}}) {
+    Stage stage({.has_lookup = true, .deletes_by_id = true});
+    make_blind_delete_after_lookup(stage);
+    EXPECT_EQ(stage.answer("GET", status, id), outcome);
+    if (stage.last_call().verb == Verb::purge) {
+      EXPECT_EQ(stage.last_call().legacy_id, "77");
+    }
+  }
 
   Stage without_lookup({.deletes_by_id = true});
   without_lookup.place();

@@ -98,6 +98,7 @@ class Stage::World final : public Clock, public Ledger, public Legacy, public Ob
       transcript.push_back(fmt::format("#{} gets {}", number, spell(reply)));
       last_reply = reply;
     });
+    if (ask.half_closes) coordinator->hang_up(request);
     return run({});
   }
 

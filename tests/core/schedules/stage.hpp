@@ -34,6 +34,7 @@ struct Ask {
   std::string credential = "token";
   bool async = false;
   Duration wait{};
+  bool half_closes = false;
 };
 
 class Stage {
@@ -90,11 +91,22 @@ class Stage {
   std::unique_ptr<World> world_;
 };
 
+// A 200 with this JSON.
+inline Response json(std::string body) {
+  return {200, {}, std::move(body)};
+}
+inline const Response kPage{200, {{"Content-Type", "text/html"}}, "<p>Back soon"};
+
 // Shorter ways to the states that many schedules start from.
 inline void make_confirmed(Stage& stage, const Ask& ask = {}) {
   stage.place(ask);
   stage.answer("POST", 201);
   ASSERT_EQ(stage.order(ask).state, State::confirmed);
+}
+// A POST is out, after a lookup that showed its reference to be free.
+inline void make_pending_after_lookup(Stage& stage, const Ask& ask = {}) {
+  ASSERT_EQ(stage.place(ask), "GET");
+  ASSERT_EQ(stage.answer("GET", 404), "pending, POST");
 }
 // A DELETE is out for an order that no 2xx showed to be ours.
 inline void make_blind_delete(Stage& stage, const Ask& ask = {}) {
@@ -102,7 +114,7 @@ inline void make_blind_delete(Stage& stage, const Ask& ask = {}) {
   ASSERT_TRUE(stage.answer("POST", 500).ends_with("gets legacy-failed, DELETE"));
 }
 // A DELETE is out for an order that we saw created.
-inline void make_sighted_delete(Stage& stage) {
+inline void make_delete_of_late_order(Stage& stage) {
   stage.place();
   stage.pass(kDeadline + 1s);
   stage.answer("POST", 201, "2002");

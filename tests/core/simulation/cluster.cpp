@@ -39,10 +39,19 @@ Cluster::Cluster(History& history, Records& records, OrderBook& book)
   for (int n = 0; n < history_.plan.replicas; ++n) start();
 }
 
+void Cluster::black_out(Duration length) {
+  dark_until_ = world_.now() + length;
+  while (!living_.empty()) end(*living_.front(), "loses its power");
+}
+
 void Cluster::start() {
+  if (world_.now() < dark_until_) return world_.after(100ms, [this] { start(); });
   Coordinator::Settings settings = history_.plan.settings;
   Policy& policy = settings.policy;
   if (world_.dice.chance(0.4)) policy.settle = world_.dice.between(policy.deadline, policy.settle);
+  if (world_.dice.chance(0.2)) policy.scope = Scope::global;
+  if (world_.dice.chance(0.2) && !policy.no_delete) policy.atomic_create = false;
+  if (world_.dice.chance(0.2) && policy.claim_window != kForever) policy.claim_window = policy.deadline / 2;
   const int number = static_cast<int>(processes_.size());
   world_.note("proxy {}   starts with --settle {}ms", number, policy.settle.count());
   living_.push_back(&processes_.emplace_back(*this, number, settings));
@@ -84,7 +93,7 @@ void Cluster::submit(Process& process, int client, Request request, Hear hear) {
   process.host.deliver(world_.dice.between(0ms, deadline), [this, &process, &ask] {
     if (!process.unanswered.contains(ask.number)) return;
     world_.note("consumer  hangs up on #{} '{}'", ask.number, ask.owner.reference.text);
-    ask.hung_up = true;
+    ask.hung_up = world_.now();
     process.coordinator->hang_up(ask.request);
     tell(process, ask.number, std::nullopt);
   });

@@ -17,6 +17,8 @@ class Cluster {
   void send(int client, Request request, Hear hear);
   /// Called after every turn of an event loop, so that a fault may strike between any two.
   void tempt_fate(const Host& host);
+  /// Ends every process, and starts none for this long.
+  void black_out(Duration length);
   /// Whether every process is up, and holds no fence, slot or request.
   [[nodiscard]] bool is_idle() const;
 
@@ -45,6 +47,7 @@ class Cluster {
   OrderBook& book_;
   std::deque<Process> processes_;  ///< The dead ones too: their calls and commits are still under way.
   std::vector<Process*> living_;
+  Instant dark_until_;
 };
 
 }  // namespace order_proxy::simulation

@@ -15,11 +15,12 @@ std::optional<Duration> retry_after(const std::optional<Reply>& reply) {
   if (!reply) return 1s;
   if (const auto* answer = std::get_if<Forwarded>(&*reply)) {
     const int status = answer->response->status;
-    return status == 408 || status == 425 || status == 429 ? std::optional(1s) : std::nullopt;
+    return status == 425 || status == 429 || status >= 500 ? std::optional(1s) : std::nullopt;
   }
   const auto* problem = std::get_if<Problem>(&*reply);
   const bool is_final = problem == nullptr || problem->code == Code::key_reused ||
-                        problem->code == Code::reference_in_use || problem->code == Code::not_found;
+                        problem->code == Code::reference_in_use || problem->code == Code::not_found ||
+                        problem->code == Code::method_not_allowed;
   return is_final ? std::nullopt : std::optional(problem->retry_after);
 }
 
@@ -50,7 +51,7 @@ Consumers::Consumers(History& history, Cluster& cluster, OrderBook& book)
 Consumers::Errand Consumers::draw_order() {
   Dice& dice = world_.dice;
   const int number = dice.below(plan_.references);
-  const int spelling = dice.chance(plan_.habits.look_alike) ? 1 + dice.below(2) : 0;
+  const int spelling = dice.chance(plan_.habits.look_alike) ? 1 + dice.below(3) : 0;
   Request request{.reference = reference_of(number, spelling),
                   .payload = digest_of(dice.chance(plan_.habits.correct) ? 1 : 0, number, spelling),
                   .async = dice.chance(plan_.habits.async)};

@@ -28,7 +28,7 @@ struct Ask {
   const Host* host = nullptr;
   Instant arrived;
   Instant ended = Instant::max();  ///< By its answer, or by the death of its process.
-  bool hung_up = false;
+  Instant hung_up = Instant::max();
   /// It was told that the order is placed or accepted, or was told nothing, or the ledger stalled on it.
   bool may_keep_order = false;
   bool was_sent = false;
@@ -48,6 +48,7 @@ struct Transmission {
   Intent intent;
   Instant open_until;
   Ask* ask = nullptr;  ///< Of a POST.
+  std::pair<OrderId, std::uint64_t> attempt_key;
 };
 
 /// An order at the legacy.
@@ -59,8 +60,13 @@ struct Row {
   bool exists = true;
   bool confirmed = false;       ///< The ledger has said so.
   std::optional<Instant> told;  ///< When its own consumer first got its 2xx.
+  std::string answer;           ///< The body of that.
   bool kept_by_operator = false;
   bool purge_refused = false;
+  Instant shown_until;             ///< By a lookup that lags, although it is deleted.
+  std::set<Owner> echoed_to;       ///< Others who got a 2xx with its id for their duplicate.
+  bool is_straggler = false;       ///< Its POST landed after its window.
+  bool may_be_overlooked = false;  ///< A straggler whose second look was refused, or gave way to an attempt.
 
   [[nodiscard]] bool belongs_to(const Owner& owner) const { return post != nullptr && post->owner == owner; }
 };
@@ -73,11 +79,15 @@ struct Dossier {
   std::map<std::tuple<int, Verb, Owner>, Intent> unused_intents;  ///< By process.
   std::map<Owner, std::uint64_t> cancellations;                   ///< The event of the last one.
   std::set<Owner> ever_accepted;
-  std::set<Owner> to_place;      ///< Accepted, and neither settled nor cancelled since.
-  std::set<Owner> promised;      ///< Told 202 since it was last accepted.
-  std::set<StuckReason> causes;  ///< The troubles for which the legacy has given cause.
+  std::set<Owner> to_place;                 ///< Accepted, and neither settled nor cancelled since.
+  std::set<Owner> promised;                 ///< Told 202 since it was last accepted.
+  std::map<Owner, std::string> purged_ids;  ///< The last that the ledger has recorded.
+  bool was_said_deleted = false;            ///< By a DELETE that did nothing, or by an operator.
+  std::set<StuckReason> causes;             ///< The troubles for which the legacy has given cause.
 
   Row* existing_row(const Owner& owner);
+  /// Whether the legacy has answered this owner's duplicate with the order of this id.
+  [[nodiscard]] bool is_echo(const Owner& owner, const std::string& id) const;
   /// Whether its consumer has asked to cancel the row, at a time when that could mean this one.
   [[nodiscard]] bool cancel_was_asked(const Row& row) const;
 };
@@ -92,6 +102,10 @@ class History {
   std::deque<Ask> asks;
   std::vector<Dossier> dossiers;
   std::map<std::pair<ConsumerId, Digest>, Digest> payload_by_key;
+  /// After a rollback only the gravest promises can hold: no order is lost, and none is made up.
+  bool has_rolled_back = false;
+  /// Hears of an attempt that has been concluded as gone.
+  std::function<void(const Owner&)> on_gone;
   std::uint64_t commits = 0;
   std::uint64_t events = 0;         ///< Numbers the events of all orders.
   std::set<std::string_view> seen;  ///< The names of the states, events, troubles and codes that came up.
@@ -103,7 +117,12 @@ class History {
   }
 };
 
-/// `spelling` 0 is the usual one; 1 and 2 are look-alikes.
+/// `spelling` 0 is the usual one; 1 to 3 are look-alikes. Every fourth reference is the one before it with
+/// ".1" added, which a path cannot address.
 Reference reference_of(int number, int spelling);
+
+inline bool is_dotted(const Reference& reference) {
+  return reference.text.find('.') != std::string::npos;
+}
 
 }  // namespace order_proxy::simulation

@@ -1,4 +1,5 @@
 #include "core/simulation/judge.hpp"
+#include "core/simulation/order_book.hpp"
 
 namespace order_proxy::simulation::judge {
 namespace {
@@ -10,23 +11,29 @@ bool is_repeat_of(const Ask& ask, const Row& row) {
          row.post->ask->request->payload == ask.request->payload;
 }
 
-/// The consumer hears that the order with this id is placed.
-void placed(History& history, const Ask& ask, const std::string& id) {
+/// The consumer hears that its order is placed.
+void placed(History& history, const Ask& ask, const Response& answer) {
   const Reference& reference = ask.owner.reference;
   Dossier& dossier = history.dossier(reference);
-  const auto row = std::ranges::find(dossier.rows, id, &Row::id);
-  require(row != dossier.rows.end() && row->confirmed, reference,
+  const std::string id = id_in(answer);
+  // A 202 names no order, so it stands for the consumer's latest that was confirmed.
+  const auto row = std::ranges::find_if(dossier.rows.rbegin(), dossier.rows.rend(), [&](const Row& any) {
+    return id.empty() ? any.confirmed && any.belongs_to(ask.owner) : any.id == id;
+  });
+  if (id.empty() && row != dossier.rows.rend() && dossier.cancel_was_asked(*row)) return;
+  require(row != dossier.rows.rend() && row->confirmed, reference,
           "rule 1: an outcome was told before it was durable");
   require(row->exists || dossier.cancel_was_asked(*row), reference,
           "promise 1: a 2xx names an order that is gone");
   require(ask.request->kind != Kind::place || row->post->ask->request->payload == ask.request->payload,
           reference, "promise 1: a 2xx names an order with another payload");
 
-  const Plan& plan = history.plan;
-  const bool is_vouched_for =
-      plan.settings.policy.has_lookup && (row->client == ask.client || !plan.legacy_keeps_clients_apart);
-  require(row->belongs_to(ask.owner) || is_vouched_for, reference, "consumer: an answer crossed consumers");
-  if (row->belongs_to(ask.owner) && !row->told) row->told = history.world.now();
+  require(row->belongs_to(ask.owner) || row->echoed_to.contains(ask.owner), reference,
+          "consumer: an answer crossed consumers");
+  if (row->belongs_to(ask.owner) && !row->told) {
+    row->told = history.world.now();
+    row->answer = answer.body;
+  }
 }
 
 /// The consumer hears that what it sent before this request has left no trace.
@@ -37,14 +44,16 @@ void absent(History& history, const Ask& ask) {
   };
   const auto may_land = [&](const Transmission& call) { return is_earlier(call) && history.is_open(call); };
   const Row* row = dossier.existing_row(ask.owner);
-  require(
-      (row == nullptr || !is_earlier(*row->post)) && std::ranges::none_of(dossier.transmissions, may_land),
-      ask.owner.reference, "promise 2: a consumer was told that an order is gone, and it may not be");
+  require((row == nullptr || row->is_straggler || !is_earlier(*row->post)) &&
+              std::ranges::none_of(dossier.transmissions, may_land),
+          ask.owner.reference, "promise 2: a consumer was told that an order is gone, and it may not be");
 }
 
 /// A v1 consumer reads a 409 as "it exists", and stops. So it must not rest on an order that may be purged.
 void in_use(History& history, const Ask& ask) {
-  const auto is_kept = [](const Row& row) { return row.post == nullptr || row.confirmed; };
+  const auto is_kept = [](const Row& row) {
+    return row.post == nullptr || row.confirmed || row.is_straggler;
+  };
   require(std::ranges::any_of(history.dossier(ask.owner.reference).rows, is_kept), ask.owner.reference,
           "promise 4: a final 409 rests on no confirmed order");
 }
@@ -72,23 +81,26 @@ void forwarded(History& history, Ask& ask, const Forwarded& answer) {
           "a replay sets a cookie");
   if (ask.request->kind != Kind::place) return;
   if (response.status / 100 == 2) {
+    const bool has_left = ask.hung_up < history.world.now() - 50ms && ask.host->stalled_until() < ask.arrived;
+    require(!has_left || answer.replayed, ask.owner.reference,
+            "rule 2: a consumer that had hung up was sent its 2xx");
     ask.may_keep_order = true;
-    return placed(history, ask, response.body);
+    return placed(history, ask, response);
   }
-  require(response.status / 100 == 4, ask.owner.reference,
-          "promise 4: a 3xx or 5xx of the legacy was passed on");
+  require(response.status / 100 == 4 || find_header(response.headers, "Legacy-Status") != nullptr,
+          ask.owner.reference, "promise 4: a 3xx or 5xx of the legacy was passed on");
   absent(history, ask);
   if (response.status == 409) in_use(history, ask);
 }
 
 void standing(History& history, Ask& ask, const Standing& standing) {
-  if (ask.request->kind == Kind::place) {
+  if (ask.request->kind == Kind::place && standing.accepted) {
     ask.may_keep_order = true;
     history.dossier(ask.owner.reference).promised.insert(ask.owner);
     require(history.dossier(ask.owner.reference).ever_accepted.contains(ask.owner), ask.owner.reference,
             "rule 1: a 202 went out before the order was durably accepted");
   }
-  if (standing.state == State::confirmed && standing.answer) placed(history, ask, standing.answer->body);
+  if (standing.state == State::confirmed && standing.answer) placed(history, ask, *standing.answer);
   if (is_settled(standing.state) && standing.state != State::confirmed) absent(history, ask);
 }
 
@@ -105,7 +117,7 @@ void replay(History& history, const Ask& ask, const Reply& reply, bool has_stall
         problem != nullptr &&
         (problem->code == Code::key_reused || (problem->code == Code::not_sent && has_stalled) ||
          (problem->code == Code::reference_in_use && history.plan.retention != kForever));
-    require(is_excused || (answer != nullptr && answer->replayed && answer->response->body == row.id),
+    require(is_excused || (answer != nullptr && answer->replayed && answer->response->body == row.answer),
             ask.owner.reference, "promise 1: a repeat did not get the same answer");
   }
 }
@@ -121,7 +133,12 @@ void answer(History& history, Ask& ask, const Reply& reply) {
 
   const bool has_stalled = ask.host->stalled_until() >= ask.arrived;
   ask.ended = now;
-  ask.may_keep_order = ask.hung_up || has_stalled;
+  ask.may_keep_order = has_stalled;
+  if (history.has_rolled_back) {
+    const auto* told = std::get_if<Forwarded>(&reply);
+    if (told != nullptr && told->response->status / 100 == 2) placed(history, ask, *told->response);
+    return;
+  }
   replay(history, ask, reply, has_stalled);
   std::visit(Match{[&](const Problem& told) { problem(history, ask, told); },
                    [&](const Forwarded& told) { forwarded(history, ask, told); },
@@ -136,14 +153,16 @@ void ending(History& history) {
   }
   for (const Dossier& dossier : history.dossiers) {
     for (const Row& row : dossier.rows) {
-      if (!row.exists || row.post == nullptr) continue;
+      if (!row.exists || row.post == nullptr || history.has_rolled_back) continue;
+      if (row.is_straggler && row.may_be_overlooked) continue;
       require(row.confirmed, row.reference, "promise 2: a ghost order is left at the legacy");
 
       const auto wants_it = [&](const Ask* ask) {
         return ask->may_keep_order && is_repeat_of(*ask, row) &&
                (ask->request->async || ask->ended >= row.post->intent.written);
       };
-      require(row.kept_by_operator || history.plan.settings.policy.claim_window == kForever ||
+      require(row.kept_by_operator || history.plan.settings.policy.no_delete ||
+                  history.plan.settings.policy.claim_window == kForever ||
                   std::ranges::any_of(dossier.asks, wants_it),
               row.reference, "promise 2: an order is kept whose consumer was told to retry, and did not");
     }

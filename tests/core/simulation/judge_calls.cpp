@@ -31,11 +31,30 @@ void transmission(History& history, const Transmission& call) {
   require(history.world.now() <= call.intent.written + history.plan.settings.policy.deadline, reference,
           "rule 1: an intent was sent that had waited longer than the deadline");
 
-  for (const Transmission& other : history.dossier(reference).transmissions) {
+  require(call.verb == Verb::post || !history.plan.settings.policy.no_delete, reference,
+          "a DELETE left under --no-delete");
+  if (history.has_rolled_back) return;
+  Dossier& dossier = history.dossier(reference);
+  for (Row& row : dossier.rows) row.may_be_overlooked |= call.verb == Verb::post;
+  int open_posts = 1;
+  for (const Transmission& other : dossier.transmissions) {
+    const bool is_same_attempt =
+        other.verb == Verb::post && call.verb == Verb::post && other.attempt_key == call.attempt_key;
+    require(!is_same_attempt || history.plan.settings.policy.atomic_create, reference,
+            "rule 1: an attempt sent its POST twice");
     if (!history.is_open(other) || !history.share_a_fence(other.owner.consumer, call.owner.consumer))
       continue;
-    require(other.verb != Verb::post, reference, "rule 3: a call left while a POST was open");
-    require(call.verb != Verb::post, reference, "rule 3: a POST left while a DELETE was open");
+    if (is_same_attempt) {
+      require(++open_posts <= 5, reference, "recovery: more than five POSTs are open");
+      continue;
+    }
+    // The open POST of a confirmed order can only be refused as a duplicate.
+    const Row* row = dossier.existing_row(other.owner);
+    const bool is_harmless =
+        call.verb == Verb::post && other.owner != call.owner && row != nullptr && row->confirmed;
+    require(other.verb != Verb::post || is_harmless, reference, "rule 3: a call left while a POST was open");
+    require(other.verb != Verb::purge || call.verb != Verb::post, reference,
+            "rule 3: a POST left while a DELETE was open");
   }
   if (call.verb == Verb::post) post(history, call);
 }

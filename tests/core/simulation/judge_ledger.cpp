@@ -17,13 +17,16 @@ void at_rest(History& history, const Order& order, const Event& event) {
   const Owner owner = owner_of(order);
   Dossier& dossier = history.dossier(order.reference);
   for (const Transmission& call : dossier.transmissions) {
-    require(call.owner != owner || !history.is_open(call), order.reference,
+    const bool is_harmless = call.verb == Verb::post && event.state == State::confirmed;
+    require(call.owner != owner || !history.is_open(call) || is_harmless, order.reference,
             "rule 3: an order came to rest while a call for it was open");
   }
   Row* row = dossier.existing_row(owner);
   if (event.state != State::confirmed) {
-    return require(row == nullptr, order.reference, "promise 2: a ghost order is left at the legacy");
+    return require(row == nullptr || row->is_straggler, order.reference,
+                   "promise 2: a ghost order is left at the legacy");
   }
+  if (dossier.is_echo(owner, event.legacy_id)) return;
   require(row != nullptr, order.reference, "promise 1: an order is confirmed that the legacy does not have");
   require(event.legacy_id.empty() || event.legacy_id == row->id, order.reference,
           "promise 1: an order is confirmed under another's id");
@@ -36,16 +39,27 @@ void at_rest(History& history, const Order& order, const Event& event) {
   row->confirmed = true;
 }
 
+bool is_plain(const Reference& reference) {
+  return reference.text.find_first_not_of("POpo-0123456789") == std::string::npos;
+}
+
 /// Giving up is safe, and so it would be an easy way to pass. It needs a cause.
 void stuck(History& history, const Order& order) {
   const Policy& policy = history.plan.settings.policy;
   const Dossier& dossier = history.dossier(order.reference);
-  const auto is_another = [&](const Row& row) { return row.exists && !row.belongs_to(owner_of(order)); };
+  const auto is_another = [&](const Row& row) {
+    return row.exists && (!row.belongs_to(owner_of(order)) || !row.echoed_to.empty());
+  };
   const bool has_cause =
       dossier.causes.contains(*order.stuck_reason) ||
       (order.stuck_reason == StuckReason::other_order && std::ranges::any_of(dossier.rows, is_another)) ||
       (order.stuck_reason == StuckReason::held && policy.hold_blind_deletes) ||
-      (order.stuck_reason == StuckReason::no_id && policy.deletes_by_id && !policy.has_lookup);
+      (order.stuck_reason == StuckReason::no_id && policy.deletes_by_id && !policy.has_lookup) ||
+      (order.stuck_reason == StuckReason::not_addressable && !is_plain(order.reference) &&
+       (policy.looks_up_by_path || policy.deletes_by_path)) ||
+      (order.stuck_reason == StuckReason::not_identified && is_dotted(order.reference) &&
+       policy.looks_up_by_path) ||
+      (order.stuck_reason == StuckReason::cannot_delete && policy.no_delete);
   require(has_cause, order.reference, "promise 2: an order is stuck for no cause");
   history.seen.insert(name_of(*order.stuck_reason));
 }
@@ -72,10 +86,22 @@ void recorded(History& history, const Host* host, const Commit& commit, const Ev
   Dossier& dossier = history.dossier(order.reference);
   ++history.events;
   history.seen.insert({name_of(event.what), name_of(event.state)});
+  if (event.meaning) history.seen.insert(name_of(*event.meaning));
 
-  if (event.what == EventType::sent) {
+  if (event.what == EventType::sent)
     dossier.unused_intents[{host->number(), *event.call, owner}] = {history.world.now(), history.events};
-  } else if (event.what == EventType::cancelled) {
+  if (history.has_rolled_back) {
+    Row* row = dossier.existing_row(owner);
+    if (row != nullptr && event.state == State::confirmed) row->confirmed = true;
+    return;
+  }
+  if (event.what == EventType::purged && !event.legacy_id.empty())
+    dossier.purged_ids[owner] = event.legacy_id;
+  if (event.changed_state && event.state == State::compensated && host != nullptr &&
+      (event.what == EventType::purged || event.meaning == Meaning::absent))
+    history.on_gone(owner);
+
+  if (event.what == EventType::cancelled) {
     const Order* before = find_order(*commit.before, order.id);
     cancelled(history, host, order, event, before == nullptr || before->payload != order.payload);
   } else if (event.what == EventType::accepted) {
@@ -84,17 +110,17 @@ void recorded(History& history, const Host* host, const Commit& commit, const Ev
     dossier.promised.erase(owner);
   } else if (event.what == EventType::withdrawn) {
     require(!dossier.promised.contains(owner), order.reference,
-            "mandate: an order was withdrawn after its 202");
+            "queue: an order was withdrawn after its 202");
     dossier.to_place.erase(owner);
   }
-  if (event.state == State::queued || (is_settled(event.state) && event.what != EventType::imported)) {
+  if (event.changed_state && (event.state == State::queued || is_settled(event.state))) {
     at_rest(history, order, event);
   }
   require(event.state != State::unclaimed || !dossier.to_place.contains(owner), order.reference,
-          "mandate: a 2xx did not confirm an accepted order");
+          "queue: a 2xx did not confirm an accepted order");
   if (is_settled(event.state) && dossier.to_place.erase(owner) > 0 && history.plan.is_patient) {
     require(event.state == State::confirmed || event.state == State::rejected, order.reference,
-            "mandate: an accepted order was dropped with attempts and time to spare");
+            "queue: an accepted order was dropped with attempts and time to spare");
   }
 }
 
@@ -116,8 +142,8 @@ void commit(History& history, const Host* host, const Commit& commit) {
     const bool has_events = std::ranges::count(commit.writes.events, order.id, &Event::order) > 0;
     require(has_events || (!is_new && before->state == order.state), order.reference,
             "audit: an order changed its state without an event");
-    require(!is_settled(order.state) || (!order.envelope && !order.body), order.reference,
-            "secrets: a settled order keeps its request");
+    require(!is_settled(order.state) || (!order.body && (!order.envelope || order.is_active())),
+            order.reference, "secrets: a settled order keeps its request");
 
     const auto is_rival = [&](const Order& other) {
       return other.id != order.id && !is_settled(other.state) &&
@@ -126,7 +152,9 @@ void commit(History& history, const Host* host, const Commit& commit) {
     require(is_settled(order.state) || std::ranges::none_of(orders, is_rival), order.reference,
             "rule 3: a reference has two unsettled orders");
 
-    if (order.state == State::stuck && (is_new || before->state != State::stuck)) stuck(history, order);
+    if (history.has_rolled_back && order.stuck_reason) history.seen.insert(name_of(*order.stuck_reason));
+    if (!history.has_rolled_back && order.state == State::stuck && (is_new || before->state != State::stuck))
+      stuck(history, order);
   }
 }
 

@@ -1,6 +1,7 @@
 #include "core/simulation/ledger_model.hpp"
 
 #include "core/simulation/judge.hpp"
+#include "db/ledger/codec.hpp"
 
 namespace order_proxy::simulation {
 namespace {
@@ -8,11 +9,28 @@ namespace {
 /// For how long a failure may delay a request: a runner pauses before it tries the ledger again.
 constexpr Duration kAftermath = 500ms;
 
+/// The order as it is read back from its encoded columns.
+Order through_codec(const Order& order) {
+  Order read = order;
+  read.payload = {};
+  read.key.reset();
+  read.progress = {};
+  db::decode_progress(db::encode_progress(order), read);
+  return read;
+}
+
 }  // namespace
+
+void Records::roll_back() {
+  std::tie(fences_, bindings_) = snapshot_;
+  ++epoch_;
+}
 
 Loaded Records::load(const Load& load) const {
   const auto found = fences_.find(load.fence);
-  Loaded loaded{.fence = found != fences_.end() ? *found->second : Fence{.name = load.fence}};
+  Loaded loaded{.fence = found != fences_.end() ? *found->second : Fence{.name = load.fence},
+                .awaits_import = epoch_ > 0 && !history_.plan.settings.policy.has_lookup,
+                .epoch = epoch_};
   for (const auto& key : load.keys) {
     if (bindings_.contains(key)) loaded.bindings.push_back(bindings_.at(key));
   }
@@ -35,7 +53,8 @@ bool Records::is_in_conflict(const Commit& commit) const {
   const auto id_is_taken = [&](const Order& order) {
     return ids_.contains(order.id) && ids_.at(order.id) != name;
   };
-  return commit.before->version != (found != fences_.end() ? found->second->version : kNeverWritten) ||
+  return commit.epoch != epoch_ ||
+         commit.before->version != (found != fences_.end() ? found->second->version : kNeverWritten) ||
          std::ranges::any_of(commit.writes.bindings, is_bound) ||
          std::ranges::any_of(commit.after->orders, id_is_taken);
 }
@@ -46,7 +65,10 @@ Outcome Records::commit(const Host* host, const Commit& commit) {
   const FenceName& name = commit.after->name;
   fences_[name] = commit.after;
   if (commit.after->orders.empty()) fences_.erase(name);
-  for (const Order& order : commit.after->orders) ids_.emplace(order.id, name);
+  for (const Order& order : commit.after->orders) {
+    ids_.emplace(order.id, name);
+    require(through_codec(order) == order, order.reference, "the codec does not keep all of an order");
+  }
   for (const OrderId id : commit.writes.forgotten) {
     std::erase_if(bindings_, [&](const auto& entry) { return entry.second.order == id; });
   }

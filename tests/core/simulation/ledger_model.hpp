@@ -17,6 +17,10 @@ class Records {
   [[nodiscard]] std::vector<DueOrder> due(WallTime now, std::size_t limit) const;
   [[nodiscard]] const auto& fences() const { return fences_; }
 
+  void take_snapshot() { snapshot_ = {fences_, bindings_}; }
+  /// Goes back to the snapshot, and notices the gap as the next process would.
+  void roll_back();
+
  private:
   [[nodiscard]] bool is_in_conflict(const Commit& commit) const;
 
@@ -24,6 +28,8 @@ class Records {
   std::map<FenceName, std::shared_ptr<const Fence>> fences_;
   std::map<std::pair<ConsumerId, Digest>, KeyBinding> bindings_;
   std::map<OrderId, FenceName> ids_;
+  std::pair<decltype(fences_), decltype(bindings_)> snapshot_;
+  int epoch_ = 0;
 };
 
 /// One process's way to the records: slow at times, failing at times, and at times unsure what it did.

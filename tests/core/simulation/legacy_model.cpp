@@ -7,73 +7,29 @@ namespace {
 
 using Fate = CallResult::Fate;
 
-Token token_of(const Call& call) {
-  const Headers& keys = call.envelope->client_keys;
-  return {std::stoi(keys.at(0).value), std::stoi(keys.at(1).value)};
+CallResult answered(Response response) {
+  return {.fate = Fate::answered, .response = std::make_shared<const Response>(std::move(response))};
 }
 
-Owner owner_of(const Call& call) {
-  return {{call.envelope->headers.at(0).value}, call.reference};
+Response page(int status) {
+  return {status, {{"Content-Type", "text/html"}}, "<html>Back soon</html>"};
 }
 
-CallResult answered(int status, const std::string& id = "") {
-  return {.fate = Fate::answered,
-          .response = std::make_shared<const Response>(Response{status, {{"Set-Cookie", "a=b"}}, id}),
-          .legacy_id = id};
+Dialect dialect_of(const Plan& plan) {
+  Dialect dialect;
+  if (plan.lookup_is_a_search) dialect.lookup_items = JsonPointer::parse("/data");
+  return dialect;
 }
 
 }  // namespace
 
-std::shared_ptr<const Envelope> envelope_of(Token token, const ConsumerId& consumer) {
-  return std::make_shared<const Envelope>(Envelope{
-      .client_keys = {{"Client", std::to_string(token.client)}, {"Token", std::to_string(token.generation)}},
-      .headers = {{"For", consumer.text}}});
-}
-
-// The service is a client of its own, so a legacy that keeps clients apart shows it nothing.
-Row* OrderBook::find(const Call& call) {
-  const Plan& plan = history_.plan;
-  const bool by_id = call.verb == Verb::purge && plan.settings.policy.deletes_by_id;
-  for (Row& row : history_.dossier(call.reference).rows) {
-    const bool is_visible =
-        !plan.legacy_keeps_clients_apart || (!call.as_service && row.client == token_of(call).client);
-    const bool matches =
-        by_id ? row.id == call.legacy_id : plan.legacy_folds_case || row.reference == call.reference;
-    if (row.exists && is_visible && matches) return &row;
-  }
-  return nullptr;
-}
-
-std::pair<int, Row*> OrderBook::execute(const Call& call, const Transmission* sent) {
-  const Token token = token_of(call);
-  Dossier& dossier = history_.dossier(call.reference);
-  Row* row = find(call);
-  if (!call.as_service && token.generation < oldest_tokens_.at(token.client)) {
-    dossier.causes.insert(StuckReason::unauthorized);
-    if (row != nullptr) row->purge_refused = true;
-    return {401, nullptr};
-  }
-  if (call.as_service) dossier.causes.insert(StuckReason::hidden_from_service);
-  if (call.verb == Verb::post) {
-    return row != nullptr ? std::pair<int, Row*>{409, nullptr}
-                          : std::pair{201, &insert(call.reference, token.client, sent)};
-  }
-  if (row == nullptr) return {404, nullptr};
-  if (call.verb == Verb::purge) remove(*row);
-  return {200, row};
-}
-
-Row& OrderBook::insert(const Reference& reference, int client, const Transmission* post) {
-  history_.world.note("  legacy   saves '{}' as L{}", reference.text, last_id_ + 1);
-  return history_.dossier(reference).rows.emplace_back(
-      Row{fmt::format("L{}", ++last_id_), reference, client, post});
-}
-
-void OrderBook::remove(Row& row) {
-  history_.world.note("  legacy   purges '{}', {}", row.reference.text, row.id);
-  judge::purge(history_, row);
-  row.exists = false;
-}
+LegacyLink::LegacyLink(History& history, OrderBook& book, Host& host, Duration settle)
+    : history_(history),
+      world_(history.world),
+      book_(book),
+      host_(host),
+      settle_(settle),
+      classifier_(dialect_of(history.plan)) {}
 
 void LegacyLink::call(Call call, std::function<void(CallResult)> done) {
   const Intent intent = call.verb == Verb::lookup ? Intent{world_.now()}
@@ -97,20 +53,19 @@ void LegacyLink::transmit(const FlightPtr& flight) {
   // The assumption: whatever is answered, the call takes effect within the window of its intent, or never.
   const auto window_left = std::chrono::floor<Duration>(flight->intent.written + settle_ - world_.now());
   const Duration latest = std::max(0ms, window_left - 1ms);
-  std::optional<CallResult> decoy;
-  if (world_.strikes(rates.lost)) {
-    decoy = {.fate = Fate::unanswered, .cause = "the connection was lost"};
-  } else if (world_.strikes(rates.gateway)) {
-    decoy = answered(world_.dice.one_of({502, 503, 504, call.verb == Verb::purge ? 202 : 501}));
-  }
-  if (decoy) {
+  if (const auto decoy = draw_decoy(*flight)) {
+    flight->is_decoy = true;
     report(flight, delay_up_to(2 * settle_), *decoy);
     if (world_.dice.chance(0.3)) return;
     return world_.after(world_.dice.one_of({0ms, latest, world_.dice.between(0ms, latest)}),
-                        [this, flight] { arrive(*flight); });
+                        [this, flight, is_accepted = decoy->status() == 202] {
+                          arrive(*flight);
+                          if (is_accepted && flight->call.verb == Verb::post)
+                            flight->sent->open_until = world_.now();
+                        });
   }
   world_.after(std::min(delay_up_to(settle_), latest),
-               [this, flight] { report(flight, delay_up_to(settle_ / 2), arrive(*flight)); });
+               [this, flight] { report(flight, delay_up_to(settle_ / 2), answered(arrive(*flight))); });
 }
 
 Transmission& LegacyLink::record(const Flight& flight) {
@@ -120,41 +75,78 @@ Transmission& LegacyLink::record(const Flight& flight) {
       .owner = owner_of(call),
       .intent = flight.intent,
       .open_until = flight.intent.written + settle_,
-      .ask = call.verb == Verb::post ? &history_.asks.at(std::stoul(*call.body)) : nullptr};
+      .ask = call.verb == Verb::post ? &history_.asks.at(std::stoul(*call.body)) : nullptr,
+      .attempt_key = call.attempt_key};
   judge::transmission(history_, sent);
   return history_.dossier(call.reference).transmissions.emplace_back(sent);
 }
 
-CallResult LegacyLink::arrive(const Flight& flight) {
-  if (const auto status = misbehave(flight)) return answered(*status);
-
-  const auto [status, row] = book_.execute(flight.call, flight.sent);
-  CallResult result = answered(status, row != nullptr ? row->id : "");
-  if (world_.strikes(history_.plan.legacy.nameless)) {
-    history_.dossier(flight.call.reference).causes.insert(StuckReason::no_id);
-    result.legacy_id.clear();
-  }
-  return result;
+// A result that comes whatever the legacy makes of the call, and perhaps before it does.
+std::optional<CallResult> LegacyLink::draw_decoy(const Flight& flight) {
+  const Plan& plan = history_.plan;
+  const Verb verb = flight.call.verb;
+  if (world_.strikes(plan.legacy.lost))
+    return CallResult{.fate = Fate::unanswered, .cause = "the connection was lost"};
+  if (world_.strikes(plan.legacy.gateway))
+    return answered({world_.dice.one_of({408, 502, 503, 504, verb == Verb::purge ? 202 : 501})});
+  if (verb != Verb::purge && world_.strikes(plan.lies.page)) return answered(page(200));
+  if (verb == Verb::post && plan.settings.policy.has_lookup && world_.strikes(plan.lies.accepted))
+    return answered({202, {}, R"({"id":"job"})"});
+  return std::nullopt;
 }
 
-std::optional<int> LegacyLink::misbehave(const Flight& flight) {
+Response LegacyLink::arrive(const Flight& flight) {
+  if (auto response = misbehave(flight)) return std::move(*response);
+  if (auto response = lie(flight)) return std::move(*response);
+
+  Response response = book_.execute(flight.call, flight.sent);
+  if (response.status == 201 && world_.strikes(history_.plan.legacy.nameless)) response.body = "{}";
+  if (response.status == 201 && world_.strikes(history_.plan.lies.accepted)) {
+    response.status = 202;
+    flight.sent->open_until = world_.now();
+    history_.dossier(flight.call.reference).causes.insert(StuckReason::no_id);
+  }
+  return response;
+}
+
+std::optional<Response> LegacyLink::misbehave(const Flight& flight) {
   const Call& call = flight.call;
   const auto& rates = history_.plan.legacy;
-  std::set<StuckReason>& causes = history_.dossier(call.reference).causes;
   if (world_.strikes(rates.error)) {
     if (world_.dice.chance(0.5)) book_.execute(call, flight.sent);
-    return call.verb == Verb::post ? world_.dice.one_of({500, 303}) : 500;
+    return Response{call.verb == Verb::post ? world_.dice.one_of({500, 303}) : 500};
   }
-  if (world_.strikes(rates.refusal)) {
-    causes.insert({StuckReason::refused, StuckReason::unauthorized});
-    if (Row* row = book_.find(call)) row->purge_refused = true;
-    return world_.dice.one_of({400, 403, 408, 429, call.verb == Verb::post ? 422 : 302});
+  if (!world_.strikes(rates.refusal)) return std::nullopt;
+  book_.note_refusal(call);
+  return Response{world_.dice.one_of({400, 403, 407, 429, call.verb == Verb::post ? 422 : 302})};
+}
+
+// The call does nothing, and its answer does not say so.
+std::optional<Response> LegacyLink::lie(const Flight& flight) {
+  const Call& call = flight.call;
+  const Plan& plan = history_.plan;
+  Dossier& dossier = history_.dossier(call.reference);
+  if (world_.strikes(plan.lies.route_away)) {
+    dossier.causes.insert({StuckReason::not_found, StuckReason::hidden_from_service});
+    return page(404);
   }
-  if (call.verb == Verb::purge && world_.strikes(rates.false_404)) {
-    causes.insert({StuckReason::not_found, StuckReason::hidden_from_service});
-    return 404;
+  if (const auto purged = dossier.purged_ids.find(owner_of(call));
+      call.verb == Verb::post && purged != dossier.purged_ids.end() && world_.strikes(plan.lies.replay)) {
+    dossier.causes.insert(StuckReason::replayed);
+    return record_response(201, purged->second, call.reference);
   }
-  return std::nullopt;
+  if (call.verb != Verb::purge) return std::nullopt;
+  if (world_.strikes(plan.lies.page)) return page(200);
+  // The lookup is what exposes these, and a lookup that goes astray as well cannot.
+  if (is_dotted(call.reference) && plan.settings.policy.looks_up_by_path) return std::nullopt;
+  if (world_.strikes(plan.legacy.false_404)) {
+    dossier.causes.insert({StuckReason::not_found, StuckReason::hidden_from_service});
+    return Response{404};
+  }
+  if (call.as_service || !world_.strikes(plan.lies.false_deleted)) return std::nullopt;
+  dossier.causes.insert({StuckReason::not_deleted, StuckReason::not_found});
+  dossier.was_said_deleted = true;
+  return Response{204};
 }
 
 void LegacyLink::report(const FlightPtr& flight, Duration delay, CallResult result) {
@@ -166,12 +158,12 @@ void LegacyLink::report(const FlightPtr& flight, Duration delay, CallResult resu
   host_.deliver(delay, [this, flight, result = std::move(result)]() mutable {
     world_.note("proxy {}   hears of {} '{}': {} {}", host_.number(), name_of(flight->call.verb),
                 flight->call.reference.text, result.status(), result.cause);
-    const bool is_final = result.response && result.status() <= 500 && result.status() != 202;
+    const bool is_final = result.response && !flight->is_decoy && result.response->body != "{}";
     if (is_final && flight->sent != nullptr) flight->sent->open_until = world_.now();
     result.started = flight->started;
     result.ended = host_.now();
     --under_way_;
-    flight->done(std::move(result));
+    flight->done(classifier_.classify(flight->call, std::move(result)));
   });
 }
 

@@ -8,10 +8,15 @@ void draw_settings(Dice& dice, Plan& plan) {
   policy.deadline = dice.one_of<Duration>({400ms, 1s, 2s});
   policy.settle = policy.deadline * dice.one_of({1, 3, 6});
   policy.claim_window = dice.one_of<Duration>({policy.deadline, policy.deadline, 0s, 5s, kForever});
-  policy.has_lookup = dice.chance(0.5);
-  policy.deletes_by_id = dice.chance(0.25);
+  policy.has_lookup = dice.chance(0.7);
+  policy.looks_up_by_path = policy.has_lookup && dice.chance(0.5);
+  plan.lookup_is_a_search = policy.has_lookup && !policy.looks_up_by_path;
+  policy.deletes_by_id = dice.chance(0.3);
+  policy.deletes_by_path = !policy.deletes_by_id && dice.chance(0.8);
+  policy.atomic_create = policy.has_lookup && dice.chance(0.5);
+  policy.no_delete = policy.atomic_create && dice.chance(0.15);
   policy.has_service_credential = dice.chance(0.3);
-  policy.hold_blind_deletes = dice.chance(0.1);
+  policy.hold_blind_deletes = !policy.atomic_create && dice.chance(0.1);
   policy.replicated = plan.replicas > 1;
   if (plan.names_consumers && plan.legacy_keeps_clients_apart && dice.chance(0.6))
     policy.scope = Scope::consumer;
@@ -24,6 +29,28 @@ void draw_settings(Dice& dice, Plan& plan) {
       .max_deletes = dice.one_of({1, 32}),
       .breaker = {
           .failures = dice.one_of({0, 3, 20}), .cooldown = policy.deadline, .deadline = policy.deadline}};
+}
+
+/// Takes out what no proxy could withstand. These are the assumptions of docs/promise.md.
+void keep_to_the_assumptions(Plan& plan) {
+  const Policy& policy = plan.settings.policy;
+  // Without a lookup, nothing tells a DELETE's false answer from a true one.
+  if (!policy.has_lookup) plan.legacy.false_404 = plan.lies.false_deleted = 0;
+  // Only a search has another way to say "absent" than the 404 of a route that is away.
+  if (!plan.lookup_is_a_search) plan.lies.route_away = 0;
+  if (policy.atomic_create) plan.lies.lag = plan.lies.echo = 0;
+  if (plan.retention != kForever) plan.lies.replay = 0;
+  plan.has_stragglers = plan.has_stragglers && policy.has_lookup && !plan.rolls_back;
+  if (plan.has_stragglers) {
+    plan.process.wall_step = 0;  // A second look is due by the wall clock.
+    plan.router = Plan::Router::follows;
+  }
+  if (plan.rolls_back) {
+    // A ledger that has forgotten a cancellation or a purge has to be told by an import, which is not
+    // modelled.
+    plan.habits.cancel = plan.lies.replay = plan.lies.echo = 0;
+    plan.router = Plan::Router::follows;
+  }
 }
 
 }  // namespace
@@ -51,8 +78,11 @@ Plan draw_plan(Dice& dice) {
   plan.ledger = {rate(0.04), rate(0.05), rate(0.1)};
   plan.process = {rate(0.01), rate(0.004), rate(0.002), rate(0.004), rate(0.001)};
   if (dice.chance(0.2)) plan.legacy.false_404 = 1;
-  // Without a lookup, nothing tells a false 404 from a true one after a blind DELETE.
-  if (!plan.settings.policy.has_lookup) plan.legacy.false_404 = 0;
+  plan.lies = {rate(0.2), rate(0.2), rate(0.3), rate(0.8), rate(0.6), rate(0.8), rate(0.8)};
+  plan.router = dice.one_of({Plan::Router::follows, Plan::Router::cuts, Plan::Router::refuses});
+  plan.has_stragglers = dice.chance(0.15);
+  plan.rolls_back = dice.chance(0.1);
+  keep_to_the_assumptions(plan);
   return plan;
 }
 
@@ -68,7 +98,13 @@ std::string describe(const Plan& plan) {
   const auto mention = [&](bool applies, std::string_view what) {
     if (applies) text.append(", ").append(what);
   };
-  mention(policy.has_lookup, "lookup");
+  mention(policy.looks_up_by_path, "lookup by path");
+  mention(plan.lookup_is_a_search, "search");
+  mention(policy.deletes_by_path, "deletes by path");
+  mention(policy.atomic_create, "atomic create");
+  mention(policy.no_delete, "no delete");
+  mention(plan.router == Plan::Router::cuts, "the router cuts at a dot");
+  mention(plan.router == Plan::Router::refuses, "the router refuses a dot");
   mention(policy.deletes_by_id, "deletes by id");
   mention(policy.has_service_credential, "service credential");
   mention(policy.hold_blind_deletes, "holds blind deletes");

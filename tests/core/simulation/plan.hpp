@@ -10,15 +10,20 @@ namespace order_proxy::simulation {
 /// What a seed decides before its run starts. Each kind of fault is off in about half of the runs, so that
 /// the others meet without it, and it cannot serve as an excuse.
 struct Plan {
-  /// Each process draws its own `settle`, from the deadline up to this one's.
+  /// Each process varies these, as replicas do in the middle of a roll-out.
   Coordinator::Settings settings;
   int replicas = 1;
   bool names_consumers = false;  ///< `--consumer-header`. Without it, a new token is a new consumer.
-  bool is_patient = false;       ///< No mandate runs out.
+  bool is_patient = false;       ///< No queued order runs out of attempts or time.
   Duration retention = kForever;
 
   bool legacy_folds_case = false;
   bool legacy_keeps_clients_apart = false;
+  bool lookup_is_a_search = false;
+  /// What becomes of a dot in a path. It is mended when the faults stop.
+  enum class Router { follows, cuts, refuses } router = Router::follows;
+  bool has_stragglers = false;  ///< A POST may land after its window.
+  bool rolls_back = false;      ///< Once, the ledger goes back to a snapshot.
 
   int orders = 0;
   int references = 0;
@@ -31,6 +36,9 @@ struct Plan {
   struct {
     double unreachable, slow, lost, gateway, error, refusal, nameless, false_404;
   } legacy{};  ///< Per call.
+  struct {
+    double page, route_away, accepted, echo, replay, false_deleted, lag;
+  } lies{};  ///< Per call: answers whose status is not the whole truth.
   struct {
     double slow, failed, unknown;
   } ledger{};  ///< Per operation.

@@ -14,7 +14,22 @@ constexpr int kMostSteps = 3'000'000;
 
 bool is_all_settled(const Records& records) {
   return std::ranges::all_of(records.fences(), [](const auto& entry) {
-    return std::ranges::all_of(entry.second->orders, is_settled, &Order::state);
+    return std::ranges::all_of(entry.second->orders, [](const Order& order) {
+      return is_settled(order.state) && !order.is_active();
+    });
+  });
+}
+
+/// The outage outlasts every open call, as --longest-outage is meant to.
+void plan_rollback(History& history, Records& records, Cluster& cluster) {
+  World& world = history.world;
+  const Duration snapshot_at = world.dice.between(0ms, history.plan.rush / 2);
+  world.after(snapshot_at, [&] { records.take_snapshot(); });
+  world.after(snapshot_at + world.dice.between(0ms, history.plan.rush / 4), [&] {
+    world.note("the ledger goes back to its snapshot");
+    cluster.black_out(history.plan.settings.policy.settle);
+    records.roll_back();
+    history.has_rolled_back = true;
   });
 }
 
@@ -25,6 +40,7 @@ void play(History& history) {
   Operator on_call(history, records, book);
   Cluster cluster(history, records, book);
   Consumers consumers(history, cluster, book);
+  if (history.plan.rolls_back) plan_rollback(history, records, cluster);
 
   bool is_over = false;
   const std::function<void()> check_for_the_end = [&] {

@@ -39,18 +39,16 @@ TEST(Simulation, ASeedReplaysExactly) {
 
 // A simulation that has drifted into harmless runs would pass as well.
 TEST(Simulation, ReachesEveryStateAndEveryEvent) {
-  std::set<std::string_view> missing{"other_order",         "held",
-                                     "unauthorized",        "refused",
-                                     "not_found",           "no_id",
-                                     "hidden_from_service", "deadline-exceeded",
-                                     "legacy-failed",       "not-sent",
-                                     "order-busy",          "needs-attention",
-                                     "key-reused",          "reference-in-use",
-                                     "queue-full"};
+  std::set<std::string_view> missing{"deadline-exceeded", "legacy-failed",   "not-sent",
+                                     "order-busy",        "needs-attention", "key-reused",
+                                     "reference-in-use",  "queue-full",      "outcome-unknown"};
+  missing.insert(kNames<StuckReason>.begin(), kNames<StuckReason>.end());
   missing.insert(kNames<State>.begin(), kNames<State>.end());
   missing.insert(kNames<EventType>.begin(), kNames<EventType>.end());
-  missing.erase(name_of(EventType::restored));
-  for (int seed = 0; seed < 300 && !missing.empty(); ++seed) {
+  missing.insert(kNames<Meaning>.begin(), kNames<Meaning>.end());
+  // These take a restore from a backup, or a change of the legacy's URLs.
+  for (const std::string_view name : {"missing", "route_changed"}) missing.erase(name);
+  for (int seed = 0; seed < 1500 && !missing.empty(); ++seed) {
     for (const std::string_view name : run(seed).seen) missing.erase(name);
   }
   EXPECT_EQ(missing, std::set<std::string_view>{});

@@ -1,0 +1,154 @@
+#include "core/simulation/order_book.hpp"
+
+#include "core/simulation/judge.hpp"
+
+namespace order_proxy::simulation {
+namespace {
+
+Token token_of(const Call& call) {
+  const Headers& keys = call.envelope->client_keys;
+  return {std::stoi(keys.at(0).value), std::stoi(keys.at(1).value)};
+}
+
+}  // namespace
+
+std::shared_ptr<const Envelope> envelope_of(Token token, const ConsumerId& consumer) {
+  return std::make_shared<const Envelope>(Envelope{
+      .client_keys = {{"Client", std::to_string(token.client)}, {"Token", std::to_string(token.generation)}},
+      .headers = {{"For", consumer.text}}});
+}
+
+Owner owner_of(const Call& call) {
+  return {{call.envelope->headers.at(0).value}, call.reference};
+}
+
+std::string id_in(const Response& response) {
+  const std::size_t start = response.body.find("\"L");
+  return start == std::string::npos
+             ? ""
+             : response.body.substr(start + 1, response.body.find('"', start + 1) - start - 1);
+}
+
+Response record_response(int status, const std::string& id, const Reference& reference) {
+  return {
+      status, {{"Set-Cookie", "a=b"}}, fmt::format(R"({{"id":"{}","orderRef":"{}"}})", id, reference.text)};
+}
+
+OrderBook::OrderBook(History& history)
+    : history_(history), oldest_tokens_(static_cast<std::size_t>(history.plan.clients)) {
+  history.on_gone = [this](const Owner& owner) {
+    World& world = history_.world;
+    if (!history_.plan.has_stragglers || !world.strikes(0.5)) return;
+    world.after(world.dice.between(1ms, 300ms), [this, owner] { land_straggler(owner); });
+  };
+}
+
+// Only where all is quiet, since nothing can be promised of a straggler that meets another attempt.
+void OrderBook::land_straggler(const Owner& owner) {
+  Dossier& dossier = history_.dossier(owner.reference);
+  const auto is_post = [](const Transmission& call) { return call.verb == Verb::post; };
+  const Transmission& post =
+      *std::ranges::find_if(dossier.transmissions.rbegin(), dossier.transmissions.rend(), is_post);
+  const auto is_in_the_way = [&](const Row& row) {
+    return row.exists || (row.post != nullptr && row.post->attempt_key == post.attempt_key);
+  };
+  const auto is_recent = [&](const Ask* ask) { return ask->ended > history_.world.now() - 1s; };
+  if (post.owner != owner || std::ranges::any_of(dossier.rows, is_in_the_way) || dossier.was_said_deleted ||
+      std::ranges::any_of(dossier.asks, is_recent) || !dossier.to_place.empty() ||
+      !dossier.unused_intents.empty())
+    return;
+  insert(owner.reference, post.ask->client, &post).is_straggler = true;
+  dossier.causes.insert(StuckReason::straggler);
+}
+
+std::optional<Reference> OrderBook::reference_as_routed(const Call& call) const {
+  const Plan& plan = history_.plan;
+  const Policy& policy = plan.settings.policy;
+  const bool is_in_path = call.verb == Verb::purge || call.at_delete_url
+                              ? policy.deletes_by_path
+                              : call.verb == Verb::lookup && policy.looks_up_by_path;
+  if (!is_in_path || !is_dotted(call.reference) || plan.router == Plan::Router::follows ||
+      history_.world.calm)
+    return call.reference;
+  if (plan.router == Plan::Router::refuses) return std::nullopt;
+  return Reference{call.reference.text.substr(0, call.reference.text.find('.'))};
+}
+
+// The service is a client of its own, so a legacy that keeps clients apart shows it nothing.
+Row* OrderBook::find(const Call& call) {
+  const Plan& plan = history_.plan;
+  const std::optional<Reference> reference = reference_as_routed(call);
+  if (!reference) return nullptr;
+  const bool by_id = call.verb == Verb::purge && plan.settings.policy.deletes_by_id;
+  for (Row& row : history_.dossier(*reference).rows) {
+    const bool is_there = row.exists || (call.verb == Verb::lookup && history_.world.now() < row.shown_until);
+    const bool is_visible =
+        !plan.legacy_keeps_clients_apart || (!call.as_service && row.client == token_of(call).client);
+    const bool matches =
+        by_id ? row.id == call.legacy_id : plan.legacy_folds_case || row.reference == *reference;
+    if (is_there && is_visible && matches) return &row;
+  }
+  return nullptr;
+}
+
+void OrderBook::note_refusal(const Call& call) {
+  Dossier& dossier = history_.dossier(call.reference);
+  dossier.causes.insert({StuckReason::refused, StuckReason::unauthorized});
+  for (Row& row : dossier.rows) row.purge_refused = row.may_be_overlooked = true;
+}
+
+Response OrderBook::execute(const Call& call, const Transmission* sent) {
+  const Token token = token_of(call);
+  Dossier& dossier = history_.dossier(call.reference);
+  if (!call.as_service && token.generation < oldest_tokens_.at(token.client)) {
+    note_refusal(call);
+    return {401};
+  }
+  if (call.as_service) dossier.causes.insert(StuckReason::hidden_from_service);
+  if (call.verb == Verb::post) return create(call, *sent);
+  if (call.verb == Verb::lookup) return look_up(call);
+
+  Row* row = find(call);
+  if (row == nullptr) return {404};
+  remove(*row);
+  if (history_.world.strikes(history_.plan.lies.lag) && !is_dotted(call.reference)) {
+    row->shown_until =
+        history_.world.now() + history_.world.dice.between(0ms, 2 * history_.plan.settings.policy.settle);
+    dossier.causes.insert({StuckReason::not_deleted, StuckReason::not_found});
+  }
+  return {204};
+}
+
+Response OrderBook::create(const Call& call, const Transmission& sent) {
+  Row* row = find(call);
+  if (row == nullptr)
+    return record_response(201, insert(call.reference, token_of(call).client, &sent).id, call.reference);
+
+  // Some legacies answer a duplicate of the very same order with that order.
+  const bool is_same =
+      row->confirmed && !row->is_straggler && row->post->ask->request->payload == sent.ask->request->payload;
+  if (!is_same || !history_.world.strikes(history_.plan.lies.echo)) return {409};
+  row->echoed_to.insert(sent.owner);
+  return record_response(200, row->id, row->reference);
+}
+
+Response OrderBook::look_up(const Call& call) {
+  const Row* row = find(call);
+  Response response = row != nullptr ? record_response(200, row->id, row->reference) : Response{404};
+  if (!history_.plan.lookup_is_a_search || call.at_delete_url) return response;
+  return {200, {}, R"({"data":[)" + response.body + "]}"};
+}
+
+Row& OrderBook::insert(const Reference& reference, int client, const Transmission* post) {
+  history_.world.note("  legacy   saves '{}' as L{}", reference.text, last_id_ + 1);
+  return history_.dossier(reference).rows.emplace_back(
+      Row{fmt::format("L{}", ++last_id_), reference, client, post});
+}
+
+void OrderBook::remove(Row& row) {
+  history_.world.note("  legacy   purges '{}', {}", row.reference.text, row.id);
+  judge::purge(history_, row);
+  row.exists = false;
+}
+
+}  // namespace order_proxy::simulation
