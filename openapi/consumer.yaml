@@ -27,7 +27,8 @@ paths:
       summary: Place an order, or repeat one
       description: &place |
         Takes the body, query and headers that the legacy takes, and passes them on unchanged, except
-        `Idempotency-Key`, `Prefer`, `Expect`, `Accept-Encoding` and hop-by-hop headers.
+        `Idempotency-Key`, `Expect`, `Accept-Encoding`, hop-by-hop headers, and of `Prefer` the values
+        `respond-async`, `wait` and `return=minimal`.
 
         A request with the same consumer, reference and payload is a repeat. It joins the attempt under
         way or replays the answer, and never places a second order. The payload is the query and the
@@ -59,7 +60,8 @@ paths:
                 The legacy's order. `--reference` points at its unique field: a non-empty string or an
                 integer, of at most 255 bytes. `7` and `"7"` are one reference. Refused are control
                 characters, only spaces, a leading or trailing slash, `.` or `..` as the whole or between
-                slashes, and a member that occurs twice on the way to it.
+                slashes, a member that occurs twice on the way to it, more characters than `--reference-length`,
+                and an array of several orders.
             example: { orderRef: PO-1234, sku: A-17, quantity: 2 }
       responses: &place-responses
         2XX: { $ref: "#/components/responses/Placed" }
@@ -71,6 +73,7 @@ paths:
         "408": { $ref: "#/components/responses/RequestTimeout" }
         "409": { $ref: "#/components/responses/ReferenceInUse" }
         "413": { $ref: "#/components/responses/BodyTooLarge" }
+        "415": { $ref: "#/components/responses/UnsupportedEncoding" }
         "422": { $ref: "#/components/responses/KeyReused" }
         "429": { $ref: "#/components/responses/QueueFull" }
         "431": { $ref: "#/components/responses/HeadersTooLarge" }
@@ -138,7 +141,7 @@ paths:
       description: |
         Cancels a queued, open or confirmed order, with your own client key, and frees its reference for
         a corrected order. It is safe to repeat. If the legacy refuses, you get its answer and the order
-        stays confirmed.
+        stays confirmed. Under `--no-delete`, only a queued order that was never sent can be cancelled.
       responses:
         "204":
           description: The order has left no trace at the legacy.
@@ -155,6 +158,7 @@ paths:
         "400": { $ref: "#/components/responses/InvalidRequest" }
         "401": { $ref: "#/components/responses/NoClientKey" }
         "404": { $ref: "#/components/responses/NotFound" }
+        "405": { $ref: "#/components/responses/MethodNotAllowed" }
         "408": { $ref: "#/components/responses/RequestTimeout" }
         "431": { $ref: "#/components/responses/HeadersTooLarge" }
         "502": { $ref: "#/components/responses/LegacyFailed" }
@@ -198,6 +202,9 @@ components:
       description: Where to poll the order.
       required: true
       schema: { type: string, pattern: ^/v2/order/.+ }
+    LegacyStatus:
+      description: The legacy's own status, where that did not say what it meant and has been replaced.
+      schema: { type: integer }
     Replayed:
       description: Present when the answer comes from the ledger. A replay has no `Set-Cookie`.
       schema: { type: string, enum: ["true"] }
@@ -211,13 +218,13 @@ components:
         | `queued` | Accepted with 202, and waiting for its next attempt. |
         | `pending` | Sent to the legacy, within the deadline. |
         | `in_doubt` | Sent, with no known outcome. You were told to retry. |
-        | `unclaimed` | Created after the deadline. A repeat confirms it; without one it is purged. |
+        | `unclaimed` | Created after you had stopped waiting. A repeat confirms it; without one it is purged. |
         | `compensating` | Being purged. |
         | `stuck` | Waiting for an operator. |
         | `confirmed` | Final: the order exists. |
         | `rejected` | Final: the legacy refused it. |
         | `compensated` | Final: purged, with no trace. |
-        | `not_sent` | Final: nothing reached the legacy. |
+        | `not_sent` | Final: the legacy has saved nothing. |
       enum: [queued, pending, in_doubt, unclaimed, compensating, stuck, confirmed, rejected, compensated, not_sent]
     Order:
       type: object
@@ -254,8 +261,14 @@ components:
 
   responses:
     Placed:
-      description: The legacy's status, headers and body. The order exists, and every repeat gets this answer.
+      description: |
+        The legacy's status, headers and body. The order exists, and every repeat gets this answer. For an
+        order that an operator has confirmed by hand, it is 200 and an `Order`, with the legacy's id in `id` too.
       headers:
+        Legacy-Status: { $ref: "#/components/headers/LegacyStatus" }
+        Order-Recovered:
+          description: The legacy's answer was lost. The body is the order as the legacy's lookup shows it.
+          schema: { type: string, enum: ["true"] }
         Idempotent-Replayed: { $ref: "#/components/headers/Replayed" }
       content:
         "*/*": { example: { id: 1001 } }
@@ -278,6 +291,7 @@ components:
         The legacy's own refusal, with its status, headers and body. It may have any 4xx status, also one
         listed here for a problem.
       headers:
+        Legacy-Status: { $ref: "#/components/headers/LegacyStatus" }
         Idempotent-Replayed: { $ref: "#/components/headers/Replayed" }
       content:
         "*/*": { example: { error: unknown sku } }
@@ -326,7 +340,7 @@ components:
             code: not-found
             detail: no order with this reference is known as yours
     MethodNotAllowed:
-      description: The answer to any method that is not listed for this path.
+      description: The answer to any method that is not listed for this path, and to a cancellation under `--no-delete`.
       headers:
         Allow: { required: true, schema: { type: string } }
       content:
@@ -389,6 +403,20 @@ components:
             status: 413
             code: too-large
             detail: the body is over the limit
+    UnsupportedEncoding:
+      description: The body has a `Content-Encoding`. Send it uncompressed.
+      content:
+        application/problem+json:
+          schema:
+            allOf:
+              - $ref: "#/components/schemas/Problem"
+              - properties: { status: { enum: [415] }, code: { enum: [unsupported-encoding] } }
+          example:
+            type: urn:order-proxy:problem:unsupported-encoding
+            title: unsupported encoding
+            status: 415
+            code: unsupported-encoding
+            detail: the body has Content-Encoding gzip; send it uncompressed
     KeyReused:
       description: The `Idempotency-Key` is bound to another payload.
       content:
@@ -435,8 +463,8 @@ components:
             detail: the headers are over the limit
     LegacyFailed:
       description: |
-        The legacy answered 3xx or 5xx, or the connection was lost. Whatever a failed order left there is
-        purged.
+        The legacy answered 3xx, 408 or 5xx, or with a 2xx that names no order, or the connection was lost.
+        Unless a repeat recovers it, whatever a failed order left there is purged.
       headers:
         Retry-After: { $ref: "#/components/headers/RetryAfter" }
       content:
@@ -456,7 +484,8 @@ components:
       description: |
         `not-sent`: nothing was sent, because of the connection, the breaker, overload, the ledger or a
         shutdown. `order-busy`: an earlier order with this reference is not settled. `needs-attention`: such
-        an order is stuck until an operator resolves it.
+        an order is stuck until an operator resolves it. `outcome-unknown`: the ledger is in trouble, and may have
+        recorded this acceptance or cancellation. With `Legacy-Status`, the body is the legacy's own.
       headers:
         Retry-After: { $ref: "#/components/headers/RetryAfter" }
       content:
@@ -464,7 +493,9 @@ components:
           schema:
             allOf:
               - $ref: "#/components/schemas/Problem"
-              - properties: { status: { enum: [503] }, code: { enum: [not-sent, order-busy, needs-attention] } }
+              - properties:
+                  status: { enum: [503] }
+                  code: { enum: [not-sent, order-busy, needs-attention, outcome-unknown] }
           examples:
             not-sent:
               value:

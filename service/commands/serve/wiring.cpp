@@ -57,6 +57,7 @@ Recognition recognition(const Settings& settings, const db::Keys& keys) {
   return {.client_key_headers = settings.client_key_headers,
           .consumer_header = settings.consumer_header,
           .reference = *JsonPointer::parse(settings.reference),
+          .reference_length = settings.reference_length,
           .secret_digest = [keys](std::string_view bytes) { return keys.digest(bytes); }};
 }
 

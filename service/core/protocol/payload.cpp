@@ -1,8 +1,17 @@
 #include "core/protocol/payload.hpp"
 
+#include "util/json/value.hpp"
 #include "util/text/unicode.hpp"
 
 namespace order_proxy {
+namespace {
+
+bool is_array_of_several(std::string_view json) {
+  return trimmed(without_byte_order_mark(json), " \t\r\n").starts_with('[') &&
+         JsonValue::parse(json)->children().size() > 1;
+}
+
+}  // namespace
 
 std::variant<Payload, BadPayload> read_payload(std::string_view body, const JsonPointer& reference,
                                                std::size_t most_characters) {
@@ -14,7 +23,7 @@ std::variant<Payload, BadPayload> read_payload(std::string_view body, const Json
     return BadPayload{"the reference at " + reference.text + " " + std::string(flaw)};
   };
   // The ledger would know of one of them, and the others would be placed again by each repeat.
-  if (scanned.elements > 1)
+  if (is_array_of_several(body))
     return BadPayload{"the body is an array of several orders; send one order at a time"};
   if (!scanned.found) return bad("is missing");
   if (!scanned.value) return bad("is neither a string nor an integer");

@@ -48,7 +48,7 @@ TEST(Transitions, AreThoseOfTheDiagramInThePromise) {
       if (is_legal_move(*named<State>(from), *named<State>(to))) table.emplace(from, to);
     }
   }
-  EXPECT_EQ(edges_of_diagram(test::read_file(test::source("docs/promise.md"))), table);
+  EXPECT_EQ(edges_of_diagram(test::read_file(test::in_checkout("docs/promise.md"))), table);
 }
 
 TEST(TransitionsDeathTest, AnIllegalMoveEndsTheProcess) {

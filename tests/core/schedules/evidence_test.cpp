@@ -4,7 +4,6 @@
 namespace order_proxy::test {
 namespace {
 
-const Policy kLookup{.has_lookup = true};
 const Policy kByPath{.has_lookup = true, .looks_up_by_path = true, .deletes_by_path = true};
 const Ask kDotted{.reference = "PO.1"};
 const Response kOtherOrder = json(R"({"id":7,"orderRef":"PO"})");

@@ -4,8 +4,6 @@
 namespace order_proxy::test {
 namespace {
 
-const Policy kLookup{.has_lookup = true};
-
 TEST(Rule7, AnInheritedOrderThatWouldNeedADeleteIsStuck) {
   Stage blind;
   blind.place();

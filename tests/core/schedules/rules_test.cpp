@@ -4,8 +4,6 @@
 namespace order_proxy::test {
 namespace {
 
-const Policy kWithLookup{.has_lookup = true};
-
 void make_blind_delete_after_lookup(Stage& stage) {
   make_pending_after_lookup(stage);
   ASSERT_TRUE(stage.answer("POST", 500).starts_with("compensating"));
@@ -152,7 +150,7 @@ TEST(Rule4, NotIfIts2xxNamedTheIdOfAConfirmedOrder) {
 }
 
 TEST(Rule4, TheLookupComesFirstAndHoldsTheFence) {
-  Stage stage(kWithLookup);
+  Stage stage(kLookup);
   EXPECT_EQ(stage.place(), "GET");
   EXPECT_EQ(stage.place({.consumer = "globex"}), "");
   EXPECT_EQ(stage.answer("GET", 500), "#1 gets not-sent, GET");
@@ -160,7 +158,7 @@ TEST(Rule4, TheLookupComesFirstAndHoldsTheFence) {
 }
 
 TEST(Rule4, ALookupIsVoidOnceSomebodyElseWritesTheFence) {
-  Stage stage(kWithLookup);
+  Stage stage(kLookup);
   stage.place();
   stage.amend(protocol::Import{{"PO-1"}});
   EXPECT_EQ(stage.answer("GET", 404), "GET");
@@ -176,7 +174,7 @@ TEST(Rule4, ALookupThatFindsAnOrderIsCheckedAgainstTheLedgerBeforeItIsFinal) {
 }
 
 TEST(Rule4, NoAnswerIsReplayedToAnotherConsumerWhateverTheLookupShows) {
-  Stage stage(kWithLookup);
+  Stage stage(kLookup);
   make_pending_after_lookup(stage);
   stage.answer("POST", 201, "1001");
   stage.place({.consumer = "globex"});
@@ -215,7 +213,7 @@ TEST(Rule5, A404ForAnOrderThatWeSawCreatedIsDoubtedForOneWindow) {
 }
 
 TEST(Rule5, TheLookupDecidesEvery404) {
-  Stage stage(kWithLookup);
+  Stage stage(kLookup);
   make_blind_delete_after_lookup(stage);
   EXPECT_EQ(stage.answer("DELETE", 404), "GET");
   EXPECT_EQ(stage.answer("GET", 503), "");
@@ -292,7 +290,7 @@ TEST(Rule6, A409AfterADeleteThatFoundNothingIsStuck) {
 }
 
 TEST(Rule6, SoIsALookupHit) {
-  Stage stage(kWithLookup);
+  Stage stage(kLookup);
   make_blind_delete_after_lookup(stage);
   stage.answer("DELETE", 404);
   stage.answer("GET", 404);

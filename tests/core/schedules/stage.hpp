@@ -26,6 +26,8 @@ using namespace std::chrono_literals;
 inline constexpr Duration kDeadline = 25s;
 inline constexpr Duration kSettle = 5min;
 
+inline const Policy kLookup{.has_lookup = true};
+
 struct Ask {
   std::string consumer = "acme";
   std::string reference = "PO-1";
