@@ -105,6 +105,7 @@ void begin_attempt(StepBuilder& step, Order& order, Waiter* sender) {
   require(!is_held_by_another(step.fence, order),
           "no attempt begins beside an order that is under way or stuck");
   // Rule 6: from here on, an order under this fence may be this attempt's, and so is no sign of a straggler.
+  order.progress.second_look_at.reset();
   for (Order& other : step.fence.orders) {
     if (other.progress.second_look_at && share_a_fence(party_of(other), party_of(order)))
       drop_second_look(other);

@@ -46,7 +46,7 @@ void StepBuilder::move(Order& order, State state, Event event) {
   event.number = ++order.progress.events;
   event.at = wall;
   event.state = state;
-  event.changed_state = state != order.state;
+  event.changed_state = state != order.state || event.what == EventType::imported;
   event.attempt = order.attempts;
   event.legacy_id = order.legacy_id;
   event.request_id = order.request_id;

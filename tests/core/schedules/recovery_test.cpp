@@ -112,7 +112,7 @@ TEST(Recovery, BelievesNoLookupDuringWhichAPostClosed) {
   EXPECT_EQ(stage.place(), "GET");
   EXPECT_EQ(stage.pass(1s), "GET");
   EXPECT_EQ(stage.answer("GET", 404), "");
-  EXPECT_EQ(stage.answer("GET", 200), "confirmed, #2 gets 200 replayed");
+  EXPECT_EQ(stage.answer("GET", 200), "unclaimed, confirmed, #2 gets 200 replayed");
 }
 
 TEST(Recovery, LetsNoDeleteOvertakeAPostThatASuccessLeftOpen) {

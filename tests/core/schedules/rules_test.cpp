@@ -212,7 +212,7 @@ TEST(Rule5, A404ForAnOrderThatWeSawCreatedIsDoubtedForOneWindow) {
   EXPECT_EQ(stage.order().stuck_reason, StuckReason::not_found);
 }
 
-TEST(Rule5, TheLookupDecidesEvery404) {
+TEST(Rule5, TheLookupHasTheLastWord) {
   Stage stage(kLookup);
   make_blind_delete_after_lookup(stage);
   EXPECT_EQ(stage.answer("DELETE", 404), "GET");
@@ -220,7 +220,7 @@ TEST(Rule5, TheLookupDecidesEvery404) {
   EXPECT_EQ(stage.pass(1s), "GET");
   EXPECT_EQ(stage.answer("GET", 200), "");
   EXPECT_EQ(stage.pass(1s), "DELETE");
-  EXPECT_EQ(stage.answer("DELETE", 404), "GET");
+  EXPECT_EQ(stage.answer("DELETE", 204), "GET");
   EXPECT_EQ(stage.answer("GET", 404), "compensated");
 }
 

@@ -113,7 +113,8 @@ void recorded(History& history, const Host* host, const Commit& commit, const Ev
             "queue: an order was withdrawn after its 202");
     dossier.to_place.erase(owner);
   }
-  if (event.changed_state && (event.state == State::queued || is_settled(event.state))) {
+  if (event.changed_state && !order.is_import() &&
+      (event.state == State::queued || is_settled(event.state))) {
     at_rest(history, order, event);
   }
   require(event.state != State::unclaimed || !dossier.to_place.contains(owner), order.reference,
