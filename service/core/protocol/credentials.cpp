@@ -10,6 +10,9 @@ void restart(StepBuilder& step, Order& order, Credential credential, std::string
   ++order.progress.round;
   order.progress.compensation.credential = credential;
   order.progress.compensation.retries = 0;
+  // No lookup has borne a `deleted` out, and one under the new credential may be unable to see the order.
+  auto& deletion = order.progress.compensation.deletion;
+  deletion = std::min(deletion, Compensation::Deletion::may_have_worked);
   step.move(order, State::compensating, {.what = EventType::borrowed, .detail = std::move(why)});
 }
 

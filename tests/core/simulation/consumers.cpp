@@ -7,7 +7,7 @@ using Kind = Request::Kind;
 
 Digest digest_of(int first, int second, int third) {
   return {static_cast<unsigned char>(first), static_cast<unsigned char>(second),
-          static_cast<unsigned char>(third)};
+          static_cast<unsigned char>(third), 1};
 }
 
 /// Promise 4.
@@ -91,6 +91,8 @@ void Consumers::on_reply(Errand errand, const std::optional<Reply>& reply) {
   if (world_.strikes(plan_.habits.give_up)) return;
 
   Request& request = errand.request;
+  // An operator may decide against a cancellation, however often it is repeated.
+  if (request.kind == Kind::cancel && *wait >= 1min && world_.dice.chance(0.3)) return;
   if (request.kind == Kind::place && world_.strikes(plan_.habits.correct)) {
     ++request.payload[0];
     if (request.key && world_.dice.chance(0.7)) request.key = draw_key();

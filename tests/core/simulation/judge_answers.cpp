@@ -115,7 +115,8 @@ void replay(History& history, const Ask& ask, const Reply& reply, bool has_stall
     const auto* problem = std::get_if<Problem>(&reply);
     const bool is_excused =
         problem != nullptr &&
-        (problem->code == Code::key_reused || (problem->code == Code::not_sent && has_stalled) ||
+        (problem->code == Code::key_reused ||
+         ((problem->code == Code::not_sent || problem->code == Code::outcome_unknown) && has_stalled) ||
          (problem->code == Code::reference_in_use && history.plan.retention != kForever));
     require(is_excused || (answer != nullptr && answer->replayed && answer->response->body == row.answer),
             ask.owner.reference, "promise 1: a repeat did not get the same answer");

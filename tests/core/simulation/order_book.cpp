@@ -47,8 +47,10 @@ OrderBook::OrderBook(History& history)
 void OrderBook::land_straggler(const Owner& owner) {
   Dossier& dossier = history_.dossier(owner.reference);
   const auto is_post = [](const Transmission& call) { return call.verb == Verb::post; };
-  const Transmission& post =
-      *std::ranges::find_if(dossier.transmissions.rbegin(), dossier.transmissions.rend(), is_post);
+  const auto last =
+      std::ranges::find_if(dossier.transmissions.rbegin(), dossier.transmissions.rend(), is_post);
+  if (last == dossier.transmissions.rend()) return;
+  const Transmission& post = *last;
   const auto is_in_the_way = [&](const Row& row) {
     return row.exists || (row.post != nullptr && row.post->attempt_key == post.attempt_key);
   };
