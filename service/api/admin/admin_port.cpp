@@ -1,17 +1,18 @@
 #include "api/admin/admin_port.hpp"
 
+#include <fmt/format.h>
+
 #include <future>
 
 #include "api/admin/api.hpp"
 #include "api/admin/console.hpp"
 #include "api/admin/rejection.hpp"
-#include "api/admin/server.hpp"
-#include "api/admin/workers.hpp"
+#include "net/pistache/server.hpp"
 
 namespace order_proxy {
 namespace {
 
-using admin::Exchange;
+using admin::ApiRequest;
 using admin::Rejection;
 using admin::Route;
 using Content = admin::Access::Content;
@@ -19,23 +20,14 @@ using Content = admin::Access::Content;
 /// For the loop, and for the ledger. Both together stay well inside a scrape's time-out.
 constexpr Duration kPatience = std::chrono::seconds{2};
 
-std::function<void(const admin::ExchangePtr&)> on(admin::Workers& workers, const std::string& media_type,
-                                                  const std::function<std::string(const Exchange&)>& body) {
-  return [&workers, media_type, body](const admin::ExchangePtr& exchange) {
-    const bool is_taken = workers.take([=] {
-      exchange->attempt([&] { exchange->answer({200, {{"Content-Type", media_type}}, body(*exchange)}); });
-    });
-    if (!is_taken)
-      throw Rejection(Rejection::Code::unavailable, "too many requests are waiting for the ledger");
-  };
-}
-
 }  // namespace
 
 class AdminPort::Parts {
  public:
   Parts(const std::string& address, const admin::Access& access, Sources sources)
-      : sources_(std::move(sources)), server_(address, access, routes()) {}
+      : sources_(std::move(sources)),
+        server_(address, admin::kMaxBody,
+                [this, access](const ExchangePtr& exchange) { admin::route(exchange, routes_, access); }) {}
 
   [[nodiscard]] int port() const { return server_.port(); }
 
@@ -43,12 +35,13 @@ class AdminPort::Parts {
   std::vector<Route> routes() {
     std::vector<Route> routes = admin::console_routes();
     const auto api = [&](const char* method, const char* path, auto operation) {
-      const auto body = [this, operation](const Exchange& exchange) {
-        return operation(sources_.ledger, exchange);
-      };
-      routes.push_back({method, path, Content::orders, on(queries_, "application/json", body)});
+      routes.push_back(
+          {method, path, Content::orders, &queries_, [this, operation](const ApiRequest& request) {
+             return Response{
+                 200, {{"Content-Type", "application/json"}}, operation(sources_.ledger, request)};
+           }});
     };
-    api("GET", "/api/status", [this](const db::Location& ledger, const Exchange&) {
+    api("GET", "/api/status", [this](const db::Location& ledger, const ApiRequest&) {
       if (const auto vitals = ask_loop()) return admin::status(ledger, *vitals);
       throw Rejection(Rejection::Code::unavailable, "the service is too busy to report");
     });
@@ -56,13 +49,15 @@ class AdminPort::Parts {
     api("GET", "/api/timelines", admin::show_timelines);
     api("GET", "/api/stats", admin::show_stats);
     api("GET", "/api/webhooks", admin::list_webhooks);
-    api("POST", "/api/orders/:id/webhooks/:webhook/resend", admin::resend_webhook);
-    api("POST", "/api/orders/:id/resolve", admin::resolve_order);
+    api("POST", "/api/orders/*/webhooks/*/resend", admin::resend_webhook);
+    api("POST", "/api/orders/*/resolve", admin::resolve_order);
     api("POST", "/api/resolve", admin::resolve_page);
 
-    const auto scrape = [this](const Exchange&) { return sources_.metrics.text({ask_loop(), ask_ledger()}); };
-    routes.push_back({"GET", "/metrics", Content::no_orders,
-                      on(scrapes_, "text/plain; version=0.0.4; charset=utf-8", scrape)});
+    routes.push_back({"GET", "/metrics", Content::no_orders, &scrapes_, [this](const ApiRequest&) {
+                        return Response{200,
+                                        {{"Content-Type", "text/plain; version=0.0.4; charset=utf-8"}},
+                                        sources_.metrics.text({ask_loop(), ask_ledger()})};
+                      }});
     return routes;
   }
 
@@ -91,13 +86,17 @@ class AdminPort::Parts {
 
   Sources sources_;
   std::future<reports::Gauges> gauges_;
+  std::vector<Route> routes_ = routes();
   admin::Workers scrapes_{1, 16};  ///< Apart, so that a scrape never queues behind an audit.
   admin::Workers queries_{2, 32};
-  admin::Server server_;
+  PistacheServer server_;
 };
 
-AdminPort::AdminPort(const std::string& address, const admin::Access& access, Sources sources)
-    : parts_(std::make_unique<Parts>(address, access, std::move(sources))) {}
+AdminPort::AdminPort(const std::string& address, const admin::Access& access, Sources sources) try
+    : parts_(std::make_unique<Parts>(address, access, std::move(sources))) {
+} catch (const std::exception& error) {
+  throw std::runtime_error(fmt::format("--admin-listen: cannot listen on {}: {}", address, error.what()));
+}
 
 AdminPort::~AdminPort() = default;
 

@@ -31,29 +31,29 @@ std::string status(const db::Location& ledger, const Vitals& vitals) {
                       {"settle_ms", vitals.policy.settle.count()}});
 }
 
-std::string list_orders(const db::Location& ledger, const Exchange& exchange) {
-  Parameters parameters(exchange.query());
+std::string list_orders(const db::Location& ledger, const ApiRequest& request) {
+  Parameters parameters(request.query);
   const std::size_t limit = parameters.take_limit();
   const auto before = parameters.take_before();
   const reports::Filter filter = parameters.take_filter();
   return reports::to_json(reports::list(*db::open_reader(ledger), filter, limit, before));
 }
 
-std::string show_timelines(const db::Location& ledger, const Exchange& exchange) {
-  Parameters parameters(exchange.query());
+std::string show_timelines(const db::Location& ledger, const ApiRequest& request) {
+  Parameters parameters(request.query);
   const Reference reference{parameters.take_required("reference")};
   parameters.expect_no_more();
   return json_object(
       {{"orders", RawJson{reports::array_of(reports::show(*db::open_reader(ledger), reference))}}});
 }
 
-std::string show_stats(const db::Location& ledger, const Exchange& exchange) {
-  const reports::Filter filter = Parameters(exchange.query()).take_filter();
+std::string show_stats(const db::Location& ledger, const ApiRequest& request) {
+  const reports::Filter filter = Parameters(request.query).take_filter();
   return reports::to_json(reports::stats(*db::open_reader(ledger), filter));
 }
 
-std::string list_webhooks(const db::Location& ledger, const Exchange& exchange) {
-  Parameters parameters(exchange.query());
+std::string list_webhooks(const db::Location& ledger, const ApiRequest& request) {
+  Parameters parameters(request.query);
   const std::size_t limit = parameters.take_limit();
   const Webhook last = parameters.take_after();
   const reports::WebhookFilter filter{.delivery = parameters.take_delivery()};
@@ -68,10 +68,10 @@ std::string list_webhooks(const db::Location& ledger, const Exchange& exchange) 
   return json_object({{"webhooks", RawJson{reports::array_of(page)}}, {"next", null_if_empty(next)}});
 }
 
-std::string resend_webhook(const db::Location& ledger, const Exchange& exchange) {
-  Parameters(exchange.query()).expect_no_more();
-  const reports::WebhookFilter filter{.order = parse_count(exchange.segments.at(":id")).value_or(0),
-                                      .id = exchange.segments.at(":webhook")};
+std::string resend_webhook(const db::Location& ledger, const ApiRequest& request) {
+  Parameters(request.query).expect_no_more();
+  const reports::WebhookFilter filter{.order = parse_count(request.ids.at(0)).value_or(0),
+                                      .id = std::string(request.ids.at(1))};
   db::Store store = db::open_store(ledger, db::IfMissing::refuse);
   // An id that is not UTF-8 would be an error to PostgreSQL.
   if (!is_utf8(*filter.id) || maintenance::resend(store.connection(), filter) == 0)
@@ -79,21 +79,21 @@ std::string resend_webhook(const db::Location& ledger, const Exchange& exchange)
   return reports::to_json(reports::webhooks_after(store.connection(), filter, {}, 1).at(0));
 }
 
-std::string resolve_order(const db::Location& ledger, const Exchange& exchange) {
-  Parameters(exchange.query()).expect_no_more();
-  const maintenance::Resolution resolution = read_resolution(exchange);
+std::string resolve_order(const db::Location& ledger, const ApiRequest& request) {
+  Parameters(request.query).expect_no_more();
+  const maintenance::Resolution resolution = read_resolution(request);
   db::Store store = db::open_store(ledger, db::IfMissing::refuse);
-  const Order order = order_with(store.connection(), exchange.segments.at(":id"));
+  const Order order = order_with(store.connection(), request.ids.at(0));
   const maintenance::Resolved resolved = maintenance::resolve(store, {&order, 1}, resolution).front();
   if (resolved.refusal) throw Rejection(Rejection::Code::refused, *resolved.refusal);
   return reports::to_json(resolved.order);
 }
 
-std::string resolve_page(const db::Location& ledger, const Exchange& exchange) {
-  Parameters parameters(exchange.query());
+std::string resolve_page(const db::Location& ledger, const ApiRequest& request) {
+  Parameters parameters(request.query);
   const std::size_t limit = parameters.take_limit();
   const auto before = parameters.take_before();
-  const maintenance::Resolution resolution = read_resolution(exchange);
+  const maintenance::Resolution resolution = read_resolution(request);
   const reports::Filter filter = maintenance::stuck_among(parameters.take_filter(), resolution);
   db::Store store = db::open_store(ledger, db::IfMissing::refuse);
   const reports::Page page = reports::list(store.connection(), filter, limit, before);

@@ -2,7 +2,7 @@
 
 #include <string>
 
-#include "api/admin/exchange.hpp"
+#include "api/admin/router.hpp"
 #include "db/ledger/open.hpp"
 #include "ops/metrics/readings.hpp"
 
@@ -12,12 +12,12 @@
 namespace order_proxy::admin {
 
 std::string status(const db::Location& ledger, const Vitals& vitals);
-std::string list_orders(const db::Location& ledger, const Exchange& exchange);
-std::string show_timelines(const db::Location& ledger, const Exchange& exchange);
-std::string show_stats(const db::Location& ledger, const Exchange& exchange);
-std::string list_webhooks(const db::Location& ledger, const Exchange& exchange);
-std::string resend_webhook(const db::Location& ledger, const Exchange& exchange);
-std::string resolve_order(const db::Location& ledger, const Exchange& exchange);
-std::string resolve_page(const db::Location& ledger, const Exchange& exchange);
+std::string list_orders(const db::Location& ledger, const ApiRequest& request);
+std::string show_timelines(const db::Location& ledger, const ApiRequest& request);
+std::string show_stats(const db::Location& ledger, const ApiRequest& request);
+std::string list_webhooks(const db::Location& ledger, const ApiRequest& request);
+std::string resend_webhook(const db::Location& ledger, const ApiRequest& request);
+std::string resolve_order(const db::Location& ledger, const ApiRequest& request);
+std::string resolve_page(const db::Location& ledger, const ApiRequest& request);
 
 }  // namespace order_proxy::admin

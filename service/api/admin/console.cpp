@@ -25,9 +25,9 @@ std::vector<Route> console_routes() {
   routes.reserve(kFiles.size());
   for (const File& file : kFiles) {
     routes.push_back({"GET", file.name == "index.html" ? "/" : "/" + std::string(file.name),
-                      Access::Content::no_orders, [&file](const ExchangePtr& exchange) {
-                        exchange->answer(
-                            {200, {{"Content-Type", media_type(file.name)}}, std::string(file.text)});
+                      Access::Content::no_orders, nullptr, [&file](const ApiRequest&) {
+                        return Response{
+                            200, {{"Content-Type", media_type(file.name)}}, std::string(file.text)};
                       }});
   }
   return routes;

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "api/admin/server.hpp"
+#include "api/admin/router.hpp"
 
 namespace order_proxy::admin {
 

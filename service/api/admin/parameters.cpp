@@ -114,13 +114,13 @@ void Parameters::expect_no_more() const {
                     values_.begin()->first + " is not a parameter of this path");
 }
 
-maintenance::Resolution read_resolution(const Exchange& exchange) {
+maintenance::Resolution read_resolution(const ApiRequest& request) {
   using Verdict = protocol::Resolve::Verdict;
   // No form on a web page can send this type, which holds even for a browser that keeps its Origin back.
-  const std::string* type = find_header(exchange.headers(), "Content-Type");
+  const std::string* type = find_header(request.headers, "Content-Type");
   require(type != nullptr && type->starts_with("application/json"), "Content-Type must be application/json");
 
-  auto members = members_of(exchange.body());
+  auto members = members_of(request.body);
   const auto verdict = named<Verdict>(members["verdict"]);
   maintenance::Resolution resolution{verdict.value_or(Verdict::retry), members["legacy_id"],
                                      members["reason"]};

@@ -2,7 +2,7 @@
 
 #include <map>
 
-#include "api/admin/exchange.hpp"
+#include "api/admin/router.hpp"
 #include "ops/maintenance/amending.hpp"
 #include "ops/reports/webhooks.hpp"
 
@@ -31,6 +31,6 @@ class Parameters {
   std::map<std::string, std::string> values_;
 };
 
-maintenance::Resolution read_resolution(const Exchange& exchange);
+maintenance::Resolution read_resolution(const ApiRequest& request);
 
 }  // namespace order_proxy::admin

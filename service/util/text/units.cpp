@@ -1,11 +1,13 @@
 #include "util/text/units.hpp"
 
+#include <date/date.h>
 #include <fmt/format.h>
 
 #include <array>
 #include <charconv>
 #include <cmath>
 #include <span>
+#include <sstream>
 
 namespace order_proxy {
 namespace {
@@ -57,41 +59,21 @@ std::optional<std::int64_t> parse_size(std::string_view text) {
 }
 
 std::optional<WallTime> parse_time(std::string_view text) {
-  using namespace std::chrono;
-  bool is_valid = true;
-  const auto skip = [&](std::string_view any_of) {
-    const bool is_there = !text.empty() && any_of.find(text.front()) != std::string_view::npos;
-    if (is_there) text.remove_prefix(1);
-    return is_there;
-  };
-  const auto number = [&](std::size_t digits, int most) {
-    const auto value = text.size() >= digits ? parse_count(text.substr(0, digits)) : std::nullopt;
-    is_valid = is_valid && value && *value <= most;
-    text.remove_prefix(std::min(digits, text.size()));
-    return static_cast<int>(value.value_or(0));
-  };
-  const auto hours_and_minutes = [&] {
-    const hours hour{number(2, 23)};
-    skip(":");
-    return hour + minutes{number(2, 59)};
-  };
-
-  const year_month_day date{year{number(4, 2199)}, month(skip("-") ? number(2, 12) : 0),
-                            day(skip("-") ? number(2, 31) : 0)};
-  WallTime time = sys_days{date};
-  if (skip("Tt ")) {
-    time += hours_and_minutes();
-    if (skip(":")) time += seconds{number(2, 60)};
-    if (skip(".")) {
-      for (int worth = 100; text.find_first_of("0123456789") == 0; worth /= 10) {
-        time += Duration{worth * number(1, 9)};
-      }
+  std::string plain(text);
+  std::ranges::transform(plain, plain.begin(), [](char c) { return c == ' ' ? 't' : ascii_lower(c); });
+  for (const std::string clock : {"", "t%R", "t%T"}) {
+    for (const char* zone : {"", "z", "tutc", "%Ez", "%z"}) {
+      if (clock.empty() && *zone != '\0') continue;
+      std::istringstream stream(plain + "$");
+      date::fields<std::chrono::nanoseconds> read;
+      std::chrono::minutes offset{};
+      stream >> date::parse("%F" + clock + zone + "$", read, offset);
+      if (!stream || stream.peek() != EOF || !read.ymd.ok() || !read.tod.in_conventional_range()) continue;
+      if (read.ymd.year() < date::year{1970} || read.ymd.year() > date::year{2199}) continue;
+      return date::sys_days{read.ymd} + std::chrono::floor<Duration>(read.tod.to_duration()) - offset;
     }
-    const int sign = text.starts_with('-') ? -1 : 1;
-    if (!skip("Zz") && skip("+-")) time -= sign * hours_and_minutes();
   }
-  return is_valid && text.empty() && date.ok() && date.year() >= year{1970} ? std::optional(time)
-                                                                            : std::nullopt;
+  return std::nullopt;
 }
 
 std::string format_duration(Duration duration) {
@@ -102,12 +84,7 @@ std::string format_duration(Duration duration) {
 }
 
 std::string format_time(WallTime time) {
-  const auto day = std::chrono::floor<std::chrono::days>(time);
-  const std::chrono::year_month_day date(day);
-  const std::chrono::hh_mm_ss clock(time - day);
-  return fmt::format("{:04}-{:02}-{:02}T{:02}:{:02}:{:02}.{:03}Z", int{date.year()}, unsigned{date.month()},
-                     unsigned{date.day()}, clock.hours().count(), clock.minutes().count(),
-                     clock.seconds().count(), clock.subseconds().count());
+  return date::format("%FT%TZ", time);
 }
 
 }  // namespace order_proxy

@@ -17,7 +17,8 @@ std::optional<std::int64_t> parse_count(std::string_view text);
 std::optional<Duration> parse_duration(std::string_view text);
 /// `512`, `64KiB`, `10MiB`, `1GiB`, or with `kB`, `MB` and `GB` for powers of ten.
 std::optional<std::int64_t> parse_size(std::string_view text);
-/// RFC 3339, or its date alone, or without its seconds, from 1970 to 2199. Without an offset it is UTC.
+/// RFC 3339, or its date alone, or without its seconds, from 1970 to 2199. Without an offset it is UTC,
+/// which may also be spelt out, as the console does.
 std::optional<WallTime> parse_time(std::string_view text);
 
 /// In the largest unit that needs no fraction, so that `parse_duration` reads it back.

@@ -1,5 +1,5 @@
 // Answers that are larger than a socket's buffers, which no small ledger gives.
-#include "api/admin/exchange.hpp"
+#include "net/pistache/exchange.hpp"
 
 #include <gtest/gtest.h>
 #include <sys/socket.h>
@@ -26,7 +26,7 @@ class LargeAnswer : public testing::Test {
     for (const int end : ends) close(end);
   }
 
-  void answer() const { Exchange(ends[0]).answer({.status = 200, .body = body}); }
+  void answer() const { Exchange(ends[0], 0).answer({.status = 200, .body = body}); }
 
   [[nodiscard]] std::string read_to_the_end(std::string all = {}) const {
     all.clear();

@@ -1,0 +1,92 @@
+#include "api/admin/router.hpp"
+
+#include <fmt/format.h>
+
+#include "api/admin/rejection.hpp"
+#include "util/http/headers.hpp"
+
+namespace order_proxy::admin {
+namespace {
+
+constexpr std::size_t kMaxTarget = 4U << 10U;
+
+// The console needs nothing but its own files, and cannot turn a string into markup even by mistake.
+constexpr const char* kContentSecurityPolicy =
+    "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; connect-src 'self'; "
+    "base-uri 'none'; form-action 'none'; frame-ancestors 'none'; require-trusted-types-for 'script'";
+
+void send_answer(const Exchange& exchange, Response response) {
+  if (find_header(response.headers, "Cache-Control") == nullptr)
+    response.headers.push_back({"Cache-Control", "no-store"});
+  response.headers.insert(response.headers.end(), {{"Content-Security-Policy", kContentSecurityPolicy},
+                                                   {"Cross-Origin-Resource-Policy", "same-origin"},
+                                                   {"X-Content-Type-Options", "nosniff"}});
+  exchange.answer(response);
+}
+
+/// Runs `work`, and answers with the error if it throws.
+void attempt(const Exchange& exchange, const std::function<void()>& work) {
+  try {
+    work();
+  } catch (const Rejection& rejection) {
+    send_answer(exchange, rejection.response());
+  } catch (const std::invalid_argument& error) {
+    send_answer(exchange, Rejection(Rejection::Code::invalid_request, error.what()).response());
+  } catch (const std::exception& error) {
+    send_answer(exchange, Rejection(Rejection::Code::unavailable, error.what()).response());
+  }
+}
+
+void check_form(const Exchange& exchange) {
+  const auto& flaw = exchange.flaw;
+  if (flaw && flaw->status == 400) throw Rejection(Rejection::Code::invalid_request, flaw->detail);
+  if (flaw || exchange.request.target.size() > kMaxTarget) {
+    throw Rejection(Rejection::Code::too_large,
+                    fmt::format("a request may have {} bytes of URL, {} of headers and {} of body",
+                                kMaxTarget, kMaxHeaderBytes, kMaxBody));
+  }
+  if (!exchange.request.target.starts_with('/'))
+    throw Rejection(Rejection::Code::invalid_request, "the path must start with /");
+}
+
+bool fits(const Route& route, const std::vector<std::string_view>& segments,
+          std::vector<std::string_view>& ids) {
+  ids.clear();
+  return std::ranges::equal(split(route.path, '/'), segments, [&](auto wanted, auto given) {
+    if (wanted == "*") ids.push_back(given);
+    return wanted == "*" || wanted == given;
+  });
+}
+
+}  // namespace
+
+void route(const ExchangePtr& exchange, const std::vector<Route>& routes, const Access& access) {
+  attempt(*exchange, [&] {
+    check_form(*exchange);
+    const RequestReader& read = exchange->request;
+    const std::string_view target = read.target;
+    const std::string_view path = target.substr(0, target.find('?'));
+    ApiRequest request{{}, target.substr(std::min(path.size() + 1, target.size())), read.headers, read.body};
+    const auto found = std::ranges::find_if(routes, [&, segments = split(path, '/')](const Route& one) {
+      return fits(one, segments, request.ids);
+    });
+    if (found == routes.end()) {
+      throw Rejection(Rejection::Code::not_found,
+                      "the admin port has /, /metrics and /api/; orders go to --listen");
+    }
+    access.check(read.headers, found->content);
+    if ((read.framing().is_head ? "GET" : read.method) != found->method) {
+      throw Rejection(Rejection::Code::method_not_allowed, "this path takes " + found->method,
+                      {{"Allow", found->method == "GET" ? "GET, HEAD" : found->method}});
+    }
+
+    const auto job = [exchange, found, request] {
+      attempt(*exchange, [&] { send_answer(*exchange, found->respond(request)); });
+    };
+    if (found->workers == nullptr) return job();
+    if (!found->workers->take(job))
+      throw Rejection(Rejection::Code::unavailable, "too many requests are waiting for the ledger");
+  });
+}
+
+}  // namespace order_proxy::admin
