@@ -219,7 +219,7 @@ components:
     state:
       name: state
       in: query
-      description: "In one of these states, with commas between. `unsettled` stands for all that are."
+      description: "In one of these states, with commas between. `waiting`, `active`, `settled` and `unsettled` are groups."
       schema: {type: string}
     trouble:
       name: trouble
@@ -334,7 +334,8 @@ components:
     Trouble:
       type: string
       enum: [other_order, held, not_imported, restored, route_changed, unauthorized, refused, not_found,
-        hidden_from_service, no_id, straggler]
+        hidden_from_service, no_id, straggler, not_addressable, not_identified, not_deleted, replayed, missing,
+        cannot_delete]
     Time: {type: string, format: date-time}
     Next: {type: string, nullable: true, description: "The `before` of the next page, if there is one."}
     ByState:
@@ -345,12 +346,13 @@ components:
     Order:
       type: object
       required: [id, reference, consumer, state, attempts, legacy_id, batch, created_at, updated_at, tombstone,
-        trouble, why, what_to_do]
+        trouble, why, what_to_do, phase]
       properties:
         id: {type: string, pattern: "^[0-9]+$"}
         reference: {type: string}
         consumer: {type: string, nullable: true, description: Null for an imported reference.}
         state: {$ref: "#/components/schemas/State"}
+        phase: {type: string, enum: [waiting, active, settled], description: The group that its state is in.}
         attempts: {type: integer}
         legacy_id: {type: string, nullable: true}
         batch: {type: string, nullable: true}
@@ -393,8 +395,12 @@ components:
             allOf:
               - $ref: "#/components/schemas/Order"
               - type: object
-                required: [purged_ids, events, webhooks]
+                required: [open_calls, purged_ids, events, webhooks]
                 properties:
+                  open_calls:
+                    type: array
+                    description: The calls that may still take effect.
+                    items: {type: string, enum: [POST, DELETE]}
                   purged_ids:
                     type: array
                     description: The legacy's ids of what earlier attempts made, and is gone.
@@ -420,7 +426,8 @@ components:
 
     Event:
       type: object
-      required: [number, at, attempt, what, call, status, took_ms, state, legacy_id, request_id, detail]
+      required: [number, at, attempt, what, call, status, took_ms, state, legacy_id, request_id, detail,
+        meaning, leaves_open]
       properties:
         number: {type: integer, minimum: 1}
         at: {$ref: "#/components/schemas/Time"}
@@ -428,7 +435,7 @@ components:
         what:
           type: string
           enum: [accepted, sent, answered, unanswered, unsent, overdue, closed, claimed, lapsed, cancelled, purged,
-            gave_up, withdrawn, stuck, borrowed, resolved, imported, restored]
+            gave_up, withdrawn, stuck, borrowed, resolved, imported, restored, recovered]
         call: {type: string, nullable: true, enum: [POST, GET, DELETE, null]}
         status: {type: integer, nullable: true, description: The legacy's.}
         took_ms: {type: integer, nullable: true}
@@ -436,11 +443,18 @@ components:
         legacy_id: {type: string, nullable: true}
         request_id: {type: string, nullable: true}
         detail: {type: string, nullable: true}
+        meaning:
+          type: string
+          nullable: true
+          description: What the result of the call said about the order.
+          enum: [created, accepted, rejected, duplicate, no_route, found, other, forbidden, deleted, refused, absent,
+            unauthorized, later, failed, unknown, unsent, null]
+        leaves_open: {type: boolean, description: "After this result, the POST or DELETE could still take effect."}
 
     Stats:
       type: object
-      required: [orders, states, posts, overdue, timeout_rate, unanswered, post_latency, delete_latency,
-        suggested_settle_ms, period_ms, over_time]
+      required: [orders, states, posts, overdue, timeout_rate, unanswered, recovered, purged, post_latency,
+        delete_latency, suggested_settle_ms, period_ms, over_time]
       properties:
         orders: {type: integer}
         states: {$ref: "#/components/schemas/ByState"}
@@ -448,6 +462,8 @@ components:
         overdue: {type: integer, description: POSTs that outlasted the deadline.}
         timeout_rate: {type: number, description: "`overdue` as a share of `posts`."}
         unanswered: {type: integer, description: "Calls with no answer, or with one that may be a gateway's."}
+        recovered: {type: integer, description: Orders that a lookup found after their answer was lost.}
+        purged: {type: integer, description: "Purges, whatever became of the order afterwards."}
         post_latency: {$ref: "#/components/schemas/Latency"}
         delete_latency: {$ref: "#/components/schemas/Latency"}
         suggested_settle_ms: {type: integer, nullable: true}

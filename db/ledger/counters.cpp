@@ -35,10 +35,12 @@ void Counters::count(const Event& event, std::int64_t sign) {
     counts_[{minute_of(event.order), measure, within}] += sign;
   };
   if (event.what == EventType::overdue) add(measure::kOverdue);
+  if (event.what == EventType::recovered) add(measure::kRecovered);
+  if (event.what == EventType::purged) add(measure::kPurged);
   if (event.call != Verb::post && event.call != Verb::purge) return;
 
   const bool is_post = event.call == Verb::post;
-  // A gateway's error says nothing of how long the legacy took.
+  // An answer that may be a gateway's says nothing of how long the legacy took.
   if (event.what == EventType::unanswered || may_be_a_gateways(event.status)) {
     add(measure::kUnanswered);
   } else if (event.what == EventType::answered) {

@@ -13,6 +13,9 @@ namespace measure {
 inline constexpr std::string_view kPosts = "posts";
 inline constexpr std::string_view kOverdue = "overdue";        ///< POSTs that outlasted the deadline.
 inline constexpr std::string_view kUnanswered = "unanswered";  ///< Calls whose end nobody heard.
+inline constexpr std::string_view kRecovered =
+    "recovered";  ///< Orders that a lookup found after their answer was lost.
+inline constexpr std::string_view kPurged = "purged";  ///< Purges, whatever became of the order afterwards.
 inline constexpr std::string_view kPostAnswers = "post_answers";
 inline constexpr std::string_view kDeleteAnswers = "delete_answers";
 }  // namespace measure

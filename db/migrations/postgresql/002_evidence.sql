@@ -9,6 +9,8 @@ ALTER TABLE order_proxy_format ADD PRIMARY KEY (version);
 ALTER TABLE orders RENAME COLUMN progress TO notes;
 
 ALTER TABLE tallies RENAME TO counters;
+INSERT INTO counters
+SELECT (order_id >> 20) / 60000 * 60000, 'purged', 0, 0, count(*) FROM events WHERE what = 'purged' GROUP BY 1;
 
 ALTER TABLE events ADD COLUMN meaning TEXT COLLATE "C";
 ALTER TABLE events DISABLE TRIGGER events_are_append_only;

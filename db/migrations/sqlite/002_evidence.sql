@@ -6,6 +6,8 @@ ALTER TABLE orders RENAME COLUMN progress TO notes;
 
 -- Running counts for statistics (db/ledger/counters.hpp).
 ALTER TABLE tallies RENAME TO counters;
+INSERT INTO counters
+SELECT (order_id >> 20) / 60000 * 60000, 'purged', 0, 0, count(*) FROM events WHERE what = 'purged' GROUP BY 1;
 
 -- What the result of a call said about the order. Of earlier events, only those have one that left their call
 -- open, by the rules of their time.

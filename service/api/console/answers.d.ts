@@ -12,11 +12,33 @@ type State =
   | "compensated"
   | "not_sent";
 
+type EventType =
+  | "accepted"
+  | "sent"
+  | "answered"
+  | "unanswered"
+  | "unsent"
+  | "overdue"
+  | "closed"
+  | "claimed"
+  | "lapsed"
+  | "cancelled"
+  | "purged"
+  | "gave_up"
+  | "withdrawn"
+  | "stuck"
+  | "borrowed"
+  | "resolved"
+  | "imported"
+  | "restored"
+  | "recovered";
+
 interface Order {
   id: string;
   reference: string;
   consumer: string | null;
   state: State;
+  phase: "waiting" | "active" | "settled";
   attempts: number;
   legacy_id: string | null;
   batch: string | null;
@@ -31,7 +53,9 @@ interface Order {
 interface OrderEvent {
   at: string;
   attempt: number;
-  what: string;
+  what: EventType;
+  meaning: string | null;
+  leaves_open: boolean;
   call: "POST" | "GET" | "DELETE" | null;
   status: number | null;
   took_ms: number | null;
@@ -42,6 +66,7 @@ interface OrderEvent {
 }
 
 interface Timeline extends Order {
+  open_calls: ("POST" | "DELETE")[];
   purged_ids: string[];
   events: OrderEvent[];
   webhooks: Webhook[];
@@ -77,6 +102,8 @@ interface Stats {
   states: Record<State, number>;
   posts: number;
   overdue: number;
+  recovered: number;
+  purged: number;
   post_latency: Latency;
   suggested_settle_ms: number | null;
   period_ms: number;

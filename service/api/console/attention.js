@@ -30,7 +30,7 @@ function serviceItems({ ledger, ledger_writable, open_breakers, settle_ms }) {
       item(
         "Slow to settle",
         `An order has been unsettled for ${duration(age)}. `,
-        h("a", { href: link("orders", { state: "pending,in_doubt,unclaimed,compensating" }) }, "See which"),
+        h("a", { href: link("orders", { state: "active" }) }, "See which"),
       ),
   ];
 }

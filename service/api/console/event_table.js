@@ -7,8 +7,8 @@ import { badge } from "./states.js";
 const FIRST_EVENTS = 50;
 const LAST_EVENTS = 150;
 
-/** @param {OrderEvent} event */
-function sentence({ what, call, status, took_ms, attempt, legacy_id }) {
+/** @param {OrderEvent} event @returns {string} */
+function sentence({ what, call, status, meaning, took_ms, attempt, legacy_id }) {
   const after = took_ms === null ? "" : ` after ${duration(took_ms)}`;
   const id = legacy_id ? ` (id ${legacy_id})` : "";
   switch (what) {
@@ -17,7 +17,7 @@ function sentence({ what, call, status, took_ms, attempt, legacy_id }) {
     case "sent":
       return call === "POST" ? `POST sent, attempt ${attempt}` : `${call} sent`;
     case "answered":
-      return `${call} answered with ${status}${after}${call === "POST" ? id : ""}`;
+      return `${call} answered with ${status}${meaning ? ` (${words(meaning)})` : ""}${after}${call === "POST" ? id : ""}`;
     case "unanswered":
       return `${call} got no answer${after}`;
     case "unsent":
@@ -48,8 +48,8 @@ function sentence({ what, call, status, took_ms, attempt, legacy_id }) {
       return `Imported${id}`;
     case "restored":
       return "The ledger was restored";
-    default:
-      return words(what);
+    case "recovered":
+      return `Recovered: the lookup found the order${id}`;
   }
 }
 

@@ -31,13 +31,13 @@ function summary(order) {
 }
 
 /** @param {Timeline} order */
-function drawing({ events }) {
+function drawing(order) {
   return h(
     "section",
     { class: "card" },
     h("h2", {}, "Timeline"),
-    events.length > 0
-      ? timeline(events)
+    order.events.length > 0
+      ? timeline(order)
       : h("p", { class: "empty" }, "Retention has removed this order’s history."),
   );
 }

@@ -5,7 +5,6 @@ import { count, dateAndTime, duration } from "./format.js";
 import { link } from "./links.js";
 import { OUTCOMES, sumOf } from "./states.js";
 
-const ALL_STATES = OUTCOMES.flatMap((outcome) => outcome.states);
 const TICKS = 4;
 
 /**
@@ -69,7 +68,7 @@ export function outcomesChart(stats, since) {
   if (stats.orders === 0)
     return h("section", { class: "card" }, heading, h("p", { class: "empty" }, "No orders in this time."));
 
-  const top = ceiling(Math.max(...stats.over_time.map((period) => sumOf(period.states, ALL_STATES))));
+  const top = ceiling(Math.max(...stats.over_time.map((period) => sumOf(period.states))));
   return h(
     "section",
     { id: "outcomes", class: "card" },

@@ -32,7 +32,7 @@ async function fittingRange() {
 }
 
 /** @param {Stats} stats @param {Status} status */
-function figures({ orders, states, posts, overdue }, { deadline_ms }) {
+function figures({ orders, states, posts, overdue, purged, recovered }, { deadline_ms }) {
   return h(
     "dl",
     { class: "figures" },
@@ -44,7 +44,7 @@ function figures({ orders, states, posts, overdue }, { deadline_ms }) {
         percent(overdue, posts),
         `${counted(overdue, "POST")} over ${duration(deadline_ms)}`,
       ],
-      ["Purged", count(states.compensated), "gone without a trace"],
+      ["Purged", count(purged), `and ${count(recovered)} recovered`],
     ].map(([name, value, note]) =>
       h("div", { class: "card" }, h("dt", {}, name), h("dd", {}, h("b", {}, value), note)),
     ),

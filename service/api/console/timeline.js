@@ -1,6 +1,6 @@
 // Draws an order's calls and states along one line of time.
 
-import { callsOf, leavesOpen } from "./calls.js";
+import { callsOf } from "./calls.js";
 import { h } from "./dom.js";
 import { counted, duration, words } from "./format.js";
 import { toneOf } from "./states.js";
@@ -13,6 +13,8 @@ const LAST_CALLS = 5;
 /** The share of the width after the last event, where the present state shows. */
 const TAIL = 0.14;
 const LEAST_TICK_GAP = 0.13;
+/** @type {Record<string, string>} */
+const TONES = { created: "good", found: "good", deleted: "good", accepted: "late", failed: "bad", unknown: "bad" };
 
 /** @param {OrderEvent} event */
 const timeOf = (event) => Date.parse(event.at);
@@ -48,6 +50,7 @@ const lane = (label, marks) =>
 /** @param {Call} call */
 function caption({ end, closed, overdue }) {
   if (!end) return closed ? "never answered" : "waiting for an answer";
+  if (end.what === "recovered") return "recovered the order";
   if (end.what !== "answered") return end.what === "unsent" ? "never left" : "no answer";
   return `${overdue ? "late " : ""}${end.status} after ${duration(end.took_ms ?? 0)}`;
 }
@@ -55,17 +58,17 @@ function caption({ end, closed, overdue }) {
 /** @param {Call} call @param {Scale} at */
 function callLane(call, at) {
   const { sent, overdue, end, closed } = call;
-  const kind = sent.call === "POST" ? "call" : "purged";
+  const kind = sent.call === "DELETE" ? "purged" : "call";
   const heard = at(end ?? closed);
   const late = Math.min(at(overdue), heard);
-  const status = end?.status ?? 0;
-  const tone = status >= 200 && status < 300 ? "good" : status >= 400 && status < 500 ? "plain" : "bad";
+  const tone = TONES[end?.meaning ?? ""] ?? (end?.status && end.status < 500 ? "plain" : "bad");
   return lane(
     [h("b", {}, sent.call), h("span", { class: "quiet" }, caption(call))],
     [
       bar(kind, at(sent), late),
       heard > late && bar("late", late, heard),
-      end !== undefined && leavesOpen(end) && bar(`open ${kind}`, heard, at(closed), "may still land"),
+      end?.leaves_open === true &&
+        bar(`open ${kind}`, heard, at(closed), closed ? "was open" : "may still land"),
       overdue ? h("span", { class: "deadline", "--at": at(overdue) }, h("span", {}, "deadline")) : null,
       end ? h("span", { class: `answer ${tone}`, "--at": heard }, String(end.status ?? "✕")) : null,
     ],
@@ -109,10 +112,11 @@ function axis(events, at) {
 
 /**
  * A DELETE may be retried for days, so the middle of a long run is left out.
- * @param {OrderEvent[]} events
+ * @param {Timeline} order
  */
-export function timeline(events) {
-  const calls = callsOf(events);
+export function timeline(order) {
+  const { events } = order;
+  const calls = callsOf(order);
   const skipped =
     calls.length > FIRST_CALLS + LAST_CALLS + 1
       ? calls.splice(FIRST_CALLS, calls.length - FIRST_CALLS - LAST_CALLS)

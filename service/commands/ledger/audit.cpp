@@ -56,6 +56,7 @@ std::string story_of(const Event& event) {
   std::string story = event.call ? fmt::format("{} ", name_of(*event.call)) : "";
   story += event.what == EventType::overdue ? "deadline passed" : name_of(event.what);
   if (event.status != 0) story += fmt::format(" {}", event.status);
+  if (event.meaning && event.status != 0) story += fmt::format(" ({})", name_of(*event.meaning));
   if (event.took) story += " after " + rounded(*event.took);
   const bool tells_id = is_success(event.status)
                             ? event.call != Verb::purge
@@ -77,7 +78,7 @@ std::string story_of(const Webhook& webhook) {
   return story;
 }
 
-/// A webhook stands at its last try.
+/// A webhook is listed among the events at the time of its last try.
 void say_timeline(const History& history) {
   Records timeline(Format::table);
   const auto add = [&](WallTime time, const auto& entry) {
@@ -174,6 +175,8 @@ void say_stats(const Stats& stats) {
   if (stats.posts == 0) return;
   say("\n" + counted(stats.posts, "POST"));
   say_count("past the deadline", stats.overdue, stats.posts);
+  say_count("recovered", stats.recovered, stats.posts);
+  say_count("purged", stats.purged, stats.posts);
   say_latency("POST", stats.post_latency);
   say_latency("DELETE", stats.delete_latency);
   if (const auto settle = stats.suggested_settle()) {
@@ -199,6 +202,8 @@ void say_stats_as_csv(const Stats& stats) {
   add("overdue", stats.overdue);
   add("timeout_rate", stats.timeout_rate());
   add("unanswered", stats.unanswered);
+  add("recovered", stats.recovered);
+  add("purged", stats.purged);
   for (const auto& [step, answers] : stats.post_latency.steps)
     add(fmt::format("post_within_{}_ms", step.count()), answers);
   for (const auto& [step, answers] : stats.delete_latency.steps)

@@ -25,6 +25,7 @@ void LogObserver::recorded(const Order& order, const Event& event) {
               {"state", name_of(event.state)},
               {"call", null_if_empty(event.call ? name_of(*event.call) : "")},
               {"status", null_if_zero(event.status)},
+              {"meaning", null_if_empty(event.meaning ? name_of(*event.meaning) : "")},
               {"took_ms", event.took ? Field::Value{event.took->count()} : nullptr},
               {"legacy_id", null_if_empty(event.legacy_id)},
               {"detail", null_if_empty(event.detail)},
@@ -55,7 +56,7 @@ void LogObserver::breaker_changed(const ConsumerId& consumer, bool open) {
              {{"consumer", null_if_empty(consumer.text)}});
 }
 
-// The log may be on the disk that is full.
+// At most one line in five seconds, since the log may be on the disk that is full.
 void LogObserver::ledger_failed(std::string_view cause) {
   const Instant now = std::chrono::steady_clock::now();
   if (now < next_failure_line_) return;

@@ -81,12 +81,16 @@ struct Metrics::Series {
   Counters problems = requests(kNames<Code>);
   Histogram& wait = histogram("request_duration_seconds", "From the first byte of an order to its answer.")
                         .Add({}, buckets());
+  Counters meanings{counter("legacy_meanings_total", "Recorded results of calls, by what they meant."),
+                    "meaning", kNames<Meaning>};
   Calls posts = calls(Verb::post);
   Calls deletes = calls(Verb::purge);
   Counters transitions{counter("transitions_total", "Orders that entered a state."), "state", kNames<State>};
   Counters troubles{counter("troubles_total", "Orders that became stuck, by why."), "trouble",
                     kNames<StuckReason>};
   Counter& overdue = counter("overdue_posts_total", "POSTs that outlasted the deadline.").Add({});
+  Counter& recovered =
+      counter("recovered_orders_total", "Orders that a lookup found after their answer was lost.").Add({});
   Counter& breakers = counter("breaker_openings_total", "Times that a breaker opened.").Add({});
   Counter& ledger_failures = counter("ledger_failures_total", "Ledger operations that failed.").Add({});
 };
@@ -96,7 +100,9 @@ Metrics::~Metrics() = default;
 
 void Metrics::recorded(const Order& order, const Event& event) {
   if (event.changed_state) series_->transitions.count(event.state);
+  if (event.meaning) series_->meanings.count(*event.meaning);
   if (event.what == EventType::overdue) series_->overdue.Increment();
+  if (event.what == EventType::recovered) series_->recovered.Increment();
   if (event.what == EventType::stuck && order.stuck_reason) series_->troubles.count(*order.stuck_reason);
 
   const bool ends_call = event.what == EventType::answered || event.what == EventType::unanswered ||

@@ -19,12 +19,22 @@ Enum one_of(std::string_view name, std::string_view besides = "") {
   throw std::invalid_argument(fmt::format("one of {}{}", fmt::join(kNames<Enum>, ", "), besides));
 }
 
+std::set<State> states_where(const auto& holds) {
+  std::set<State> states;
+  for (const std::string_view name : kNames<State>) {
+    if (const State state = *named<State>(name); holds(state)) states.insert(state);
+  }
+  return states;
+}
+
 void store_states(Filter& filter, std::string_view names) {
   for (const std::string_view name : split(names, ',')) {
     if (name == "unsettled") {
       filter.states.merge(unsettled_states());
+    } else if (const auto phase = named<Phase>(name)) {
+      filter.states.merge(states_where([&](State state) { return phase_of(state) == phase; }));
     } else {
-      filter.states.insert(one_of<State>(name, " or unsettled"));
+      filter.states.insert(one_of<State>(name, ", waiting, active, settled or unsettled"));
     }
   }
   if (filter.states.empty()) throw std::invalid_argument("the name of a state");
@@ -42,7 +52,8 @@ void store_key(Filter& filter, std::string_view value) {
 }
 
 constexpr auto kCriteria = std::to_array<Criterion>({
-    {"state", "STATE,...", "In one of these states; 'unsettled' stands for all that are", store_states},
+    {"state", "STATE,...", "In one of these states or groups: waiting, active, settled, unsettled",
+     store_states},
     {"trouble", "NAME", "Stuck for this reason, such as held or restored",
      [](Filter& filter, std::string_view value) { filter.stuck_reason = one_of<StuckReason>(value); }},
     {"consumer", "ID", "Of this consumer",
@@ -63,11 +74,7 @@ constexpr auto kCriteria = std::to_array<Criterion>({
 }  // namespace
 
 std::set<State> unsettled_states() {
-  std::set<State> states;
-  for (const std::string_view name : kNames<State>) {
-    if (const State state = *named<State>(name); !is_settled(state)) states.insert(state);
-  }
-  return states;
+  return states_where([](State state) { return !is_settled(state); });
 }
 
 std::span<const Criterion> criteria() {

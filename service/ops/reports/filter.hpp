@@ -40,3 +40,7 @@ std::span<const Criterion> criteria();
 void narrow(Filter& filter, std::string_view name, std::string_view value);
 
 }  // namespace order_proxy::reports
+
+template <>
+inline constexpr auto order_proxy::kNames<order_proxy::Phase> =
+    std::to_array<std::string_view>({"waiting", "active", "settled"});

@@ -21,6 +21,12 @@ std::string time_or_empty(std::optional<WallTime> time) {
   return time ? format_time(*time) : "";
 }
 
+/// The event that says that the proxy was restarted during a call has no meaning, since nothing was heard.
+bool leaves_its_call_open(const Event& event) {
+  if (event.call == Verb::lookup) return false;
+  return event.meaning ? leaves_open(*event.meaning) : event.what == EventType::unanswered;
+}
+
 template <class Thing>
 std::string object_of(const Thing& thing, std::initializer_list<Field> more = {}) {
   std::string text;
@@ -67,7 +73,8 @@ void describe(const Order& order, const OnFields& take) {
                              {"trouble", name_or_null(order.stuck_reason)},
                              {"why", null_if_empty(advice.why)},
                              {"what_to_do", null_if_empty(advice.what_to_do)},
-                             {"id", std::to_string(order.id)}}));
+                             {"id", std::to_string(order.id)},
+                             {"phase", name_of(phase_of(order.state))}}));
 }
 
 void describe(const Event& event, const OnFields& take) {
@@ -82,7 +89,9 @@ void describe(const Event& event, const OnFields& take) {
        {"state", name_of(event.state)},
        {"legacy_id", null_if_empty(event.legacy_id)},
        {"request_id", null_if_empty(event.request_id)},
-       {"detail", null_if_empty(event.detail)}}));
+       {"detail", null_if_empty(event.detail)},
+       {"meaning", name_or_null(event.meaning)},
+       {"leaves_open", leaves_its_call_open(event)}}));
 }
 
 void describe(const Webhook& webhook, const OnFields& take) {
@@ -117,7 +126,11 @@ std::string to_json(const Page& page) {
 }
 
 std::string to_json(const History& history) {
-  return object_of(history.order, {{"purged_ids", RawJson{json_array(history.purged_ids(), json_string)}},
+  const std::string open_calls = json_array(history.order.progress.open_calls, [](const OpenCall& call) {
+    return json_string(name_of(call.verb));
+  });
+  return object_of(history.order, {{"open_calls", RawJson{open_calls}},
+                                   {"purged_ids", RawJson{json_array(history.purged_ids(), json_string)}},
                                    {"events", RawJson{array_of(history.events)}},
                                    {"webhooks", RawJson{array_of(history.webhooks)}}});
 }
@@ -137,6 +150,8 @@ std::string to_json(const Stats& stats) {
                       {"overdue", stats.overdue},
                       {"timeout_rate", stats.timeout_rate()},
                       {"unanswered", stats.unanswered},
+                      {"recovered", stats.recovered},
+                      {"purged", stats.purged},
                       {"post_latency", RawJson{latency_json(stats.post_latency)}},
                       {"delete_latency", RawJson{latency_json(stats.delete_latency)}},
                       {"suggested_settle_ms", millis_or_null(stats.suggested_settle())},

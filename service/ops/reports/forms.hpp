@@ -25,7 +25,7 @@ std::string to_json(const Event& event);
 std::string to_json(const Webhook& webhook);
 /// `{"orders": [...], "next": ID or null}`
 std::string to_json(const Page& page);
-/// The order's members, with `purged_ids`, `events` and `webhooks`.
+/// The order's members, with `open_calls`, `purged_ids`, `events` and `webhooks`.
 std::string to_json(const History& history);
 /// The order's members, with the reason why a verdict on it was refused, or null.
 std::string to_json(const Order& order, const std::optional<std::string>& refusal);

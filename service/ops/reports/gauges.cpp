@@ -8,6 +8,7 @@
 namespace order_proxy::reports {
 namespace {
 
+/// The column `active` alone would also take in a settled order with an open call or a second look.
 const std::string kActive = fmt::format("active = 1 AND state IN {}", db::kActiveStates);
 const std::string kStuck = fmt::format("state = 'stuck' AND {}", db::kInIndexOfStates);
 const std::string kQueued = fmt::format("state = 'queued' AND {}", db::kInIndexOfStates);

@@ -10,7 +10,7 @@ namespace order_proxy::reports {
 
 /// What needs attention now. It is cheap enough to read at every scrape.
 struct Gauges {
-  std::map<StuckReason, std::int64_t> stuck;  ///< Every trouble, be it with 0.
+  std::map<StuckReason, std::int64_t> stuck;  ///< Has every reason, also those with no order.
   std::int64_t active = 0;                    ///< Pending, in doubt, unclaimed or compensating.
   std::int64_t backlog = 0;                   ///< Accepted with 202 and not yet settled.
   std::int64_t webhooks_waiting = 0;

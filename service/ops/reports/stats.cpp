@@ -72,6 +72,10 @@ class Sums {
       stats_.overdue += total;
     } else if (key.measure == measure::kUnanswered) {
       stats_.unanswered += total;
+    } else if (key.measure == measure::kRecovered) {
+      stats_.recovered += total;
+    } else if (key.measure == measure::kPurged) {
+      stats_.purged += total;
     } else if (const auto state = named<State>(key.measure)) {
       stats_.orders.at(static_cast<std::size_t>(*state)) += total;
       by_minute_[key.minute].at(static_cast<std::size_t>(*state)) += total;

@@ -15,8 +15,8 @@ using ByState = std::array<std::int64_t, kNames<State>.size()>;
 
 /// How long the legacy took to answer, however late.
 struct Latency {
-  std::map<Duration, std::int64_t>
-      steps;  ///< Answers that came within the key, and not within the one before.
+  /// The answers that came within each step, and not within the step before.
+  std::map<Duration, std::int64_t> steps;
 
   [[nodiscard]] std::int64_t answers() const;
   /// The step within which this share of the answers came, if there were any.
@@ -34,6 +34,8 @@ struct Stats {
   std::int64_t posts = 0;
   std::int64_t overdue = 0;     ///< POSTs that outlasted the deadline.
   std::int64_t unanswered = 0;  ///< POSTs and DELETEs with no answer, or with one that may be a gateway's.
+  std::int64_t recovered = 0;   ///< Orders that a lookup found after their answer was lost.
+  std::int64_t purged = 0;      ///< Purges, whatever became of the order afterwards.
   Latency post_latency;
   Latency delete_latency;
   Duration period{};

@@ -1,4 +1,5 @@
 #include "admin_rig.hpp"
+#include "order_proxy/order.hpp"
 #include "support/transcript.hpp"
 
 namespace order_proxy::test {
@@ -163,6 +164,27 @@ TEST_F(Api, FailedWebhooksArePagedAndSentAgain) {
   ASSERT_TRUE(inbox.gets(7));
   EXPECT_EQ(inbox.calls().back().header("webhook-id"), webhook);
   EXPECT_TRUE(webhooks_fail(2));
+}
+
+TEST(Vocabulary, IsWholeInTheOpenApiFileTheConsoleAndTheManual) {
+  const auto expect_all = [](const auto& names, const std::string& file, const std::string& before,
+                             const Words& afters) {
+    const std::string text = read_file(in_checkout(file));
+    for (const std::string_view name : names) {
+      const auto is_there = [&](const std::string& after) {
+        return text.find(before + std::string(name) + after) != std::string::npos;
+      };
+      EXPECT_TRUE(std::ranges::any_of(afters, is_there)) << file << " lacks " << name;
+    }
+  };
+  expect_all(kNames<State>, "service/api/console/answers.d.ts", "| \"", {"\""});
+  expect_all(kNames<EventType>, "service/api/console/answers.d.ts", "| \"", {"\""});
+  expect_all(kNames<EventType>, "docs/audit.md", "`", {"`"});
+  expect_all(kNames<StuckReason>, "docs/runbook.md", "`", {"`"});
+  const auto expect_in_openapi = [&](const auto&... names) {
+    (expect_all(names, "openapi/admin.yaml", "", {",", "]"}), ...);
+  };
+  expect_in_openapi(kNames<State>, kNames<EventType>, kNames<StuckReason>, kNames<Meaning>);
 }
 
 TEST_F(Api, IsAsItsOpenApiFileSays) {

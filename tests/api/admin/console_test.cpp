@@ -82,6 +82,21 @@ TEST_F(Console, ALateOrderIsDrawnInTheOrderOfItsEvents) {
   }
 }
 
+TEST_F(Console, ARecoveryIsDrawnAndItsOpenPostIsNotCountedAsUnsettled) {
+  proxy.unset("hold-blind-deletes")
+      .start({{"lookup-url", lookup_url()}, {"lookup-reference", "/reference"}, {"atomic-create", ""}});
+  legacy.script("POST", "PO-1", {.status = 502});
+  ASSERT_EQ(proxy.persist({"PO-1"}).status, 200);
+  open("order?reference=PO-1");
+  ASSERT_TRUE(browser.shows(".timeline", "recovered the order"));
+  EXPECT_EQ(browser.count(".bar[title='may still land']"), 1);
+  EXPECT_TRUE(browser.shows(".events", "502 (unknown)"));
+  EXPECT_EQ(get("/api/status").json()["ledger"]["active"], 0);
+  EXPECT_EQ(get("/api/status").json()["ledger"]["oldest_active"], nullptr);
+  EXPECT_TRUE(contains(get("/metrics").body, "recovered_orders_total 1"));
+  EXPECT_TRUE(contains(proxy.ledger({"stats"}).out, "recovered                    1"));
+}
+
 TEST_F(Console, MarkupStaysText) {
   const std::string markup = R"(<img src=x onerror="document.title='ran'">&amp;#?%41)";
   proxy.start({{"consumer-header", "X-Consumer"}});

@@ -180,7 +180,8 @@ TEST_F(Audit, TimesAreReadWithTheirOffset) {
   fill(1);
   sqlite("UPDATE orders SET id = (unixepoch('2025-03-31 20:00:00') * 1000 + 500) << 20");
   for (const char* time :
-       {"2025-03-31", "2025-03-31T22:00+02:00", "2025-03-31 20:00:00.5Z", "2025-03-31T15:00-0500"}) {
+       {"2025-03-31", "2025-03-31T22:00+02:00", "2025-03-31 20:00:00.5Z", "2025-03-31T15:00-0500",
+        "2025-03-31 20:00:00 UTC", "2025-03-31t20:00:00.500999999z"}) {
     EXPECT_EQ(listed({"--since", time}).size(), 1) << time;
   }
   for (const char* time :
@@ -192,7 +193,8 @@ TEST_F(Audit, TimesAreReadWithTheirOffset) {
 TEST_F(Audit, BadOptionsAreNamed) {
   EXPECT_TRUE(ends(proxy.ledger({"list"}), 2, "no such file"));
   fill(1);
-  for (const char* time : {"01/02/2025", "2025-02-30", "2025-03-31T24:00", "2025"}) {
+  for (const char* time : {"01/02/2025", "2025-02-30", "2025-03-31T24:00", "2025", "2025-03-31T20",
+                           "2025-03-31T20:00+2x", "9999-01-01", "2025-03-31$"}) {
     EXPECT_TRUE(ends(proxy.ledger({"list", "--since", time}), 2, "--since needs a time"));
   }
   EXPECT_TRUE(ends(proxy.ledger({"list", "--state", "lost"}), 2, "--state needs one of queued"));
