@@ -111,7 +111,7 @@ void FenceRunner::on_loaded(std::optional<Loaded> loaded) {
   for (Caller& caller : callers_) {
     if (caller.stage != Caller::Stage::loading) continue;
     caller.stage = Caller::Stage::admitted;
-    inbox_.emplace_back(protocol::Arrived{caller.request});
+    inbox_.emplace_back(protocol::arrival_of(*fence_, caller.request));
     if (caller.hung_up) inbox_.emplace_back(protocol::HungUp{caller.request});
   }
   // Even if the next load is due already, or a stream of requests would keep the runner loading for good.

@@ -115,7 +115,7 @@ void serve_place(StepBuilder& step, Waiter& waiter) {
   Order* own = own_order(step.fence, request);
   const int cancellations = own != nullptr ? own->progress.cancellations : 0;
   const bool is_repeat = own != nullptr && own->payload == request.payload;
-  if (!waiter.cancellations || !is_repeat) waiter.cancellations = cancellations;
+  if (!is_repeat) waiter.cancellations = cancellations;
 
   // Rule 2: nothing tells a consumer that has gone from one that has only stopped sending, and still reads.
   const bool exists = is_repeat && (own->state == State::unclaimed || own->state == State::confirmed);

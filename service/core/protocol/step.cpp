@@ -31,7 +31,10 @@ void apply(StepBuilder& step, const Input& input) {
   auto& waiters = step.memory.waiters;
   std::visit(
       Match{
-          [&](const Arrived& arrived) { waiters.push_back({.request = arrived.request, .since = step.now}); },
+          [&](const Arrived& arrived) {
+            waiters.push_back(
+                {.request = arrived.request, .since = step.now, .cancellations = arrived.cancellations});
+          },
           [&](const HungUp& hung_up) {
             const auto waiter = std::ranges::find(waiters, hung_up.request, &Waiter::request);
             if (waiter != waiters.end()) waiter->hung_up = true;
@@ -133,6 +136,11 @@ Load what_to_load(const FenceName& name, std::span<const RequestPtr> requests) {
   deduplicate(load.keys);
   deduplicate(load.backlogs);
   return load;
+}
+
+Arrived arrival_of(const Fence& fence, RequestPtr request) {
+  const Order* own = own_order(fence, *request);
+  return {std::move(request), own != nullptr ? own->progress.cancellations : 0};
 }
 
 Fence absorb(Loaded loaded, Version known, Memory& memory) {

@@ -31,6 +31,7 @@ struct CallId {
 
 struct Arrived {
   RequestPtr request;
+  int cancellations = 0;  ///< Of its order, in the first load after it came. See `arrival_of`.
 };
 /// The consumer closed its side of the connection. It may or may not still read.
 struct HungUp {
@@ -73,8 +74,8 @@ struct Waiter {
   Instant since;
   Role role = Role::newcomer;
   bool hung_up = false;
-  bool lent = false;                 ///< Its credential has been offered to a stuck order.
-  std::optional<int> cancellations;  ///< Of its order, when it arrived.
+  bool lent = false;      ///< Its credential has been offered to a stuck order.
+  int cancellations = 0;  ///< Of its order, when it arrived.
   std::optional<Lookup> lookup;
 
   [[nodiscard]] bool awaits_outcome() const { return role == Role::joined || role == Role::sender; }
@@ -190,6 +191,10 @@ Step take_step(Fence fence, Memory memory, std::span<const Input> inputs, const 
 
 /// What to read from the ledger for all the requests that are yet to be answered.
 Load what_to_load(const FenceName& name, std::span<const RequestPtr> requests);
+
+/// The input for a request that has come. It notes what is known now, since the step that first sees the
+/// request may be thrown away, and its order be cancelled before the next.
+Arrived arrival_of(const Fence& fence, RequestPtr request);
 
 /// Brings a memory that went with version `known` up to what was loaded, and returns the fence.
 Fence absorb(Loaded loaded, Version known, Memory& memory);

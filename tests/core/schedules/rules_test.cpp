@@ -278,6 +278,15 @@ TEST(Rule5, ARefusedCredentialIsReplacedByTheServicesAndThenByARepeats) {
   EXPECT_EQ(stage.answer("DELETE", 204), "compensated, pending, POST");
 }
 
+TEST(Rule5, TheServicesAbsentDoesNotBearOutADeletionThatWasNeverVerified) {
+  Stage stage({.has_lookup = true, .has_service_credential = true});
+  make_blind_delete_after_lookup(stage);
+  stage.answer("DELETE", 204);
+  EXPECT_EQ(stage.answer("GET", 401), "DELETE as service");
+  EXPECT_EQ(stage.answer("DELETE", 404), "GET as service");
+  EXPECT_EQ(stage.answer("GET", 404), "stuck");
+}
+
 TEST(Rule6, A409AfterADeleteThatFoundNothingIsStuck) {
   for (const Ask& retry : {Ask{}, Ask{.consumer = "acme with a new token"}}) {
     Stage stage;

@@ -61,6 +61,7 @@ struct Row {
   bool confirmed = false;       ///< The ledger has said so.
   std::optional<Instant> told;  ///< When its own consumer first got its 2xx.
   std::string answer;           ///< The body of that.
+  bool id_is_known = false;     ///< It was confirmed under its id.
   bool kept_by_operator = false;
   bool purge_refused = false;
   Instant shown_until;             ///< By a lookup that lags, although it is deleted.

@@ -37,6 +37,7 @@ void at_rest(History& history, const Order& order, const Event& event) {
   require(!was_cancelled || row->kept_by_operator || (row->confirmed && row->purge_refused), order.reference,
           "cancellation: a cancelled attempt is confirmed");
   row->confirmed = true;
+  row->id_is_known = !event.legacy_id.empty();
 }
 
 bool is_plain(const Reference& reference) {

@@ -126,11 +126,12 @@ Response OrderBook::create(const Call& call, const Transmission& sent) {
   if (row == nullptr)
     return record_response(201, insert(call.reference, token_of(call).client, &sent).id, call.reference);
 
-  // Some legacies answer a duplicate of the very same order with that order.
-  const bool is_same =
-      row->confirmed && !row->is_straggler && row->post->ask->request->payload == sent.ask->request->payload;
+  // Some legacies answer a duplicate of the very same order with that order. Only the ids can expose that.
+  const bool is_same = row->id_is_known && !row->is_straggler &&
+                       row->post->ask->request->payload == sent.ask->request->payload;
   if (!is_same || !history_.world.strikes(history_.plan.lies.echo)) return {409};
   row->echoed_to.insert(sent.owner);
+  history_.dossier(call.reference).causes.insert(StuckReason::replayed);
   return record_response(200, row->id, row->reference);
 }
 
