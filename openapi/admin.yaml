@@ -521,6 +521,8 @@ components:
             awaits_import: {type: boolean, description: From a restore until `ledger import`.}
         ledger_writable: {type: boolean}
         open_breakers: {type: integer}
+        concurrency_limit: {type: integer, description: Orders that this process gives the legacy at once.}
+        rate_limit: {type: number, description: "The lowest rate in force, in calls a second; 0 for none."}
         deadline_ms: {type: integer}
         settle_ms: {type: integer}
 

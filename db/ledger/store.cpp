@@ -81,9 +81,13 @@ std::vector<std::optional<Loaded>> Store::load(std::span<const Load> loads, std:
     load_what_requests_need(*connection_, loads[n], loaded);
   }
   const bool awaits_import = read_fact(*connection_, fact::kAwaitsImport).has_value();
+  const bool paused = read_fact(*connection_, fact::kPaused).has_value();
   transaction.commit();
 
-  for (auto& loaded : results) loaded->awaits_import = awaits_import;
+  for (auto& loaded : results) {
+    loaded->awaits_import = awaits_import;
+    loaded->paused = paused;
+  }
   for (const std::size_t n : damaged) results[n].reset();
   return results;
 }
@@ -196,7 +200,8 @@ Survey Store::survey() {
   Survey survey;
   connection_->query(
       "SELECT f.name, f.version FROM orders o CROSS JOIN fences f WHERE o.active = 1 AND f.id = o.fence_id",
-      {}, [&](const Row& row) { survey[{row.text(0)}] = row.integer(1); });
+      {}, [&](const Row& row) { survey.active[{row.text(0)}] = row.integer(1); });
+  survey.paused = read_fact(*connection_, fact::kPaused).has_value();
   return survey;
 }
 

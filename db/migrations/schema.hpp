@@ -28,6 +28,7 @@ inline constexpr std::string_view kKeys = "keys";          ///< The ledger's own
 inline constexpr std::string_view kRoute = "route";        ///< `Policy::route` at the last start.
 inline constexpr std::string_view kIdentity = "identity";  ///< What names consumers, under consumer scope.
 inline constexpr std::string_view kAwaitsImport = "awaits_import";  ///< Present from a restore to an import.
+inline constexpr std::string_view kPaused = "paused";               ///< Present while no new call may go out.
 inline constexpr std::string_view kBackup = "backup";               ///< In a backup only: when it was made.
 inline constexpr std::string_view kProbe = "probe";                 ///< Written to see whether writing works.
 inline constexpr std::string_view kLostCommits = "lost_commits";    ///< From a witness's report to a restore.

@@ -25,6 +25,7 @@ struct Loaded {
   /// Grows each time that the ledger may have lost its latest history, as when a volume goes back to a
   /// snapshot.
   int epoch = 0;
+  bool paused = false;  ///< An operator has stopped all new calls.
 };
 
 /// What a change of a fence writes beside the fence.
@@ -49,8 +50,10 @@ enum class Outcome {
   unknown,   ///< Perhaps written. Only a load can tell.
 };
 
-/// The version of every fence that has an active order.
-using Survey = std::map<FenceName, Version>;
+struct Survey {
+  std::map<FenceName, Version> active;  ///< Every fence that has an active order.
+  bool paused = false;
+};
 
 struct DueOrder {
   FenceName fence;

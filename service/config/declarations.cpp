@@ -158,6 +158,20 @@ Scope scope(Text text) {
   return expect(named<Scope>(text), "global or consumer", text);
 }
 
+/// In calls a second.
+double rate(Text text) {
+  const std::size_t slash = std::min(text.find('/'), text.size());
+  const std::int64_t calls = parse_count(trimmed(std::string_view(text).substr(0, slash))).value_or(0);
+  const std::string per(trimmed(std::string_view(text).substr(slash), "/ "));
+  const Duration period = parse_duration("1" + per).value_or(Duration{});
+  const bool is_valid =
+      calls > 0 && period > Duration{} && std::isalpha(static_cast<unsigned char>(per.front())) != 0;
+  return expect(
+      is_valid ? std::optional(static_cast<double>(calls) / std::chrono::duration<double>(period).count())
+               : std::nullopt,
+      "a rate such as 20/s, 600/m or 5000/h", text);
+}
+
 Duration claim_window(Text text) {
   return text == "forever" ? kForever : any_duration(text);
 }
@@ -227,9 +241,11 @@ std::vector<Declaration> declare() {
      "How long a settled order is kept, and its answer replayed"},
 
     {"Limits", "max-in-flight", "256", reload, count(&S::max_in_flight),
-     "POSTs with a live connection to the legacy"},
+     "The most orders with a call under way. Below it, the proxy finds what the legacy can take"},
     {"Limits", "max-deletes", "32", reload, count(&S::max_deletes),
-     "DELETEs with a live connection to the legacy"},
+     "DELETEs and their lookups with a live connection to the legacy"},
+    {"Limits", "max-rate", "", reload, into(&S::max_rate, "RATE", rate),
+     "Calls to the legacy from this process, such as 20/s or 600/m, evenly spaced. Default: no limit"},
     {"Limits", "breaker-failures", "20", reload, count(&S::breaker_failures, 0, 500),
      "Failed POSTs in a row that open the breaker; 0 for no breaker"},
     {"Limits", "max-connections", "16384", reload, count(&S::max_connections),

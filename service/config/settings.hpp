@@ -49,6 +49,7 @@ struct Settings {
   Duration longest_outage{};
   int max_in_flight = 0;
   int max_deletes = 0;
+  double max_rate = 0;  ///< Calls a second, or 0 for no limit.
   int max_connections = 0;
   int breaker_failures = 0;
   std::size_t max_body = 0;

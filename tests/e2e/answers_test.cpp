@@ -35,8 +35,25 @@ TEST_F(Answers, AreReplayedWithoutTheCookie) {
   EXPECT_EQ(legacy.count(), 1);
 }
 
-TEST_F(Answers, NeedNotBeJson) {
+TEST_F(Answers, ThatNameNoOrderAreAFailureThatSaysSo) {
   proxy.start();
+  legacy.script("POST", "PO-1", {.body = "thanks"});
+  const Reply reply = proxy.post({"PO-1"});
+  EXPECT_EQ(reply.outcome(), "502 legacy-failed");
+  EXPECT_TRUE(contains(reply.body, "--legacy-id"));
+}
+
+TEST_F(Answers, CarryOneDateOfTheirOwn) {
+  proxy.start();
+  legacy.script("POST", "PO-1", {.headers = {{"Date", "Mon, 01 Jan 2001 00:00:00 GMT"}}});
+  const Reply reply = proxy.post({"PO-1"});
+  EXPECT_EQ(std::ranges::count(reply.headers, "Date", &Headers::value_type::first), 1);
+  EXPECT_TRUE(reply.header("Date").value().ends_with(" GMT"));
+  EXPECT_FALSE(contains(*reply.header("Date"), "2001"));
+}
+
+TEST_F(Answers, NeedNotBeJsonIfTheLegacyHasNoIds) {
+  proxy.start({{"legacy-id", "none"}});
   legacy.script("POST", "PO-1", {.body = "thanks", .headers = {{"Content-Type", "text/plain"}}});
   EXPECT_EQ(proxy.post({"PO-1"}).body, "thanks");
   const Json order = proxy.status("PO-1").json();
@@ -46,8 +63,8 @@ TEST_F(Answers, NeedNotBeJson) {
 
 TEST_F(Answers, ThatAreNotUtf8LeaveTheStatusValidJson) {
   proxy.start();
-  legacy.script("POST", "PO-1", {.body = "{\"name\":\"M\xfcller\"}"});
-  EXPECT_EQ(proxy.post({"PO-1"}).body, "{\"name\":\"M\xfcller\"}");
+  legacy.script("POST", "PO-1", {.body = "{\"id\":7,\"name\":\"M\xfcller\"}"});
+  EXPECT_EQ(proxy.post({"PO-1"}).body, "{\"id\":7,\"name\":\"M\xfcller\"}");
   EXPECT_EQ(proxy.status("PO-1").json()["state"], "confirmed");
 }
 
@@ -66,7 +83,7 @@ TEST_F(Answers, ARefusalIsReplayedOnlyUnderItsKey) {
 
 TEST_F(Answers, APassingRefusalIsNeverReplayed) {
   proxy.start();
-  for (const int status : {401, 403, 408, 425, 429}) {
+  for (const int status : {401, 403, 404, 405, 425, 429}) {
     const Order order{.reference = std::to_string(status), .key = std::to_string(status)};
     legacy.script("POST", order.reference, {.refuse = status});
     EXPECT_EQ(proxy.post(order).status, status);
@@ -150,7 +167,7 @@ TEST_F(Answers, ReachOnlyThoseWhoAskedWhileOthersHangUp) {
   proxy.start({{"deadline", "1m"}, {"settle", "1m"}});
   legacy.otherwise([](const Call&) { return Fault{.after = kHeld}; });
   std::map<std::string, Connection> staying;
-  for (int i = 0; i < 30; ++i) {
+  for (int i = 0; i < 14; ++i) {
     const std::string leaver = "leaves-" + std::to_string(i);
     const std::string stayer = "stays-" + std::to_string(i);
     Connection leaving = proxy.begin({leaver});
@@ -158,11 +175,11 @@ TEST_F(Answers, ReachOnlyThoseWhoAskedWhileOthersHangUp) {
     leaving.hang_up();
     staying.emplace(stayer, proxy.begin({stayer}));
   }
-  ASSERT_TRUE(arrives("POST", "", 60));
+  ASSERT_TRUE(arrives("POST", "", 28));
   legacy.release();
 
   for (auto& [reference, consumer] : staying) EXPECT_EQ(consumer.receive().json()["reference"], reference);
-  EXPECT_EQ(proxy.await("leaves-0", "confirmed"), "confirmed");
+  EXPECT_EQ(proxy.await("leaves-0", "unclaimed"), "unclaimed");
 }
 
 }  // namespace

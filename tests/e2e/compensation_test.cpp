@@ -112,7 +112,7 @@ TEST_F(Compensation, HoldsTheFenceWhileAnyDeleteMayStillLand) {
 TEST_F(Compensation, TriesAgainUntilTheDeleteWorks) {
   proxy.start();
   legacy.script("POST", "PO-1", {.status = 500});
-  for (const int status : {500, 429, 408}) legacy.script("DELETE", "PO-1", {.refuse = status});
+  for (const int status : {500, 429, 425}) legacy.script("DELETE", "PO-1", {.refuse = status});
   proxy.post({"PO-1"});
   EXPECT_EQ(proxy.await("PO-1", "compensated"), "compensated");
   EXPECT_EQ(legacy.count("DELETE"), 4);

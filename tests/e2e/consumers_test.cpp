@@ -93,10 +93,10 @@ TEST_F(RotatingTokens, NeverPurgeTheOrderOfAnEarlierToken) {
   EXPECT_EQ(proxy.post({"PO-1", "old"}).json()["id"], 1001);
 }
 
-TEST_F(RotatingTokens, GetAReplayWhenTheLookupVouchesForThem) {
+TEST_F(RotatingTokens, AreNewConsumersAndGetNoReplay) {
   proxy.start({{"lookup-url", lookup_url()}});
   ASSERT_EQ(proxy.post({"PO-1", "old"}).outcome(), "201");
-  EXPECT_EQ(proxy.post({"PO-1", "new"}).header("Idempotent-Replayed"), "true");
+  EXPECT_EQ(proxy.post({"PO-1", "new"}).outcome(), "409 reference-in-use");
   EXPECT_EQ(proxy.post({.reference = "PO-1", .client = "new", .quantity = 2}).outcome(),
             "409 reference-in-use");
   EXPECT_EQ(legacy.count("POST"), 1);

@@ -43,7 +43,7 @@ TEST_P(Disk, LetsNothingBeSentAndServiceResumesByItself) {
   EXPECT_EQ(refused.outcome(), "503 not-sent");
   EXPECT_TRUE(refused.header("Retry-After"));
   EXPECT_EQ(proxy.post({.reference = "PO-2", .headers = {{"Prefer", "respond-async"}}}).outcome(),
-            "503 not-sent");
+            "503 outcome-unknown");
   EXPECT_TRUE(readiness_becomes(503));
   EXPECT_EQ(proxy.get("/healthz").status, 200);
   EXPECT_EQ(legacy.count(), 0);

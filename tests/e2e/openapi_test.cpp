@@ -36,6 +36,7 @@ TEST_F(OpenApi, DescribesEveryRealAnswerAndNoOther) {
   EXPECT_EQ(ask("DELETE", "placed"), "204");
 
   EXPECT_EQ(place({".."}), "400 invalid-request");
+  EXPECT_EQ(place({.reference = "x", .headers = {{"Content-Encoding", "br"}}}), "415 unsupported-encoding");
   EXPECT_EQ(place({"anonymous", ""}), "401 no-client-key");
   EXPECT_EQ(ask("GET", "unknown"), "404 not-found");
   EXPECT_EQ(ask("PUT", "placed"), "405 method-not-allowed");

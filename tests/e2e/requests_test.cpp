@@ -23,12 +23,37 @@ TEST_F(Requests, ReachTheLegacyAsTheyCame) {
   EXPECT_EQ(sent.body, body);
   EXPECT_EQ(sent.header("X-Api-Key"), kAcme);
   EXPECT_EQ(sent.header("X-Region"), "eu");
+  EXPECT_EQ(sent.header("Accept-Encoding"), "identity");
   EXPECT_EQ(sent.header("Content-Type"), "application/json");
   EXPECT_EQ(sent.header("Host"), "127.0.0.1:" + std::to_string(legacy.port()));
-  for (const char* name :
-       {"Idempotency-Key", "Prefer", "Accept-Encoding", "X-One-Hop", "Keep-Alive", "Accept"}) {
+  for (const char* name : {"Idempotency-Key", "Prefer", "X-One-Hop", "Keep-Alive", "Accept"}) {
     EXPECT_EQ(sent.header(name), std::nullopt) << name;
   }
+}
+
+TEST_F(Requests, MayNameAWholeUrl) {
+  proxy.start();
+  ASSERT_EQ(proxy.post({.reference = "PO-1", .target = "http://orders.example/v2/order?a=1"}).outcome(),
+            "201");
+  EXPECT_EQ(legacy.calls().at(0).target, "/v1/service/order?a=1");
+}
+
+TEST_F(Requests, AreRefusedIfTheLegacyWouldCutTheirReference) {
+  proxy.start({{"reference-length", "5"}});
+  EXPECT_EQ(proxy.post({"Größe"}).outcome(), "201");
+  EXPECT_TRUE(contains(proxy.post({"Größer"}).body, "--reference-length"));
+  EXPECT_EQ(legacy.count(), 1);
+}
+
+TEST_F(Requests, AreRefusedIfTheyHoldSeveralOrdersOrAreCompressed) {
+  proxy.start({{"reference", "/0/orderRef"}});
+  const Reply several = post_body(R"([{"orderRef":"PO-1"},{"orderRef":"PO-2"}])");
+  EXPECT_EQ(several.outcome(), "400 invalid-request");
+  EXPECT_TRUE(contains(several.body, "several orders"));
+  const Reply compressed = proxy.post({.headers = {{"Content-Encoding", "gzip"}}, .body = "\x1f\x8b"});
+  EXPECT_EQ(compressed.outcome(), "415 unsupported-encoding");
+  EXPECT_TRUE(contains(compressed.body, "gzip"));
+  EXPECT_EQ(legacy.count(), 0);
 }
 
 TEST_F(Requests, HaveTheSamePayloadWhateverTheirSpelling) {

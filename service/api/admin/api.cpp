@@ -27,6 +27,8 @@ std::string status(const db::Location& ledger, const Vitals& vitals) {
   return json_object({{"ledger", RawJson{reports::to_json(reports::gauges(*db::open_reader(ledger)))}},
                       {"ledger_writable", vitals.ledger_is_writable},
                       {"open_breakers", vitals.coordinator.open_breakers},
+                      {"concurrency_limit", vitals.coordinator.concurrency_limit},
+                      {"rate_limit", vitals.coordinator.lowest_rate()},
                       {"deadline_ms", vitals.policy.deadline.count()},
                       {"settle_ms", vitals.policy.settle.count()}});
 }

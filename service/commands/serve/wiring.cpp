@@ -30,7 +30,7 @@ Coordinator::Settings coordinator_settings(const Settings& settings) {
   const Breaker::Settings breaker{.failures = settings.breaker_failures,
                                   .cooldown = std::min<Duration>(policy.deadline, std::chrono::seconds{5}),
                                   .deadline = policy.deadline};
-  return {policy, {settings.max_in_flight, settings.max_deletes, breaker}};
+  return {policy, {settings.max_in_flight, settings.max_deletes, breaker, settings.max_rate}};
 }
 
 HttpServer::Settings server_settings(const Settings& settings) {

@@ -7,12 +7,30 @@ namespace order_proxy {
 using protocol::Lane;
 using Status = Admission::Entry::Status;
 
+namespace {
+
+ConcurrencyLimit::Outcome outcome_of(const Admission::Entry& entry) {
+  if (entry.took == Duration::zero()) return ConcurrencyLimit::Outcome::no_sample;
+  return entry.health == Health::bad ? ConcurrencyLimit::Outcome::failed
+                                     : ConcurrencyLimit::Outcome::answered;
+}
+
+}  // namespace
+
 Admission::Admission(const Settings& settings, Clock& clock, Observer& observer)
-    : settings_(settings), clock_(clock), breaker_(settings.breaker, observer) {}
+    : settings_(settings),
+      clock_(clock),
+      breaker_(settings.breaker, observer),
+      concurrency_(settings.max_in_flight, settings.breaker.deadline),
+      timer_(clock) {
+  pacer_.set_max_rate(settings.max_rate);
+}
 
 void Admission::configure(const Settings& settings) {
   settings_ = settings;
   breaker_.configure(settings.breaker);
+  concurrency_.configure(settings.max_in_flight, settings.breaker.deadline);
+  pacer_.set_max_rate(settings.max_rate);
   serve();
 }
 
@@ -38,6 +56,7 @@ void Admission::release(Entry& entry) {
   });
   if (entry.request.lane != Lane::compensation) {
     breaker_.end(entry.trial, entry.request.consumer, entry.health, clock_.now());
+    concurrency_.end(entry.sample, outcome_of(entry), entry.took, clock_.now());
   }
   serve();
 }
@@ -56,54 +75,77 @@ void Admission::update(const protocol::PermitRequest& request, const std::functi
 
 int Admission::free_slots(Lane lane) const {
   if (lane == Lane::compensation) return settings_.max_deletes - in_use(lane);
-  const int free = settings_.max_in_flight - in_use(Lane::order) - in_use(Lane::queue);
+  const int free = concurrency_.limit() - in_use(Lane::order) - in_use(Lane::queue);
   if (lane == Lane::order) return free;
-  return std::min(free, std::max(1, settings_.max_in_flight * 3 / 4) - in_use(lane));
+  return std::min(free, std::max(1, concurrency_.limit() * 3 / 4) - in_use(lane));
 }
 
-Admission::Entry* Admission::next_in_line() {
+Admission::Entry* Admission::next_in_line(Instant& wake_at) {
+  const Instant now = clock_.now();
   const Rank* best = nullptr;
   for (const Lane candidate : {Lane::order, Lane::queue, Lane::compensation}) {
-    const auto& waiting = lane(candidate).waiting;
-    if (waiting.empty()) continue;
-    const Rank& rank = *waiting.begin();
-    const int held = std::get<int>(rank);
     const int free = free_slots(candidate);
-    const bool may_take = held == 0 ? free > 0 : free > 1 && held < 7 * free;
-    if (may_take && (best == nullptr || rank < *best)) best = &rank;
+    for (const Rank& rank : lane(candidate).waiting) {
+      const int held = std::get<int>(rank);
+      const bool may_take = held == 0 ? free > 0 : free > 1 && held < 7 * free;
+      if (!may_take) break;
+      const Instant start = pacer_.next_start(std::get<Share*>(rank)->line.begin()->second->request.consumer);
+      if (start <= now) {
+        if (best == nullptr || rank < *best) best = &rank;
+        break;
+      }
+      wake_at = std::min(wake_at, start);
+    }
   }
   return best == nullptr ? nullptr : std::get<Share*>(*best)->line.begin()->second;
 }
 
-// Compensation goes on whatever the breaker says: it is what cleans up after an outage.
+// Compensation is never refused, only kept waiting: it is what cleans up after an outage.
+std::optional<protocol::Refused> Admission::refusal(const protocol::PermitRequest& request) {
+  using Cause = protocol::Refused::Cause;
+  if (request.lane == Lane::compensation) return std::nullopt;
+  const Instant now = clock_.now();
+  const Instant held_until = pacer_.held_until(request.consumer);
+  if (held_until > now + settings_.breaker.deadline / 2)
+    return protocol::Refused{Cause::retry_after, std::chrono::ceil<Duration>(held_until - now)};
+  if (const auto wait = breaker_.refusal(request.consumer, now))
+    return protocol::Refused{Cause::breaker, *wait};
+  return std::nullopt;
+}
+
 bool Admission::refuse(Entry& entry) {
-  if (entry.request.lane == Lane::compensation) return false;
-  const auto wait = breaker_.refusal(entry.request.consumer, clock_.now());
-  if (!wait) return false;
+  entry.refusal = refusal(entry.request);
+  if (!entry.refusal) return false;
   entry.status = Status::refused;
-  entry.refused_for = *wait;
   entry.on_decided();
   return true;
 }
 
+void Admission::grant(Entry& entry) {
+  const protocol::PermitRequest& request = entry.request;
+  const Instant now = clock_.now();
+  ++lane(request.lane).in_use;
+  pacer_.start_order(request.consumer, now);
+  if (request.lane != Lane::compensation) {
+    entry.trial = breaker_.begin(request.consumer, now, request.lane == Lane::order);
+    entry.sample = concurrency_.begin(in_use(Lane::order) + in_use(Lane::queue), now);
+  }
+  entry.status = Status::granted;
+  entry.on_decided();
+}
+
 void Admission::serve() {
-  while (Entry* entry = next_in_line()) {
-    const protocol::PermitRequest& request = entry->request;
+  Instant wake_at = Instant::max();
+  while (Entry* entry = next_in_line(wake_at)) {
     const bool granted = !refuse(*entry);
-    update(request, [&](Share& share) {
+    update(entry->request, [&](Share& share) {
       share.line.erase(entry->place);
       share.turn = ++counter_;
       share.held += granted ? 1 : 0;
     });
-    if (!granted) continue;
-
-    ++lane(request.lane).in_use;
-    if (request.lane != Lane::compensation) {
-      entry->trial = breaker_.begin(request.consumer, clock_.now(), request.lane == Lane::order);
-    }
-    entry->status = Status::granted;
-    entry->on_decided();
+    if (granted) grant(*entry);
   }
+  if (wake_at != Instant::max()) timer_.at(wake_at, [this] { serve(); });
 }
 
 }  // namespace order_proxy

@@ -6,12 +6,15 @@
 #include <set>
 
 #include "core/coordinator/breaker.hpp"
+#include "core/coordinator/concurrency_limit.hpp"
+#include "core/coordinator/pacer.hpp"
 #include "core/protocol/step.hpp"
 #include "order_proxy/clock.hpp"
 
 namespace order_proxy {
 
-/// Shares out the slots for calls to the legacy.
+/// Shares out the slots for calls to the legacy: as many as `ConcurrencyLimit` finds, as fast as `Pacer`
+/// allows.
 ///
 /// A free slot goes to the waiting consumer that holds the fewest, so a flood delays others by about one
 /// call. No consumer gets more than seven times what stays free, nor the last slot if it has one, so calls
@@ -22,6 +25,7 @@ class Admission {
     int max_in_flight = 256;
     int max_deletes = 32;
     Breaker::Settings breaker;
+    double max_rate = 0;  ///< Calls a second, or 0 for no limit.
   };
 
   /// A place in line, and then a slot.
@@ -29,10 +33,13 @@ class Admission {
     protocol::PermitRequest request;
     std::function<void()> on_decided;  ///< May run within any call on the admission.
     enum class Status { in_line, granted, refused } status = Status::in_line;
-    Duration refused_for{};
-    Health health = Health::unknown;  ///< Its owner's report.
+    std::optional<protocol::Refused> refusal;
+    // What its owner reports of the calls that it made.
+    Health health = Health::unknown;
+    Duration took{};
     std::uint64_t place = 0;
     Breaker::TrialId trial = 0;
+    ConcurrencyLimit::SampleId sample = 0;
   };
 
   Admission(const Settings& settings, Clock& clock, Observer& observer);
@@ -42,6 +49,12 @@ class Admission {
   void enter(Entry& entry);
   void release(Entry& entry);
 
+  /// Why a request for a slot would be refused at once, if it would.
+  std::optional<protocol::Refused> refusal(const protocol::PermitRequest& request);
+
+  Pacer& pacer() { return pacer_; }
+  [[nodiscard]] const Pacer& pacer() const { return pacer_; }
+  [[nodiscard]] const ConcurrencyLimit& concurrency() const { return concurrency_; }
   Breaker& breaker() { return breaker_; }
   [[nodiscard]] const Breaker& breaker() const { return breaker_; }
   [[nodiscard]] int in_use(protocol::Lane lane) const {
@@ -66,13 +79,18 @@ class Admission {
   /// Changes a share, and keeps its rank in step.
   void update(const protocol::PermitRequest& request, const std::function<void(Share&)>& change);
   [[nodiscard]] int free_slots(protocol::Lane lane) const;
-  Entry* next_in_line();
+  /// Lowers `wake_at` to the time at which the pacer lets a consumer that waits go on.
+  Entry* next_in_line(Instant& wake_at);
   bool refuse(Entry& entry);
+  void grant(Entry& entry);
   void serve();
 
   Settings settings_;
   Clock& clock_;
   Breaker breaker_;
+  ConcurrencyLimit concurrency_;
+  Pacer pacer_;
+  Timer timer_;
   std::array<LaneState, 3> lanes_;
   std::uint64_t counter_ = 0;
 };

@@ -36,6 +36,11 @@ std::optional<Duration> Breaker::refusal_of(Circuit& circuit, const ConsumerId& 
 
 // Both circuits are asked each time, so that they cool down together and not one after the other.
 std::optional<Duration> Breaker::refusal(const ConsumerId& consumer, Instant now) {
+  // A consumer whose own orders are bad must not take every probe, so after its failure others go first.
+  const Instant others_first_until = shared_.probe_at.value_or(now) + settings_.cooldown / 4;
+  if (shared_.probe_at && consumer == shared_.failed_prober && now >= *shared_.probe_at &&
+      now < others_first_until)
+    return std::chrono::ceil<Duration>(others_first_until - now);
   const auto own = by_consumer_.find(consumer);
   return std::max(refusal_of(shared_, {}, now),
                   own == by_consumer_.end() ? std::nullopt : refusal_of(own->second, consumer, now));
@@ -60,6 +65,7 @@ void Breaker::record(Circuit& circuit, const ConsumerId& owner, TrialId id, Heal
   const auto trial = std::ranges::lower_bound(trials, id, {}, &Trial::id);
   if (trial == trials.end() || trial->id != id) return;
 
+  const ConsumerId trial_consumer = trial->consumer;
   if (health == Health::good) {
     trials.erase(trials.begin(), trial + 1);
     if (!circuit.probe_at) return;
@@ -73,6 +79,7 @@ void Breaker::record(Circuit& circuit, const ConsumerId& owner, TrialId id, Heal
     trial->health = health;
   }
   if (circuit.probe_at && circuit.probe == id) {
+    circuit.failed_prober = health == Health::bad ? trial_consumer : ConsumerId{};
     circuit.probe_at = health == Health::unknown ? now : now + settings_.cooldown;
   }
 }

@@ -53,6 +53,7 @@ class Breaker {
     std::deque<Trial> trials;         ///< Started since the last good one.
     std::optional<Instant> probe_at;  ///< Set while the circuit is open.
     TrialId probe = 0;
+    ConsumerId failed_prober;  ///< Its order was the last probe, and may be to blame for that failing.
     Instant last_used;
   };
 

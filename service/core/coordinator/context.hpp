@@ -14,10 +14,11 @@ namespace order_proxy {
 
 class FenceRunner;
 
-/// What all runners share, and the two things that they ask of their coordinator.
+/// What all runners share, and what they ask of their coordinator.
 struct Context {
   Policy policy;
   bool draining = false;
+  bool paused = false;  ///< By an operator, as the ledger last said.
   Clock& clock;
   Ledger& ledger;
   Legacy& legacy;
@@ -29,6 +30,8 @@ struct Context {
   std::function<void(FenceRunner&)> schedule;
   /// An order has entered or left the queue.
   std::function<void()> queue_moved;
+  /// The ledger has said whether calls are paused.
+  std::function<void(bool)> set_paused;
 };
 
 }  // namespace order_proxy

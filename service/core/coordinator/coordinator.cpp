@@ -22,7 +22,8 @@ Coordinator::Coordinator(const Settings& settings, Clock& clock, Ledger& ledger,
                .admission = {settings.admission, clock, observer},
                .ids = protocol::Ids{seed},
                .schedule = [this](FenceRunner& runner) { schedule(runner); },
-               .queue_moved = [this] { dispatcher_.nudge(); }},
+               .queue_moved = [this] { dispatcher_.nudge(); },
+               .set_paused = [this](bool paused) { set_paused(paused); }},
       dispatcher_(context_, [this](const DueOrder& due) { runner_for(due.fence).dispatch(due.id); }),
       run_timer_(clock),
       tick_timer_(clock) {
@@ -56,13 +57,22 @@ void Coordinator::drain(std::function<void()> done) {
   run_timer_.after({}, [this] { run_scheduled(); });
 }
 
+double Coordinator::Vitals::lowest_rate() const {
+  double lowest = max_rate;
+  for (const auto& [consumer, rate] : slowed) lowest = lowest == 0 ? rate : std::min(lowest, rate);
+  return lowest;
+}
+
 Coordinator::Vitals Coordinator::vitals() const {
   const Admission& admission = context_.admission;
   Vitals vitals{
       .fences = runners_.size(),
       .posts_in_flight = admission.in_use(protocol::Lane::order) + admission.in_use(protocol::Lane::queue),
       .deletes_in_flight = admission.in_use(protocol::Lane::compensation),
-      .open_breakers = admission.breaker().open_circuits()};
+      .open_breakers = admission.breaker().open_circuits(),
+      .concurrency_limit = admission.concurrency().limit(),
+      .max_rate = admission.pacer().max_rate(),
+      .slowed = admission.pacer().rates()};
   for (const auto& [name, runner] : runners_) vitals.waiting_requests += runner->callers();
   return vitals;
 }
@@ -99,6 +109,7 @@ void Coordinator::run_scheduled() {
 // The survey goes on during a drain, since it is also how a ledger reports commits that it has lost.
 void Coordinator::tick() {
   context_.admission.breaker().sweep(context_.clock.now());
+  context_.admission.pacer().sweep(context_.clock.now());
   dispatcher_.tick();
   context_.ledger.survey([this](std::optional<Survey> survey) {
     if (survey && !context_.draining) on_surveyed(*survey);
@@ -106,11 +117,17 @@ void Coordinator::tick() {
   });
 }
 
+void Coordinator::set_paused(bool paused) {
+  if (std::exchange(context_.paused, paused) == paused) return;
+  for (const auto& [name, runner] : runners_) runner->wake();
+}
+
 void Coordinator::on_surveyed(const Survey& survey) {
+  set_paused(survey.paused);
   for (const auto& [name, runner] : runners_) {
-    if (runner->active_version() && !survey.contains(name)) runner->refresh();
+    if (runner->active_version() && !survey.active.contains(name)) runner->refresh();
   }
-  for (const auto& [name, version] : survey) {
+  for (const auto& [name, version] : survey.active) {
     FenceRunner& runner = runner_for(name);
     if (runner.active_version() != version) runner.refresh();
   }

@@ -27,6 +27,12 @@ class Coordinator {
     int posts_in_flight = 0;
     int deletes_in_flight = 0;
     int open_breakers = 0;
+    int concurrency_limit = 0;
+    double max_rate = 0;                  ///< Calls a second, or 0 for no limit.
+    std::map<ConsumerId, double> slowed;  ///< The same, for each consumer that the legacy has told "later".
+
+    /// Of all the rates in force, or 0.
+    [[nodiscard]] double lowest_rate() const;
   };
 
   /// The seams outlive the coordinator, and do not call back once it is gone. `seed` must differ between
@@ -48,6 +54,7 @@ class Coordinator {
   void schedule(FenceRunner& runner);
   void run_scheduled();
   void tick();
+  void set_paused(bool paused);
   void on_surveyed(const Survey& survey);
 
   Context context_;

@@ -39,14 +39,14 @@ void Dispatcher::forget(const FenceName& fence) {
   if (held == 0) bytes_by_consumer_.erase(order.consumer);
 }
 
-void Dispatcher::fetch(bool despite_breaker) {
-  if (context_.draining || std::exchange(fetching_, true)) return;
+void Dispatcher::fetch(bool despite_refusal) {
+  if (context_.draining || context_.paused || std::exchange(fetching_, true)) return;
   context_.ledger.due(
-      context_.clock.wall(), batch_, [this, despite_breaker](std::optional<std::vector<DueOrder>> due) {
+      context_.clock.wall(), batch_, [this, despite_refusal](std::optional<std::vector<DueOrder>> due) {
         fetching_ = false;
         if (!due) return;
         for (const DueOrder& order : *due) {
-          if (despite_breaker || !context_.admission.breaker().refusal(order.consumer, context_.clock.now()))
+          if (despite_refusal || !context_.admission.refusal({order.consumer, protocol::Lane::queue}))
             offer(order);
         }
       });

@@ -14,7 +14,8 @@ class Dispatcher {
       : context_(context), dispatch_(std::move(dispatch)), timer_(context.clock) {}
 
   void set_batch(std::size_t orders) { batch_ = orders; }
-  /// Looks for due orders now. Also offers orders whose breaker is open, so that they can run out of time.
+  /// Looks for due orders now. Also offers orders that would be refused a slot, so that they can run out of
+  /// time.
   void tick();
   /// Looks for due orders soon.
   void nudge();
@@ -22,7 +23,7 @@ class Dispatcher {
   void forget(const FenceName& fence);
 
  private:
-  void fetch(bool despite_breaker);
+  void fetch(bool despite_refusal);
   void offer(const DueOrder& due);
 
   Context& context_;

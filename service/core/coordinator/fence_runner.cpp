@@ -15,12 +15,6 @@ constexpr Duration kPauseAfterFailure = 250ms;
 /// How often a request that waits on another replica's work looks at the ledger.
 constexpr Duration kPoll = 100ms;
 
-Health health_of(Verb verb, const CallResult& result) {
-  if (result.meaning == Meaning::unsent) return Health::unreachable;
-  if (result.meaning == Meaning::failed || result.meaning == Meaning::unknown) return Health::bad;
-  return verb == Verb::post ? Health::good : Health::unknown;
-}
-
 }  // namespace
 
 FenceRunner::FenceRunner(Context& context, FenceName name)
@@ -80,7 +74,8 @@ bool FenceRunner::is_quiet() const {
 }
 
 bool FenceRunner::is_idle() const {
-  return is_quiet() && !stale_ && !woken_ && permits_.empty() && !active_version();
+  return is_quiet() && !stale_ && !woken_ && permits_.empty() && !active_version() &&
+         memory_.abandoned.empty();
 }
 
 void FenceRunner::load() {
@@ -99,6 +94,7 @@ void FenceRunner::load() {
 void FenceRunner::on_loaded(std::optional<Loaded> loaded) {
   if (!loaded) return on_ledger_trouble();
   busy_ = false;
+  context_.set_paused(loaded->paused);
 
   // A commit that did not report success may have landed all the same. Its version tells.
   std::optional<Proposal> proposal = std::exchange(proposal_, std::nullopt);
@@ -122,14 +118,17 @@ void FenceRunner::take_step() {
   woken_ = false;
   const std::vector<protocol::Slot> slots = permits_.slots();
   const WallTime wall = context_.clock.wall();
-  protocol::Step step = protocol::take_step(*fence_, memory_, inbox_,
-                                            {.policy = context_.policy,
-                                             .now = context_.clock.now(),
-                                             .wall = wall,
-                                             .entropy = context_.ids.entropy(),
-                                             .fresh_id = context_.ids.orders(wall, callers_.size()),
-                                             .draining = context_.draining,
-                                             .slots = slots});
+  protocol::Step step =
+      protocol::take_step(*fence_, memory_, inbox_,
+                          {.policy = context_.policy,
+                           .now = context_.clock.now(),
+                           .wall = wall,
+                           .entropy = context_.ids.entropy(),
+                           .fresh_id = context_.ids.orders(wall, callers_.size()),
+                           .draining = context_.draining,
+                           .paused = context_.paused,
+                           .usual_latency = context_.admission.concurrency().usual_latency(),
+                           .slots = slots});
   Proposal proposal{fence_, std::move(step.memory), step.writes.events, std::move(step.effects),
                     inbox_.size()};
   if (!step.changes_fence()) return adopt(std::move(proposal));
@@ -157,7 +156,8 @@ void FenceRunner::on_ledger_trouble() {
   timer_.after(kPauseAfterFailure, [this] {
     busy_ = false;
     // A runner with nothing to remember is cleared, or a long outage would leave one for every request.
-    stale_ = !is_quiet() || proposal_ || !memory_.waiters.empty() || !permits_.empty() || active_version();
+    stale_ = !is_quiet() || proposal_ || !memory_.waiters.empty() || !memory_.abandoned.empty() ||
+             !permits_.empty() || active_version();
     woken_ = false;
     context_.schedule(*this);
   });
@@ -177,7 +177,7 @@ void FenceRunner::adopt(Proposal proposal) {
   }
   for (protocol::Send& send : proposal.effects.sends) transmit(std::move(send));
   for (const protocol::Answer& told : proposal.effects.answers) answer(told.request, told.reply);
-  permits_.keep(proposal.effects.wants);
+  permits_.keep(proposal.effects.wants, proposal.effects.holds);
   arm(proposal.effects.wake);
   context_.schedule(*this);
 }
@@ -234,22 +234,42 @@ void FenceRunner::turn_away(RequestPtr request) {
 }
 
 void FenceRunner::transmit(protocol::Send send) {
-  const Verb verb = send.call.verb;
-  const auto permit = permits_.begin_call(send.permit, verb);
-  const Instant now = context_.clock.now();
-  if (now > send.call.send_by || (send.on_behalf_of && find_caller(send.on_behalf_of) == callers_.end())) {
-    permits_.end_call(permit, Health::unknown);
-    return enqueue(
-        protocol::CallEnded{send.id, {.cause = "its intent became durable too late", .ended = now}});
-  }
   ++calls_;
+  const auto permit = permits_.begin_call(send.permit);
+  await_turn(permit, std::make_shared<protocol::Send>(std::move(send)));
+}
+
+void FenceRunner::await_turn(Permits::Handle permit, const std::shared_ptr<protocol::Send>& send) {
+  const Instant now = context_.clock.now();
+  const Instant latest = std::min(send->call.send_by, now + context_.policy.deadline / 2);
+  if (now > latest) return drop(permit, *send, "its intent became durable too late");
+  const auto turn = context_.admission.pacer().take_turn(send->permit.consumer, now, latest);
+  if (!turn) return drop(permit, *send, "its turn under the legacy's rate limit would have come too late");
+  if (*turn <= now) return call_legacy(permit, std::move(*send));
+  permit->turn.emplace(context_.clock).at(*turn, [this, permit, send] {
+    // The legacy may have asked for a pause in the meantime.
+    const bool is_held = context_.admission.pacer().held_until(send->permit.consumer) > context_.clock.now();
+    is_held ? await_turn(permit, send) : call_legacy(permit, std::move(*send));
+  });
+}
+
+void FenceRunner::call_legacy(Permits::Handle permit, protocol::Send send) {
+  if (send.on_behalf_of && find_caller(send.on_behalf_of) == callers_.end())
+    return drop(permit, send, "its request had been answered before it could leave");
+  const Verb verb = send.call.verb;
   context_.legacy.call(std::move(send.call), [this, permit, verb, id = send.id](CallResult result) {
     --calls_;
-    permits_.end_call(permit, health_of(verb, result));
+    permits_.end_call(permit, verb, result);
     if (result.meaning != Meaning::found) return enqueue(protocol::CallEnded{id, std::move(result)});
     finds_.emplace_back(protocol::CallEnded{id, std::move(result)});
     refresh();
   });
+}
+
+void FenceRunner::drop(Permits::Handle permit, const protocol::Send& send, std::string cause) {
+  --calls_;
+  permits_.drop_call(permit);
+  enqueue(protocol::CallEnded{send.id, {.cause = std::move(cause), .ended = context_.clock.now()}});
 }
 
 }  // namespace order_proxy

@@ -82,6 +82,10 @@ class FenceRunner {
   void turn_away(protocol::RequestPtr request);
 
   void transmit(protocol::Send send);
+  void await_turn(Permits::Handle permit, const std::shared_ptr<protocol::Send>& send);
+  void call_legacy(Permits::Handle permit, protocol::Send send);
+  /// The call does not leave.
+  void drop(Permits::Handle permit, const protocol::Send& send, std::string cause);
 
   Context& context_;
   std::shared_ptr<const Fence> fence_;  ///< As last known to be durable.

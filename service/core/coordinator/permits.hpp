@@ -14,8 +14,8 @@ class Permits {
  public:
   struct Permit {
     Admission::Entry entry;
-    int calls = 0;
-    bool spent = false;  ///< On a POST or DELETE.
+    bool in_call = false;
+    std::optional<Timer> turn;  ///< Of a call that the pacer keeps waiting.
   };
   using Handle = std::list<Permit>::iterator;
 
@@ -24,16 +24,19 @@ class Permits {
       : admission_(admission), on_decided_(std::move(on_decided)) {}
 
   [[nodiscard]] bool empty() const { return permits_.empty(); }
+  /// The decisions that the protocol can act on. A slot is not among them while a call uses it.
   [[nodiscard]] std::vector<protocol::Slot> slots() const;
-  /// Asks for the slots that are wanted, and gives up the others as soon as no call uses them.
-  void keep(std::span<const protocol::PermitRequest> wants);
+  /// Asks for the slots that are wanted, and gives up those that are neither wanted, held nor in a call.
+  void keep(std::span<const protocol::PermitRequest> wants, std::span<const protocol::PermitRequest> holds);
 
-  Handle begin_call(const protocol::PermitRequest& request, Verb verb);
-  /// A slot that was spent is free at once, without waiting for the ledger.
-  void end_call(Handle permit, Health health);
+  Handle begin_call(const protocol::PermitRequest& request);
+  /// After a lookup the slot stays, for the call that may follow. Else it is free at once.
+  void end_call(Handle permit, Verb verb, const CallResult& result);
+
+  void drop_call(Handle permit) { release(permit); }
 
  private:
-  Handle find_unspent(const protocol::PermitRequest& request);
+  Handle find_idle(const protocol::PermitRequest& request);
   Handle release(Handle permit);
 
   Admission& admission_;

@@ -86,7 +86,7 @@ void serve_cancel(StepBuilder& step, Waiter& waiter) {
     step.answer(waiter, Gone{});  // Settled, or already placed anew.
   } else if (post_is_open(*order) ||
              order->progress.compensation.deletion == Compensation::Deletion::may_have_worked ||
-             waiter.hung_up) {
+             waiter.hung_up || step.paused) {
     step.answer(waiter, standing(*order, true));  // It may take a whole window: not worth the wait.
   }
 }

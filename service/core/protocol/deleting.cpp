@@ -131,7 +131,9 @@ void compensate(StepBuilder& step, Order& order) {
   if (const auto reason = objection_to_delete(step, order)) return stick(step, order, *reason);
   if (const auto reason = reason_to_look(step, order); reason && !step.policy.has_lookup)
     return stick(step, order, *reason);
-  if (step.draining || !backoff_is_over(step, order)) return;
+  // A pause uses up no window of doubt: that starts anew afterwards.
+  if (step.paused) step.watch(order).doubt_until.reset();
+  if (step.draining || step.paused || !backoff_is_over(step, order)) return;
 
   const Watch& watch = step.watch(order);
   if (watch.to_verify) return verify_delete(step, order);

@@ -9,36 +9,76 @@ namespace {
 
 constexpr Duration kFirstLookAgain{100};
 
+/// A failure that nobody waited for is no reason to refuse the next request.
+bool is_of_use(const Lookup& lookup) {
+  return !lookup.result || !is_inconclusive(lookup.result->meaning);
+}
+
 }  // namespace
 
-std::optional<CallResult> look_up(StepBuilder& step, std::optional<Lookup>& lookup, Call call,
-                                  const PermitRequest& permit) {
-  if (lookup && !lookup->result) return std::nullopt;
+const CallResult* result_of(const StepBuilder& step, std::optional<Lookup>& lookup) {
+  // A result that has waited out a pause, or an outage of the ledger, says little about now.
+  if (lookup && lookup->result && step.now - lookup->result->ended > step.policy.deadline) lookup.reset();
+  return lookup && lookup->result ? &*lookup->result : nullptr;
+}
 
-  // A result that has waited out a ledger's outage says little about now.
-  if (lookup && step.now - lookup->result->ended <= step.policy.deadline) {
-    return std::exchange(lookup, std::nullopt)->result;
-  }
-  lookup = Lookup{.id = {.serial = ++step.memory.lookups}};
+bool needs_call(StepBuilder& step, const std::optional<Lookup>& lookup, const PermitRequest& permit) {
+  if (lookup) step.hold(permit);
+  return !lookup || step.reached(lookup->overdue_at);
+}
+
+void send_lookup(StepBuilder& step, std::optional<Lookup>& lookup, Call call, const PermitRequest& permit) {
+  if (!lookup) lookup.emplace();
+  const Duration patience = std::max(step.policy.deadline, 2 * step.usual_latency) *
+                            (1L << std::min(std::ssize(lookup->serials), 10L));
+  // A queued order has nobody waiting, so its lookup takes as long as it takes.
+  lookup->overdue_at = permit.lane == Lane::queue ? Instant::max() : step.now + patience;
+  lookup->serials.push_back(++step.memory.lookups);
   call.verb = Verb::lookup;
-  call.timeout = std::chrono::ceil<Duration>(call.send_by - step.now);
-  step.send({lookup->id, std::move(call), permit});
-  return std::nullopt;
+  call.timeout = step.policy.settle;
+  step.send({{.serial = step.memory.lookups}, std::move(call), permit});
+  step.pass_again();
+}
+
+void note_result(Lookup& lookup, const CallEnded& ended) {
+  if (!lookup.result && std::ranges::count(lookup.serials, ended.id.serial) > 0) lookup.result = ended.result;
+}
+
+void take_over_lookup(StepBuilder& step, Waiter& waiter) {
+  const Request& request = *waiter.request;
+  auto& abandoned = step.memory.abandoned;
+  const auto found = std::ranges::find_if(abandoned, [&](const AbandonedLookup& one) {
+    return one.consumer == request.consumer && one.reference == request.reference &&
+           one.client_keys == request.envelope->client_keys && is_of_use(one.lookup);
+  });
+  if (waiter.lookup || found == abandoned.end()) return;
+  waiter.lookup = std::move(found->lookup);
+  abandoned.erase(found);
+}
+
+void forget_abandoned_lookups(StepBuilder& step) {
+  std::erase_if(step.memory.abandoned, [&](const AbandonedLookup& one) {
+    const auto& result = one.lookup.result;
+    return !is_of_use(one.lookup) || (result && step.reached(result->ended + step.policy.deadline));
+  });
 }
 
 std::optional<CallResult> look_for(StepBuilder& step, Order& order, bool at_delete_url) {
   Watch& watch = step.watch(order);
+  if (result_of(step, watch.lookup) != nullptr) return std::exchange(watch.lookup, std::nullopt)->result;
+
   const PermitRequest permit{order.consumer, Lane::compensation};
-  if (step.draining || (watch.look_at && !step.reached(*watch.look_at)) || step.slot(permit) == nullptr)
-    return std::nullopt;
-  return look_up(step, watch.lookup,
-                 {.reference = order.reference,
-                  .legacy_id = order.legacy_id,
-                  .envelope = order.envelope,
-                  .at_delete_url = at_delete_url,
-                  .as_service = order.progress.compensation.credential == Compensation::Credential::service,
-                  .send_by = step.now + step.policy.deadline},
-                 permit);
+  if (step.draining || (watch.look_at && !step.reached(*watch.look_at))) return std::nullopt;
+  if (!needs_call(step, watch.lookup, permit) || step.slot(permit) == nullptr) return std::nullopt;
+  send_lookup(step, watch.lookup,
+              {.reference = order.reference,
+               .legacy_id = order.legacy_id,
+               .envelope = order.envelope,
+               .at_delete_url = at_delete_url,
+               .as_service = order.progress.compensation.credential == Compensation::Credential::service,
+               .send_by = step.now + step.policy.deadline},
+              permit);
+  return std::nullopt;
 }
 
 void look_again_later(StepBuilder& step, const Order& order, Duration at_least, Duration at_most) {
@@ -52,6 +92,9 @@ void void_lookups(StepBuilder& step, Party party) {
   for (Waiter& waiter : step.memory.waiters) {
     if (share_a_fence({waiter.request->consumer, step.policy.scope}, party)) waiter.lookup.reset();
   }
+  std::erase_if(step.memory.abandoned, [&](const AbandonedLookup& one) {
+    return share_a_fence({one.consumer, step.policy.scope}, party);
+  });
   for (auto& [id, watch] : step.memory.watches) {
     const Order* order = step.fence.find(id);
     if (order == nullptr || !share_a_fence(party_of(*order), party)) continue;

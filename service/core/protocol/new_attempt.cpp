@@ -5,7 +5,9 @@
 namespace order_proxy::protocol {
 namespace {
 
-Party party_of(const StepBuilder& step, const Request& request) {
+constexpr Duration kRetryAfterPause = std::chrono::seconds{5};
+
+Party party_asking(const StepBuilder& step, const Request& request) {
   return {request.consumer, step.policy.scope};
 }
 
@@ -14,22 +16,41 @@ bool is_out_of_patience(StepBuilder& step, const Waiter& waiter) {
   return step.reached(std::min(waiter.since + step.policy.deadline / 2, waiter.request->deadline));
 }
 
+/// Where calls are slow, a request waits less for its slot: it leaves them half as long again as they usually
+/// take.
+Instant last_start(const StepBuilder& step, const Waiter& waiter) {
+  const Duration deadline = step.policy.deadline;
+  const Duration spare = deadline - step.usual_latency * 3 / 2;
+  // If no attempt can be in time anyway, a wait does no harm.
+  const Duration patience =
+      step.usual_latency >= deadline ? deadline / 2 : std::clamp(spare, deadline / 10, deadline / 2);
+  return std::min(waiter.since + patience, waiter.request->deadline);
+}
+
 bool another_is_looking(const StepBuilder& step, const Waiter& waiter) {
   return std::ranges::any_of(step.memory.waiters, [&](const Waiter& other) {
     return other.lookup && &other != &waiter &&
-           share_a_fence(party_of(step, *other.request), party_of(step, *waiter.request));
+           share_a_fence(party_asking(step, *other.request), party_asking(step, *waiter.request));
   });
 }
 
 /// Whether the lookup has shown the reference to be free. After any other result, the request is dealt with.
 bool is_cleared(StepBuilder& step, Waiter& waiter) {
   const Request& request = *waiter.request;
-  const auto result =
-      look_up(step, waiter.lookup,
-              {.reference = request.reference, .envelope = request.envelope, .send_by = request.deadline},
-              {request.consumer, Lane::order});
-  if (!result) return false;
-  switch (clearance_of(step.fence, party_of(step, request), *result)) {
+  const PermitRequest permit{request.consumer, Lane::order};
+  take_over_lookup(step, waiter);
+  if (result_of(step, waiter.lookup) == nullptr) {
+    if (needs_call(step, waiter.lookup, permit) && has_slot(step, waiter)) {
+      send_lookup(step, waiter.lookup,
+                  {.reference = request.reference, .envelope = request.envelope, .send_by = request.deadline},
+                  permit);
+    }
+    return false;
+  }
+  // `absent` is kept until the POST has a slot. Any other result is used up here.
+  const auto result = waiter.lookup->result;
+  if (result->meaning != Meaning::absent) waiter.lookup.reset();
+  switch (clearance_of(step.fence, party_asking(step, request), *result)) {
     case Clearance::free: return true;
     case Clearance::in_use:
       refuse(step, waiter, Code::reference_in_use, "the legacy already has an order with this reference");
@@ -53,7 +74,7 @@ bool is_cleared(StepBuilder& step, Waiter& waiter) {
 
 bool held_up_by_fence(StepBuilder& step, Waiter& waiter) {
   const Order* own = own_order(step.fence, *waiter.request);
-  const Order* holder = fence_holder(step.fence, party_of(step, *waiter.request));
+  const Order* holder = fence_holder(step.fence, party_asking(step, *waiter.request));
   if (holder == nullptr && own != nullptr && own->state == State::confirmed) {
     holder = fence_holder(step.fence, party_of(*own));
   }
@@ -70,18 +91,28 @@ bool held_up_by_fence(StepBuilder& step, Waiter& waiter) {
 }
 
 bool has_slot(StepBuilder& step, Waiter& waiter) {
-  if (!waiter.lookup && is_out_of_patience(step, waiter)) {
-    refuse(step, waiter, Code::not_sent,
-           "no slot for a call to the legacy came free in time (--max-in-flight)");
+  if (step.paused) {
+    refuse(step, waiter, Code::not_sent, "an operator has paused all calls to the legacy", kRetryAfterPause);
     return false;
   }
   const Slot* slot = step.slot({waiter.request->consumer, Lane::order});
-  if (slot != nullptr && slot->refused_for) {
-    refuse(step, waiter, Code::not_sent, "the legacy keeps failing, so the breaker is open",
-           *slot->refused_for);
+  if (slot != nullptr && slot->refused) {
+    const bool is_breaker = slot->refused->cause == Refused::Cause::breaker;
+    refuse(step, waiter, Code::not_sent,
+           is_breaker ? "the legacy keeps failing, so the breaker is open"
+                      : "the legacy has asked this consumer to wait",
+           slot->refused->wait);
     return false;
   }
-  return slot != nullptr;
+  const bool may_go =
+      waiter.lookup ? step.now < waiter.request->deadline : !step.reached(last_start(step, waiter));
+  if (!may_go) {
+    refuse(step, waiter, Code::not_sent,
+           waiter.lookup
+               ? "the lookup took too long"
+               : "no slot for a call to the legacy came free in time: it has as much work as it can take");
+  }
+  return may_go && slot != nullptr;
 }
 
 void try_new_attempt(StepBuilder& step, Waiter& waiter) {
@@ -94,8 +125,7 @@ void try_new_attempt(StepBuilder& step, Waiter& waiter) {
   }
   // A queued order gets its slot and its lookup when its turn comes.
   if (request.async) return accept(step, waiter);
-  if (!has_slot(step, waiter) || (step.policy.has_lookup && !is_cleared(step, waiter))) return;
-  if (step.now >= request.deadline) return refuse(step, waiter, Code::not_sent, "the lookup took too long");
+  if ((step.policy.has_lookup && !is_cleared(step, waiter)) || !has_slot(step, waiter)) return;
   begin_attempt(step, take_up(step, request), &waiter);
 }
 

@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <utility>
 
 #include "core/protocol/rules.hpp"
 
@@ -13,7 +14,8 @@ constexpr Duration kLongestInOutage = 1min;
 constexpr const char* kRunOut = "--max-attempts or --give-up-after is used up";
 
 /// The lookup before a queued order's POST has not shown the reference to be free.
-void on_not_free(StepBuilder& step, Order& order, const CallResult& result, Clearance clearance) {
+void on_not_free(StepBuilder& step, Order& order, const CallResult& result) {
+  const Clearance clearance = clearance_of(step.fence, party_of(order), result);
   Event event = event_of(Verb::lookup, result);
   QueueEntry& entry = *order.progress.queue_entry;
   if (clearance == Clearance::unauthorized) {
@@ -82,7 +84,7 @@ void withdraw(StepBuilder& step, const Request& request) {
 void send_queued(StepBuilder& step, Order& order) {
   Watch& watch = step.watch(order);
   const QueueEntry& entry = *order.progress.queue_entry;
-  if (step.draining || step.wall < entry.due_at) watch.dispatched = false;
+  if (step.draining || step.paused || step.wall < entry.due_at) watch.dispatched = false;
   if (!watch.dispatched) return;
   if (has_run_out(step, entry)) {
     return step.move(order, state_if_unsent(order), {.what = EventType::gave_up, .detail = kRunOut});
@@ -92,24 +94,25 @@ void send_queued(StepBuilder& step, Order& order) {
     return;
   }
 
+  const CallResult* looked = result_of(step, watch.lookup);
+  if (looked != nullptr && looked->meaning != Meaning::absent)
+    return on_not_free(step, order, *std::exchange(watch.lookup, std::nullopt)->result);
+
   const PermitRequest permit{order.consumer, Lane::queue};
-  const Slot* slot = step.slot(permit);
+  const bool must_look = step.policy.has_lookup && looked == nullptr;
+  const Slot* slot = !must_look || needs_call(step, watch.lookup, permit) ? step.slot(permit) : nullptr;
   if (slot == nullptr) return;
-  if (slot->refused_for) {
+  if (slot->refused) {
     watch.dispatched = false;
-    return;
+  } else if (must_look) {
+    send_lookup(step, watch.lookup,
+                {.reference = order.reference,
+                 .envelope = order.envelope,
+                 .send_by = step.now + step.policy.deadline},
+                permit);
+  } else {
+    begin_attempt(step, order, nullptr);
   }
-  if (step.policy.has_lookup) {
-    const auto result = look_up(step, watch.lookup,
-                                {.reference = order.reference,
-                                 .envelope = order.envelope,
-                                 .send_by = step.now + step.policy.deadline},
-                                permit);
-    if (!result) return;
-    const Clearance clearance = clearance_of(step.fence, party_of(order), *result);
-    if (clearance != Clearance::free) return on_not_free(step, order, *result, clearance);
-  }
-  begin_attempt(step, order, nullptr);
 }
 
 bool has_run_out(const StepBuilder& step, const QueueEntry& entry) {

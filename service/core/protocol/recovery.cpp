@@ -60,7 +60,7 @@ void send_again_from_queue(StepBuilder& step, Order& order) {
   const QueueEntry& entry = *order.progress.queue_entry;
   if (has_run_out(step, entry) || !step.reached(step.now + (entry.due_at - step.wall))) return;
   const Slot* slot = step.slot({order.consumer, Lane::queue});
-  if (slot != nullptr && !slot->refused_for) send_post(step, order, nullptr);
+  if (slot != nullptr && !slot->refused) send_post(step, order, nullptr);
 }
 
 }  // namespace

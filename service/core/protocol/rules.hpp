@@ -47,10 +47,17 @@ Event event_of(Verb verb, const CallResult& result);
 
 // lookups.cpp: making a lookup, and what it proves (rules 4 and 7).
 
-/// Starts a lookup, or gives its result once there is one.
-std::optional<CallResult> look_up(StepBuilder& step, std::optional<Lookup>& lookup, Call call,
-                                  const PermitRequest& permit);
-/// The same for an order that has been sent, as soon as there is a slot and the last look's backoff is over.
+/// The lookup's result, if it has one that is recent enough to act on.
+const CallResult* result_of(const StepBuilder& step, std::optional<Lookup>& lookup);
+/// Whether a call has to be made for a lookup without a result: its first, or another beside an overdue one.
+bool needs_call(StepBuilder& step, const std::optional<Lookup>& lookup, const PermitRequest& permit);
+/// Makes that call, with a slot that the caller has.
+void send_lookup(StepBuilder& step, std::optional<Lookup>& lookup, Call call, const PermitRequest& permit);
+void note_result(Lookup& lookup, const CallEnded& ended);
+/// Gives the request the lookup that an earlier one of its kind has left, if there is one.
+void take_over_lookup(StepBuilder& step, Waiter& waiter);
+void forget_abandoned_lookups(StepBuilder& step);
+/// Looks up an order that has been sent, once there is a slot and the backoff is over. Gives the result once.
 std::optional<CallResult> look_for(StepBuilder& step, Order& order, bool at_delete_url = false);
 /// Puts the next `look_for` off, for longer each time.
 void look_again_later(StepBuilder& step, const Order& order, Duration at_least, Duration at_most);

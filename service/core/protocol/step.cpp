@@ -9,10 +9,11 @@ namespace {
 
 void on_lookup_ended(StepBuilder& step, const CallEnded& ended) {
   const auto fill = [&](std::optional<Lookup>& lookup) {
-    if (lookup && lookup->id == ended.id) lookup->result = ended.result;
+    if (lookup) note_result(*lookup, ended);
   };
   for (Waiter& waiter : step.memory.waiters) fill(waiter.lookup);
   for (auto& [order, watch] : step.memory.watches) fill(watch.lookup);
+  for (AbandonedLookup& abandoned : step.memory.abandoned) note_result(abandoned.lookup, ended);
 }
 
 void on_call_ended(StepBuilder& step, const CallEnded& ended) {
@@ -40,7 +41,11 @@ void apply(StepBuilder& step, const Input& input) {
             if (waiter != waiters.end()) waiter->hung_up = true;
           },
           [&](const Departed& departed) {
-            std::erase_if(waiters, [&](const Waiter& waiter) { return waiter.request == departed.request; });
+            const auto waiter = std::ranges::find(waiters, departed.request, &Waiter::request);
+            if (waiter != waiters.end()) {
+              step.abandon_lookup(*waiter);
+              waiters.erase(waiter);
+            }
             if (!departed.was_engaged) withdraw(step, *departed.request);
           },
           [&](const CallEnded& ended) { on_call_ended(step, ended); },
@@ -120,6 +125,7 @@ Step take_step(Fence fence, Memory memory, std::span<const Input> inputs, const 
   } while (step.moves() != moves);
 
   release_waiters_if_draining(step);
+  forget_abandoned_lookups(step);
   return std::move(step).finish();
 }
 
@@ -152,6 +158,7 @@ Fence absorb(Loaded loaded, Version known, Memory& memory) {
 
   // Somebody else has written, and may have called the legacy: what we learnt from it is out of date.
   for (Waiter& waiter : memory.waiters) waiter.lookup.reset();
+  memory.abandoned.clear();
   for (auto& [order, watch] : memory.watches) {
     watch.lookup.reset();
     watch.sight = Sight::none;

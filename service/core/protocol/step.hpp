@@ -56,8 +56,18 @@ using Input = std::variant<Arrived, HungUp, Departed, CallEnded, Dispatched>;
 /// A lookup is never durable: what it shows holds only as long as nobody else writes the fence, and no POST
 /// under the fence is sent or closes.
 struct Lookup {
-  CallId id;
+  /// Of its calls. One that is overdue is heard out while another is made, and the first result counts.
+  std::vector<int> serials;
+  Instant overdue_at;
   std::optional<CallResult> result;
+};
+
+/// A lookup whose request has been answered. A repeat takes it over, or it would never outlast a slow legacy.
+struct AbandonedLookup {
+  ConsumerId consumer;
+  Reference reference;
+  Headers client_keys;
+  Lookup lookup;
 };
 
 /// A request that has not been answered yet.
@@ -125,6 +135,7 @@ struct Memory {
   std::vector<Waiter> waiters;
   std::vector<Window> windows;
   std::map<OrderId, Watch> watches;
+  std::vector<AbandonedLookup> abandoned;
   int lookups = 0;
   std::vector<KeyBinding> bindings;
   std::map<ConsumerId, std::int64_t> backlogs;
@@ -141,10 +152,17 @@ struct PermitRequest {
   auto operator<=>(const PermitRequest&) const = default;
 };
 
+struct Refused {
+  enum class Cause { breaker, retry_after };
+
+  Cause cause = Cause::breaker;
+  Duration wait{};
+};
+
 /// The reply to a request for a permit. One that is still in line has none.
 struct Slot {
   PermitRequest request;
-  std::optional<Duration> refused_for;  ///< The breaker is open.
+  std::optional<Refused> refused;
 };
 
 struct Environment {
@@ -154,6 +172,8 @@ struct Environment {
   std::uint64_t entropy = 0;  ///< For jitter.
   OrderId fresh_id = 0;       ///< The first of as many unused ids as there are requests.
   bool draining = false;
+  bool paused = false;
+  Duration usual_latency{};  ///< Of an order's calls together, lately.
   std::span<const Slot> slots;
 };
 
@@ -174,7 +194,8 @@ struct Send {
 struct Effects {
   std::vector<Answer> answers;
   std::vector<Send> sends;
-  std::vector<PermitRequest> wants;  ///< Every slot that the fence needs or must keep.
+  std::vector<PermitRequest> wants;  ///< Every slot that the fence needs now.
+  std::vector<PermitRequest> holds;  ///< Slots to keep after their lookup, for the call that follows it.
   std::optional<Instant> wake;       ///< When to step again, if nothing happens before.
 };
 

@@ -1,6 +1,7 @@
 #include "core/protocol/step_builder.hpp"
 
 #include <algorithm>
+#include <utility>
 
 #include "core/protocol/transitions.hpp"
 
@@ -28,6 +29,8 @@ StepBuilder::StepBuilder(Fence fence_before, Memory memory_before, const Environ
       now(environment.now),
       wall(environment.wall),
       draining(environment.draining),
+      paused(environment.paused),
+      usual_latency(environment.usual_latency),
       fence(std::move(fence_before)),
       memory(std::move(memory_before)),
       slots_(environment.slots.begin(), environment.slots.end()),
@@ -74,22 +77,28 @@ Watch& StepBuilder::watch(const Order& order) {
 
 void StepBuilder::answer(Waiter& waiter, Reply reply) {
   waiter.role = Waiter::Role::answered;
-  waiter.lookup.reset();
+  abandon_lookup(waiter);
   effects_.answers.push_back({waiter.request, std::move(reply)});
 }
 
+void StepBuilder::abandon_lookup(Waiter& waiter) {
+  if (!waiter.lookup) return;
+  const Request& request = *waiter.request;
+  memory.abandoned.push_back({request.consumer, request.reference, request.envelope->client_keys,
+                              *std::exchange(waiter.lookup, std::nullopt)});
+}
+
 void StepBuilder::send(Send send) {
-  // A lookup leaves its slot to the call that follows it.
-  if (send.call.verb != Verb::lookup) {
-    std::erase_if(slots_, [&](const Slot& slot) { return slot.request == send.permit; });
-  }
+  slots_.erase(std::ranges::find(slots_, send.permit, &Slot::request));
+  std::erase(effects_.wants, send.permit);
   effects_.sends.push_back(std::move(send));
 }
 
 const Slot* StepBuilder::slot(const PermitRequest& request) {
+  if (paused) return nullptr;
   const auto found = std::ranges::find(slots_, request, &Slot::request);
   const Slot* slot = found == slots_.end() ? nullptr : &*found;
-  const bool is_refused = slot != nullptr && slot->refused_for;
+  const bool is_refused = slot != nullptr && slot->refused;
   if (!is_refused && std::ranges::count(effects_.wants, request) == 0) effects_.wants.push_back(request);
   return slot;
 }
@@ -113,6 +122,7 @@ Duration StepBuilder::backoff(Duration first, int doublings, Duration most) {
 
 void StepBuilder::begin_pass() {
   effects_.wants.clear();
+  effects_.holds.clear();
   effects_.wake.reset();
 }
 

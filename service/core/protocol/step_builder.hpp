@@ -15,6 +15,8 @@ class StepBuilder {
   const Instant now;
   const WallTime wall;
   const bool draining;
+  const bool paused;
+  const Duration usual_latency;
   Fence fence;
   Memory memory;
   Writes writes;
@@ -28,9 +30,13 @@ class StepBuilder {
 
   void answer(Waiter& waiter, Reply reply);
   void send(Send send);
+  /// Keeps the lookup of a request that has stopped waiting for it, for a repeat.
+  void abandon_lookup(Waiter& waiter);
 
-  /// The slot for this request, or null while it is in line. The fence keeps it for one more step.
+  /// The slot for this request, or null while it is in line or calls are paused.
   const Slot* slot(const PermitRequest& request);
+  /// Keeps the slot of a lookup that is under way.
+  void hold(const PermitRequest& request) { effects_.holds.push_back(request); }
   /// Whether the time has come. If not, there will be a step when it does.
   bool reached(Instant time);
   std::uint64_t random();

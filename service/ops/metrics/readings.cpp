@@ -26,6 +26,14 @@ void add_vitals(const Gauges& gauges, const Vitals& vitals) {
        {std::pair{"POST", now.posts_in_flight}, {"DELETE", now.deletes_in_flight}})
     gauges.set("calls_in_flight", "Slots for calls to the legacy that are in use.", calls,
                {{"method", method}});
+  gauges.set("concurrency_limit", "Orders that the legacy is given at once, as found under --max-in-flight.",
+             now.concurrency_limit);
+  gauges.set("rate_limit",
+             "Calls a second: the lowest rate in force, by --max-rate or for a consumer that was told to "
+             "wait; 0 for none.",
+             now.lowest_rate());
+  gauges.set("slowed_consumers", "Consumers whose calls are spaced since the legacy told them to wait.",
+             now.slowed.size());
   gauges.set("waiting_requests", "Requests that wait for their answer.", now.waiting_requests);
   gauges.set("fences", "References that this process is working on.", now.fences);
   gauges.set("open_breakers", "Breakers that are open: the shared one, and consumers' own.",

@@ -49,6 +49,9 @@ std::u32string code_points(std::string_view bytes) {
     const auto size = utf8proc_iterate(utf8_bytes(bytes), std::ssize(bytes), &code);
     codes += size > 0 ? static_cast<char32_t>(code) : kReplacement;
     bytes.remove_prefix(size > 0 ? size : 1);
+    // What is left of a broken character belongs to it.
+    while (size < 0 && !bytes.empty() && (static_cast<unsigned char>(bytes.front()) & 0xC0U) == 0x80)
+      bytes.remove_prefix(1);
   }
   return codes;
 }

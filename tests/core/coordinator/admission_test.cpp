@@ -49,8 +49,8 @@ class Slots final : Clock, Observer {
 
 TEST(Admission, LeavesRoomBesideAConsumerWhoseCallsHang) {
   Slots slots(256);
-  EXPECT_EQ(slots.ask("flood", 1000), 224);
-  EXPECT_EQ(slots.ask("acme", 1000), 28);
+  EXPECT_EQ(slots.ask("flood", 1000), 28);
+  EXPECT_EQ(slots.ask("acme", 1000), 3);
   EXPECT_EQ(slots.ask("globex", 1), 1);
 }
 

@@ -112,6 +112,7 @@ TEST(Cancel, NeverSaysGoneOfAnOrderThatTheLegacySaidItHas) {
   EXPECT_EQ(stage.cancel(), "#2 gets not-found");
   stage.place();
   stage.answer("POST", 429);
+  stage.pass(1s);
   EXPECT_EQ(stage.cancel(), "#4 gets not-found");
   make_confirmed(stage);
   stage.cancel();

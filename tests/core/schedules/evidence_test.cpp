@@ -162,7 +162,7 @@ TEST(Cancellation, SparesAnIdThatIsAlsoAnothersUnlessThatIsAnImport) {
 
   Stage imported({.scope = Scope::consumer});
   make_confirmed(imported);
-  EXPECT_EQ(imported.amend(protocol::Import{{"PO-1"}, "1001"}), "");
+  EXPECT_EQ(imported.amend(protocol::Import{{"PO-1"}, "1001"}), "confirmed");
   EXPECT_EQ(imported.cancel(), "compensating, DELETE");
 }
 

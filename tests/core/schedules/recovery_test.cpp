@@ -88,8 +88,9 @@ TEST(Recovery, TakesAnyRefusalForAFailureOnceItHasSentTwice) {
     Stage stage(kAtomic);
     make_lost(stage);
     send_again(stage);
-    EXPECT_EQ(status == 0 ? stage.refuse_connection("POST") : stage.answer("POST", status), "in_doubt, GET")
-        << status;
+    const std::string outcome = status == 0 ? stage.refuse_connection("POST") : stage.answer("POST", status);
+    EXPECT_TRUE(outcome.starts_with("in_doubt")) << status << ": " << outcome;
+    stage.pass(1s);
     EXPECT_EQ(stage.answer("GET", 200), "confirmed, #2 gets 200");
   }
 }

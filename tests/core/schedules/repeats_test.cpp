@@ -91,6 +91,7 @@ TEST(Repeat, OfARejectionThatMayPassIsANewAttempt) {
     Stage stage;
     stage.place({.key = "k1"});
     stage.answer("POST", status);
+    stage.pass(1s);
     EXPECT_EQ(stage.place({.key = "k1"}), "pending, POST") << status;
   }
 }

@@ -257,6 +257,12 @@ std::string Stage::lose_history() {
   return restart();
 }
 
+std::string Stage::pause(bool is_paused) {
+  db::write_fact(world_->store.connection(), db::fact::kPaused,
+                 is_paused ? std::optional("{}") : std::nullopt);
+  return pass(2s);
+}
+
 void Stage::stall() {
   world_->stalled.emplace();
 }

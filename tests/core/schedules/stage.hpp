@@ -73,6 +73,9 @@ class Stage {
   // A process starts, and finds that nobody has tended the ledger for too long.
   std::string lose_history();
 
+  // Returns what the service does within two seconds.
+  std::string pause(bool is_paused = true);
+
   // Commits wait from `stall` to `resume`.
   void stall();
   std::string resume();

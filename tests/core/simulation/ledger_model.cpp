@@ -81,7 +81,7 @@ Outcome Records::commit(const Host* host, const Commit& commit) {
 Survey Records::survey() const {
   Survey survey;
   for (const auto& [name, fence] : fences_) {
-    if (std::ranges::any_of(fence->orders, &Order::is_active)) survey.emplace(name, fence->version);
+    if (std::ranges::any_of(fence->orders, &Order::is_active)) survey.active.emplace(name, fence->version);
   }
   return survey;
 }

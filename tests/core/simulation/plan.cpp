@@ -24,11 +24,12 @@ void draw_settings(Dice& dice, Plan& plan) {
   policy.give_up_after = plan.is_patient ? 24h : dice.one_of<Duration>({3s, 1h});
   policy.max_queued = dice.one_of({2, 1000, 1000});
 
-  plan.settings.admission = {
-      .max_in_flight = dice.one_of({1, 3, 256, 256}),
-      .max_deletes = dice.one_of({1, 32}),
-      .breaker = {
-          .failures = dice.one_of({0, 3, 20}), .cooldown = policy.deadline, .deadline = policy.deadline}};
+  plan.settings.admission = {.max_in_flight = dice.one_of({1, 3, 256, 256}),
+                             .max_deletes = dice.one_of({1, 32}),
+                             .breaker = {.failures = dice.one_of({0, 3, 20}),
+                                         .cooldown = policy.deadline,
+                                         .deadline = policy.deadline},
+                             .max_rate = dice.one_of({0.0, 0.0, 0.0, 40.0})};
 }
 
 /// Takes out what no proxy could withstand. These are the assumptions of docs/promise.md.

@@ -208,8 +208,8 @@ TEST_P(Stores, SurveyOnlyFencesThatNeedWatching) {
                          create(queued_order(3, "acme", kNow)), create(order_of(4, "po-4", State::stuck)),
                          create(stuck_with_call)};
   store.commit(batch);
-  EXPECT_EQ(store.survey(),
-            (Survey{{{"po-1"}, batch[0].after->version}, {{"po-5"}, batch[4].after->version}}));
+  EXPECT_EQ(store.survey().active, (std::map<FenceName, Version>{{{"po-1"}, batch[0].after->version},
+                                                                 {{"po-5"}, batch[4].after->version}}));
 }
 
 TEST_P(Stores, HandOutDueOrdersOldestFirstInEqualShares) {
