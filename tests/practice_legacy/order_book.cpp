@@ -22,10 +22,15 @@ std::string percent_decoded(std::string_view text) {
   return {decoded.get(), static_cast<std::size_t>(size)};
 }
 
-std::string order_json(const std::string& id, const std::string& reference) {
-  rapidjson::StringBuffer quoted;
-  rapidjson::Writer(quoted).String(reference.data(), reference.size());
-  return fmt::format(R"({{"id":{},"reference":{}}})", id, quoted.GetString());
+// The reference stands where the order had it.
+std::string order_json(const std::string& id, const std::string& reference, const std::string& pointer) {
+  rapidjson::Document order(rapidjson::kObjectType);
+  order.AddMember("id", std::int64_t{std::stoll(id)}, order.GetAllocator());
+  rapidjson::Pointer(pointer.c_str()).Set(order, rapidjson::Value(reference.data(), reference.size()).Move());
+  rapidjson::StringBuffer text;
+  rapidjson::Writer writer(text);
+  order.Accept(writer);
+  return text.GetString();
 }
 
 Answer error(int status, std::string_view message) {
@@ -66,10 +71,10 @@ Answer OrderBook::perform(const Call& call) {
   if (call.method == "POST" && path_of(call) == kOrderPath) {
     if (call.reference.empty()) return error(400, "the order has no reference");
     if (found != ids_.end()) return error(409, "an order with this reference exists");
-    return {201, order_json(place(client, call.reference), call.reference)};
+    return {201, order_json(place(client, call.reference), call.reference, pointer_)};
   }
   if (found == ids_.end()) return error(404, "no such order");
-  if (call.method == "GET") return {200, order_json(found->second, call.reference)};
+  if (call.method == "GET") return {200, order_json(found->second, call.reference, pointer_)};
   if (call.method != "DELETE") return error(405, "no such method");
   references_.erase(found->second);
   ids_.erase(found);

@@ -115,6 +115,7 @@ TEST(Cancel, NeverSaysGoneOfAnOrderThatTheLegacySaidItHas) {
   stage.pass(1s);
   EXPECT_EQ(stage.cancel(), "#4 gets not-found");
   make_confirmed(stage);
+  stage.pass(1s);
   stage.cancel();
   EXPECT_EQ(stage.answer("DELETE", 204), "compensated, #6 gets 204");
   EXPECT_EQ(stage.cancel(), "#7 gets 204");
