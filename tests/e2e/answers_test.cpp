@@ -178,7 +178,7 @@ TEST_F(Answers, ReachOnlyThoseWhoAskedWhileOthersHangUp) {
   ASSERT_TRUE(arrives("POST", "", 28));
   legacy.release();
 
-  for (auto& [reference, consumer] : staying) EXPECT_EQ(consumer.receive().json()["reference"], reference);
+  for (auto& [reference, consumer] : staying) EXPECT_EQ(consumer.receive().json()["orderRef"], reference);
   EXPECT_EQ(proxy.await("leaves-0", "unclaimed"), "unclaimed");
 }
 

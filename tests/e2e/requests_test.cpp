@@ -152,8 +152,8 @@ TEST_F(Requests, MayBePipelined) {
   legacy.script("POST", "PO-1", {.after = 100ms});
   Connection consumer(proxy.port());
   consumer.send(Order{"PO-1"}.request().bytes() + Order{"PO-2"}.request().bytes());
-  EXPECT_EQ(consumer.receive().json()["reference"], "PO-1");
-  EXPECT_EQ(consumer.receive().json()["reference"], "PO-2");
+  EXPECT_EQ(consumer.receive().json()["orderRef"], "PO-1");
+  EXPECT_EQ(consumer.receive().json()["orderRef"], "PO-2");
 }
 
 TEST_F(Requests, ForSomethingElseAreToldSo) {

@@ -1,6 +1,6 @@
 // A stand-in for the legacy order API, served from a thread of its own.
 //
-//   POST   /v1/service/order              201 {"id":1001,"reference":"PO-1"}, or 409 if it exists
+//   POST   /v1/service/order              201 {"id":1001,"orderRef":"PO-1"}, or 409 if it exists
 //   GET    /v1/service/order/{reference}  200 and the same, or 404
 //   DELETE /v1/service/order/{reference}  204, or 404
 //   DELETE /v1/service/order/by-id/{id}   204, or 404

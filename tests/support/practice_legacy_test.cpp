@@ -99,7 +99,7 @@ TEST(PracticeLegacyTls, CanDemandAClientCertificate) {
   Words curl{"curl", "-sS", "--cacert", authority.certificate(), "-d", R"({"orderRef":7})", legacy.url()};
   EXPECT_NE(run({curl}).status, 0);
   curl.insert(curl.end(), {"--cert", client.certificate, "--key", client.key});
-  EXPECT_EQ(Json::parse(run({curl}).out)["reference"], "7");
+  EXPECT_EQ(Json::parse(run({curl}).out)["orderRef"], "7");
 }
 
 TEST(PracticeLegacyProgram, FailsTheSameCallsForTheSameSeed) {
