@@ -61,6 +61,7 @@ void fields(auto& field, Is<Attempt> auto& attempt) {
   field(2, attempt.key);
   field(3, attempt.looked_up);
   field(4, attempt.evidence);
+  field(5, attempt.by_search);
 }
 void fields(auto& field, Is<Progress> auto& progress) {
   field(1, progress.calls);
@@ -78,6 +79,7 @@ void fields(auto& field, Is<Progress> auto& progress) {
   field(13, progress.met_existing);
   field(14, progress.purged_id);
   field(15, progress.second_look_at);
+  field(16, progress.unfound_payload);
 }
 
 // The three records that fill a column each.

@@ -18,6 +18,7 @@ struct Call {
   /// Of a POST, for the legacy's own idempotency header. The POSTs of one attempt share it, and no others do.
   std::pair<OrderId, std::uint64_t> attempt_key;
   bool at_delete_url = false;  ///< A lookup that goes where the DELETE would, to see which order is there.
+  bool is_search = false;      ///< An earlier lookup was one, perhaps before a restart.
   bool as_service = false;     ///< Send the service's credential in place of the client keys.
   Instant send_by;             ///< If the first byte has not left by then, none may.
   Duration timeout{};          ///< How long to listen.
@@ -50,6 +51,7 @@ struct CallResult {
   Meaning meaning = Meaning::unsent;
   std::string legacy_id;        ///< Of a POST that is `created` or `accepted`, if it names one.
   std::vector<Record> records;  ///< Of a lookup that is `found`: at least one, and none of another reference.
+  bool is_search = false;       ///< Of a lookup: a miss is an empty list, and never a 404.
   /// The response as a consumer may be given it, with a status that agrees with the meaning. Null where the
   /// proxy answers in its own words.
   std::shared_ptr<const Response> answer;

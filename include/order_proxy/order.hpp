@@ -163,11 +163,13 @@ struct Attempt {
   std::uint64_t key = 0;   ///< Random, for `Call::attempt_key`.
   bool looked_up = false;  ///< A lookup showed the reference to be free before its first POST.
   Evidence evidence = Evidence::none;
+  bool by_search = false;  ///< That lookup was a search.
 
   bool operator==(const Attempt&) const = default;
 };
 
-/// The `Progress::epoch` of an order that is not to be trusted in any epoch.
+/// A `Progress::epoch` that no ledger has, so that no DELETE goes out for the order until an operator says
+/// so. A migration gives it to orders whose fences it has merged.
 inline constexpr int kNoEpoch = -1;
 
 /// The protocol's own notes on an order, of no interest to an audit.
@@ -189,6 +191,7 @@ struct Progress {
   bool met_existing = false;   ///< The legacy had the reference already, and nothing has shown it free since.
   std::optional<std::string> purged_id;  ///< Set by a purge; empty if no purged order's id is known.
   std::optional<WallTime> second_look_at;
+  std::optional<Digest> unfound_payload;  ///< Of the last attempt that is gone without a deletion.
 
   bool operator==(const Progress&) const = default;
 };

@@ -18,6 +18,13 @@ struct Policy {
   bool looks_up_by_path = false;  ///< The lookup holds the reference in its URL's path.
   bool deletes_by_path = false;   ///< So does the DELETE.
   bool deletes_by_id = false;     ///< The DELETE holds the legacy's id.
+  bool id_is_in_path = false;
+  /// What a GET of the DELETE's URL is good for.
+  enum class DeleteUrl {
+    shows_order,  ///< It may show the order that the DELETE would remove.
+    is_lookup,    ///< The same, and the lookup is that very GET.
+    is_action,    ///< Nothing: the legacy deletes by another method, and might do so on a GET as well.
+  } delete_url = DeleteUrl::shows_order;
   /// What a path can address beside ASCII letters and digits. No value stands for any character.
   std::optional<std::string> reference_characters = "-_";
   bool atomic_create = false;

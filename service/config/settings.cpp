@@ -93,6 +93,12 @@ void complete_delete(Settings& s) {
   const Template body = Template::of_body(s.dialect.delete_body);
   s.policy.deletes_by_id = url.holds(id) || body.holds(id);
   s.policy.deletes_by_path = url.holds_in_path(reference);
+  s.policy.id_is_in_path = url.holds_in_path(id);
+  if (s.delete_url == s.lookup_url) {
+    s.policy.delete_url = Policy::DeleteUrl::is_lookup;
+  } else if (s.dialect.delete_method != "DELETE") {
+    s.policy.delete_url = Policy::DeleteUrl::is_action;
+  }
   require(s.policy.deletes_by_id || url.holds(reference) || body.holds(reference),
           "--delete-url: must hold {reference} or {id}, unless the body in [delete] does");
   require(!s.policy.deletes_by_id || s.dialect.id || (s.policy.has_lookup && s.dialect.lookup_id),

@@ -34,6 +34,13 @@ void Admission::configure(const Settings& settings) {
   serve();
 }
 
+void Admission::tick() {
+  const Instant now = clock_.now();
+  breaker_.sweep(now);
+  pacer_.sweep(now);
+  if (concurrency_.make_room_beside_hung_calls(in_use(Lane::order) + in_use(Lane::queue), now)) serve();
+}
+
 void Admission::enter(Entry& entry) {
   if (refuse(entry)) return;
   entry.place = ++counter_;

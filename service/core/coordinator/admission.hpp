@@ -45,17 +45,18 @@ class Admission {
   Admission(const Settings& settings, Clock& clock, Observer& observer);
 
   void configure(const Settings& settings);
-  /// The claim must stay where it is until it is released.
+  /// The entry must stay where it is until it is released.
   void enter(Entry& entry);
   void release(Entry& entry);
 
+  /// Once a second.
+  void tick();
   /// Why a request for a slot would be refused at once, if it would.
   std::optional<protocol::Refused> refusal(const protocol::PermitRequest& request);
 
   Pacer& pacer() { return pacer_; }
   [[nodiscard]] const Pacer& pacer() const { return pacer_; }
   [[nodiscard]] const ConcurrencyLimit& concurrency() const { return concurrency_; }
-  Breaker& breaker() { return breaker_; }
   [[nodiscard]] const Breaker& breaker() const { return breaker_; }
   [[nodiscard]] int in_use(protocol::Lane lane) const {
     return lanes_.at(static_cast<std::size_t>(lane)).in_use;

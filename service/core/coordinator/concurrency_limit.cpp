@@ -48,6 +48,16 @@ void ConcurrencyLimit::end(SampleId id, Outcome outcome, Duration took, Instant 
     close_round(now);
 }
 
+bool ConcurrencyLimit::make_room_beside_hung_calls(int in_flight, Instant now) {
+  if (round_.empty() || 2 * in_flight < limit() || 2 * ended_ > std::ssize(round_)) return false;
+  const auto silence = std::chrono::floor<Duration>(now - round_.rbegin()->second.started);
+  if (silence < 2 * std::max(deadline_, usual_latency_)) return false;
+  usual_latency_ = silence;
+  limit_ = std::min(limit() + std::max(limit() / 4, kLeastLimit), ceiling_);
+  begin_round();
+  return true;
+}
+
 // A call that has not ended counts with its time so far.
 std::optional<Duration> ConcurrencyLimit::median(Instant now, int most_in_flight) const {
   std::vector<Duration> times;
@@ -78,6 +88,10 @@ void ConcurrencyLimit::close_round(Instant now) {
   } else if (2 * failed_ <= ended_) {
     raise(most, in_flight, latency);
   }
+  begin_round();
+}
+
+void ConcurrencyLimit::begin_round() {
   round_.clear();
   ended_ = failed_ = 0;
   bound_of_median_ = {};

@@ -35,6 +35,9 @@ class ConcurrencyLimit {
   SampleId begin(int in_flight, Instant now);
   /// It gives the slot back, and its calls have taken this long together.
   void end(SampleId id, Outcome outcome, Duration took, Instant now);
+  /// Calls that hang would keep their slots, and end no round, long after the legacy is well again. This lets
+  /// a few more start beside them. Returns whether it has.
+  bool make_room_beside_hung_calls(int in_flight, Instant now);
 
  private:
   struct Sample {
@@ -51,6 +54,7 @@ class ConcurrencyLimit {
 
   [[nodiscard]] std::optional<Duration> median(Instant now, int most_in_flight) const;
   void close_round(Instant now);
+  void begin_round();
   /// `most` and `in_flight` are the highest and the mean number in flight that the round's orders met.
   void raise(int most, double in_flight, Duration latency);
   void lower(double in_flight, Duration latency);

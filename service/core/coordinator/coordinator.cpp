@@ -108,8 +108,7 @@ void Coordinator::run_scheduled() {
 
 // The survey goes on during a drain, since it is also how a ledger reports commits that it has lost.
 void Coordinator::tick() {
-  context_.admission.breaker().sweep(context_.clock.now());
-  context_.admission.pacer().sweep(context_.clock.now());
+  context_.admission.tick();
   dispatcher_.tick();
   context_.ledger.survey([this](std::optional<Survey> survey) {
     if (survey && !context_.draining) on_surveyed(*survey);

@@ -84,7 +84,7 @@ void FenceRunner::load() {
     requests.push_back(caller.request);
     if (caller.stage == Caller::Stage::arrived) caller.stage = Caller::Stage::loading;
   }
-  finds_before_load_ = finds_.size();
+  checked_finds_ = unchecked_finds_.size();
   busy_ = true;
   stale_ = false;
   context_.ledger.load(protocol::what_to_load(name(), requests),
@@ -101,9 +101,9 @@ void FenceRunner::on_loaded(std::optional<Loaded> loaded) {
   if (proposal && proposal->fence->version == loaded->fence.version) adopt(std::move(*proposal));
   fence_ = std::make_shared<const Fence>(protocol::absorb(std::move(*loaded), fence_->version, memory_));
 
-  const auto checked = finds_.begin() + static_cast<std::ptrdiff_t>(finds_before_load_);
-  inbox_.insert(inbox_.end(), finds_.begin(), checked);
-  finds_.erase(finds_.begin(), checked);
+  const auto checked = unchecked_finds_.begin() + static_cast<std::ptrdiff_t>(checked_finds_);
+  inbox_.insert(inbox_.end(), unchecked_finds_.begin(), checked);
+  unchecked_finds_.erase(unchecked_finds_.begin(), checked);
   for (Caller& caller : callers_) {
     if (caller.stage != Caller::Stage::loading) continue;
     caller.stage = Caller::Stage::admitted;
@@ -261,7 +261,7 @@ void FenceRunner::call_legacy(Permits::Handle permit, protocol::Send send) {
     --calls_;
     permits_.end_call(permit, verb, result);
     if (result.meaning != Meaning::found) return enqueue(protocol::CallEnded{id, std::move(result)});
-    finds_.emplace_back(protocol::CallEnded{id, std::move(result)});
+    unchecked_finds_.emplace_back(protocol::CallEnded{id, std::move(result)});
     refresh();
   });
 }

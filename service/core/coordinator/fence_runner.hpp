@@ -94,8 +94,8 @@ class FenceRunner {
   /// Lookups that found an order. It may be one that another replica has just sent, and may yet purge.
   /// Telling a consumer 409 for it takes no write, so no conflict would show that this process is out of
   /// date. So the protocol hears of each only after a load that began once it had ended.
-  std::vector<protocol::Input> finds_;
-  std::size_t finds_before_load_ = 0;
+  std::vector<protocol::Input> unchecked_finds_;
+  std::size_t checked_finds_ = 0;  ///< How many of those the load under way will cover.
   std::optional<Proposal> proposal_;
   bool stale_ = true;   ///< A load is due.
   bool woken_ = false;  ///< A step is due.

@@ -55,7 +55,7 @@ void on_delete_ended(StepBuilder& step, Order& order, const CallResult& result) 
   }
 }
 
-bool handle_missed_lookup(StepBuilder& step, Order& order, const CallResult& result) {
+bool handle_unless_found(StepBuilder& step, Order& order, const CallResult& result) {
   if (is_inconclusive(result.meaning)) {
     ++order.progress.compensation.retries;
     return true;
@@ -85,9 +85,14 @@ void verify_delete(StepBuilder& step, Order& order) {
   const auto result = look_for(step, order);
   if (!result) return;
   step.note(order, event_of(Verb::lookup, *result));
-  if (handle_missed_lookup(step, order, *result)) return;
+  if (handle_unless_found(step, order, *result)) return;
 
   if (result->meaning == Meaning::other) return doubt(step, order, StuckReason::not_identified);
+  const auto is_another = [&](const Record& record) {
+    return !record.id.empty() && record.id != order.legacy_id;
+  };
+  if (!order.legacy_id.empty() && std::ranges::all_of(result->records, is_another))
+    return stick(step, order, StuckReason::other_order);
   order.progress.attempt.evidence = std::max(order.progress.attempt.evidence, Evidence::seen);
   if (of_delete == Meaning::failed) {
     ++order.progress.compensation.retries;
@@ -99,8 +104,10 @@ void verify_delete(StepBuilder& step, Order& order) {
 void conclude_gone(StepBuilder& step, Order& order, Event event) {
   order.answer.reset();
   order.tombstone = false;
-  if (step.policy.has_lookup && order.progress.compensation.finding == Finding::absent)
-    order.progress.second_look_at = step.wall + 2 * step.policy.settle;
+  if (order.progress.compensation.finding == Finding::absent) {
+    order.progress.unfound_payload = order.payload;
+    if (step.policy.has_lookup) order.progress.second_look_at = step.wall + 2 * step.policy.settle;
+  }
   ++order.progress.round;
   requeue_or_settle(step, order, State::compensated, std::move(event));
 }

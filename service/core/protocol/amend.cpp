@@ -60,6 +60,11 @@ std::optional<Refusal> apply(StepBuilder& step, const Resolve& resolve) {
                          : resolve.verdict == Verdict::exists ? Finding::exists
                                                               : Finding::none;
   if (resolve.verdict == Verdict::exists) order->legacy_id = resolve.legacy_id;
+  // A straggler holds the payload of an earlier attempt. The request that ran into it may have had another,
+  // and must not be told that its own was placed.
+  const bool is_other_payload =
+      order->stuck_reason == StuckReason::straggler && order->progress.unfound_payload != order->payload;
+  if (resolve.verdict == Verdict::exists && is_other_payload) order->payload = {};
   order->progress.epoch = step.memory.epoch;
   ++order->progress.round;
   step.move(

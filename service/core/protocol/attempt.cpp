@@ -21,6 +21,20 @@ bool names_purged_order(const Order& order, const CallResult& result) {
          fence_of({result.legacy_id}) != fence_of(order.reference);
 }
 
+bool was_turned_away(Meaning meaning) {
+  return meaning == Meaning::no_route || meaning == Meaning::unauthorized || meaning == Meaning::later ||
+         meaning == Meaning::unsent;
+}
+
+/// Rule 6: this attempt has met whatever an earlier one left under the fence, so no look needs to search for
+/// it.
+void drop_second_looks(StepBuilder& step, const Order& order) {
+  for (Order& other : step.fence.orders) {
+    if (other.progress.second_look_at && share_a_fence(party_of(other), party_of(order)))
+      drop_second_look(other);
+  }
+}
+
 void on_success(StepBuilder& step, Order& order, const CallResult& result, Event event) {
   order.legacy_id = result.legacy_id;
   keep_answer(step, order, result.answer);
@@ -53,13 +67,19 @@ void on_turned_away(StepBuilder& step, Order& order, const CallResult& result, E
 
 /// The POST may have left an order.
 void on_failed(StepBuilder& step, Order& order, const CallResult& result, Event event) {
-  if (auto& entry = order.progress.queue_entry) entry->due_at = step.wall + result.retry_after;
+  if (auto& entry = order.progress.queue_entry) {
+    // Only the first POST of an attempt is followed by another without a wait.
+    const int posts = order.progress.attempt.posts;
+    const Duration wait =
+        posts > 1 ? step.backoff(std::chrono::seconds{1}, posts - 2, step.policy.settle) : Duration{};
+    entry->due_at = step.wall + std::max(wait, result.retry_after);
+  }
   const bool may_yet_turn_up = post_is_open(order) || is_recoverable(step, order);
   step.move(order, may_yet_turn_up ? State::in_doubt : State::compensating, std::move(event));
 }
 
 /// The order has moved on while this POST was open: it was recovered, cancelled or found by another POST.
-void on_straggling_result(StepBuilder& step, Order& order, const CallResult& result, Event event) {
+void on_result_after_outcome(StepBuilder& step, Order& order, const CallResult& result, Event event) {
   if (result.meaning == Meaning::created && order.progress.attempt.evidence != Evidence::ours) {
     order.progress.attempt.evidence = Evidence::ours;
     order.legacy_id = result.legacy_id;
@@ -81,7 +101,7 @@ Order& take_up(StepBuilder& step, const Request& request) {
   order.legacy_id.clear();
   order.answer.reset();
   order.tombstone = false;
-  order.progress.attempt = {};
+  order.progress.attempt = {.by_search = order.progress.attempt.by_search};
   order.progress.route = step.policy.route;
   order.progress.epoch = step.memory.epoch;
   ++order.progress.round;
@@ -101,20 +121,16 @@ void bind_key(StepBuilder& step, Order& order, const Request& request) {
   step.writes.bindings.push_back(binding);
 }
 
-void begin_attempt(StepBuilder& step, Order& order, Waiter* sender) {
+void begin_attempt(StepBuilder& step, Order& order, Waiter* sender, const std::optional<Lookup>& clearance) {
   require(!is_held_by_another(step.fence, order),
           "no attempt begins beside an order that is under way or stuck");
-  // Rule 6: from here on, an order under this fence may be this attempt's, and so is no sign of a straggler.
-  order.progress.second_look_at.reset();
-  for (Order& other : step.fence.orders) {
-    if (other.progress.second_look_at && share_a_fence(party_of(other), party_of(order)))
-      drop_second_look(other);
-  }
   ++order.attempts;
   order.legacy_id.clear();
   order.progress.route = step.policy.route;
   order.progress.epoch = step.memory.epoch;
-  order.progress.attempt = {.key = step.random(), .looked_up = step.policy.has_lookup};
+  order.progress.attempt = {.key = step.random(),
+                            .looked_up = step.policy.has_lookup,
+                            .by_search = clearance && clearance->result->is_search};
   if (step.policy.has_lookup) order.progress.met_existing = false;
   send_post(step, order, sender);
 }
@@ -153,8 +169,9 @@ CallResult reinterpret(const StepBuilder& step, const Order& order, CallResult r
 void on_post_ended(StepBuilder& step, Order& order, const CallResult& result) {
   Event event = event_of(Verb::post, result);
   if (order.state != State::pending && order.state != State::in_doubt)
-    return on_straggling_result(step, order, result, std::move(event));
+    return on_result_after_outcome(step, order, result, std::move(event));
   step.watch(order).heard = result;
+  if (!was_turned_away(result.meaning)) drop_second_looks(step, order);
 
   // A refusal of one POST says nothing of the attempt's others. It may even be caused by one of them.
   const bool is_success = result.meaning == Meaning::created || result.meaning == Meaning::accepted;
@@ -233,6 +250,7 @@ void keep_answer(StepBuilder& step, Order& order, std::shared_ptr<const Response
 
 void confirm(StepBuilder& step, Order& order, Event event) {
   order.progress.found_nothing = false;
+  order.progress.unfound_payload.reset();
   order.progress.second_look_at.reset();
   step.move(order, State::confirmed, std::move(event));
 }

@@ -28,6 +28,7 @@ void send_with_intent(StepBuilder& step, Order& order, Call call, Lane lane, Req
   order.progress.open_calls.push_back({.serial = id.serial, .verb = call.verb, .window = step.policy.settle});
   step.memory.windows.push_back({.call = id});
   if (call.verb == Verb::post) void_lookups(step, party_of(order));
+  if (call.verb == Verb::purge) step.memory.abandoned.clear();
   step.move(order, call.verb == Verb::post ? State::pending : State::compensating,
             {.what = EventType::sent, .call = call.verb});
 

@@ -30,7 +30,7 @@ std::optional<StuckReason> objection_to_delete(const StepBuilder& step, const Or
 
 /// Why no DELETE may go out for an order that exists. It can still settle, if the lookup shows that it does
 /// not.
-std::optional<StuckReason> reason_to_spare(const StepBuilder& step, const Order& order) {
+std::optional<StuckReason> reason_not_to_delete(const StepBuilder& step, const Order& order) {
   if (step.policy.no_delete) return StuckReason::cannot_delete;
   if (is_inherited(step, order)) return StuckReason::restored;
   return std::nullopt;
@@ -38,17 +38,19 @@ std::optional<StuckReason> reason_to_spare(const StepBuilder& step, const Order&
 
 /// Why the DELETE needs a sighting first. The order is stuck for this reason if there is no lookup.
 std::optional<StuckReason> reason_to_look(const StepBuilder& step, const Order& order) {
-  if (const auto reason = reason_to_spare(step, order)) return reason;
+  if (const auto reason = reason_not_to_delete(step, order)) return reason;
   const bool may_hit_another = is_blind(order) || order.progress.compensation.approved;
   if (may_hit_another && another_order_exists(step.fence, order)) return StuckReason::other_order;
   if (lacks_id(step, order)) return StuckReason::no_id;
-  if (delete_may_go_astray(step, order)) return StuckReason::not_addressable;
+  // A lookup that went astray has not shown that the reference was free before our POST.
+  const bool may_be_older = is_blind(order) && !lookup_addresses(step, order);
+  if (may_be_older || delete_may_go_astray(step, order)) return StuckReason::not_addressable;
   return std::nullopt;
 }
 
 /// What is wrong with a lookup that has found something, but is no sighting.
 StuckReason why_no_sighting(const StepBuilder& step, const Order& order, const CallResult& result) {
-  if (const auto reason = reason_to_spare(step, order)) return *reason;
+  if (const auto reason = reason_not_to_delete(step, order)) return *reason;
   if (result.meaning == Meaning::found && another_order_exists(step.fence, order))
     return StuckReason::other_order;
   return lookup_addresses(step, order) ? StuckReason::not_identified : StuckReason::not_addressable;
@@ -58,18 +60,24 @@ void seek_by_lookup(StepBuilder& step, Order& order) {
   const auto result = look_for(step, order);
   if (!result) return;
   const Record* record = sighting(step, order, *result);
+  const bool is_kept = step.policy.no_delete && is_recoverable(step, order) &&
+                       order.progress.cancellation == Cancellation::none &&
+                       order.progress.compensation.deletion == Compensation::Deletion::none;
+  if (record != nullptr && is_kept) return on_recovered(step, order, *record, *result);
   if (record != nullptr && order.legacy_id.empty()) order.legacy_id = record->id;
   step.note(order, event_of(Verb::lookup, *result));
-  if (handle_missed_lookup(step, order, *result)) return;
+  if (handle_unless_found(step, order, *result)) return;
 
   if (record == nullptr) return stick(step, order, why_no_sighting(step, order, *result));
   order.progress.attempt.evidence = std::max(order.progress.attempt.evidence, Evidence::seen);
-  if (const auto reason = reason_to_spare(step, order)) return stick(step, order, *reason);
+  if (const auto reason = reason_not_to_delete(step, order)) return stick(step, order, *reason);
   if (lacks_id(step, order)) return stick(step, order, StuckReason::no_id);
   step.watch(order).sight = Sight::ours;
 }
 
 void seek_at_delete_url(StepBuilder& step, Order& order) {
+  if (step.policy.delete_url == Policy::DeleteUrl::is_action)
+    return stick(step, order, StuckReason::not_addressable);
   const auto result = look_for(step, order, true);
   if (!result) return;
   step.note(order, event_of(Verb::lookup, *result));
@@ -78,7 +86,7 @@ void seek_at_delete_url(StepBuilder& step, Order& order) {
     watch.sight = Sight::ours_at_delete_url;
   } else if (is_inconclusive(result->meaning)) {
     watch.sight = Sight::none;
-    doubt(step, order, StuckReason::not_addressable);
+    ++order.progress.compensation.retries;
   } else {
     stick(step, order, StuckReason::not_addressable);
   }
@@ -138,9 +146,9 @@ void compensate(StepBuilder& step, Order& order) {
   const Watch& watch = step.watch(order);
   if (watch.to_verify) return verify_delete(step, order);
   if (!reason_to_look(step, order)) return send_delete(step, order);
-  if (reason_to_spare(step, order) || watch.sight < Sight::ours) return seek_by_lookup(step, order);
-  // A search shows that the order exists, but not which order a router would find at the DELETE's path.
-  if (delete_may_go_astray(step, order) && !step.policy.looks_up_by_path &&
+  if (reason_not_to_delete(step, order) || watch.sight < Sight::ours) return seek_by_lookup(step, order);
+  // The lookup shows that the order exists, but not which order a router would find at the DELETE's path.
+  if (delete_may_go_astray(step, order) && step.policy.delete_url != Policy::DeleteUrl::is_lookup &&
       watch.sight != Sight::ours_at_delete_url)
     return seek_at_delete_url(step, order);
   send_delete(step, order);
@@ -148,9 +156,11 @@ void compensate(StepBuilder& step, Order& order) {
 
 // Some legacies take the reference for the id, and then the id is no safer in a path.
 bool delete_may_go_astray(const StepBuilder& step, const Order& order) {
-  const bool holds_reference =
-      step.policy.deletes_by_path || (step.policy.deletes_by_id && order.legacy_id == order.reference.text);
-  return holds_reference && !is_addressable_in_path(order.reference.text, step.policy);
+  const bool id_is_reference =
+      !order.legacy_id.empty() && fence_of({order.legacy_id}) == fence_of(order.reference);
+  return (step.policy.deletes_by_path && !is_addressable_in_path(order.reference.text, step.policy)) ||
+         (step.policy.id_is_in_path && id_is_reference &&
+          !is_addressable_in_path(order.legacy_id, step.policy));
 }
 
 void stick(StepBuilder& step, Order& order, StuckReason reason) {

@@ -8,6 +8,8 @@ namespace order_proxy::protocol {
 namespace {
 
 constexpr Duration kFirstLookAgain{100};
+/// A lookup counts as lost, and frees its slot, once it has been overdue this many times over.
+constexpr int kPatienceToHearOut = 4;
 
 /// A failure that nobody waited for is no reason to refuse the next request.
 bool is_of_use(const Lookup& lookup) {
@@ -31,11 +33,13 @@ void send_lookup(StepBuilder& step, std::optional<Lookup>& lookup, Call call, co
   if (!lookup) lookup.emplace();
   const Duration patience = std::max(step.policy.deadline, 2 * step.usual_latency) *
                             (1L << std::min(std::ssize(lookup->serials), 10L));
-  // A queued order has nobody waiting, so its lookup takes as long as it takes.
-  lookup->overdue_at = permit.lane == Lane::queue ? Instant::max() : step.now + patience;
+  // Nobody waits for a queued order, so its lookup gets longer before another joins it, and is never given
+  // up.
+  const bool is_queued = permit.lane == Lane::queue;
+  lookup->overdue_at = step.now + (is_queued ? kPatienceToHearOut * patience : patience);
   lookup->serials.push_back(++step.memory.lookups);
   call.verb = Verb::lookup;
-  call.timeout = step.policy.settle;
+  call.timeout = is_queued ? step.policy.settle : std::min(kPatienceToHearOut * patience, step.policy.settle);
   step.send({{.serial = step.memory.lookups}, std::move(call), permit});
   step.pass_again();
 }
@@ -75,6 +79,7 @@ std::optional<CallResult> look_for(StepBuilder& step, Order& order, bool at_dele
                .legacy_id = order.legacy_id,
                .envelope = order.envelope,
                .at_delete_url = at_delete_url,
+               .is_search = order.progress.attempt.by_search && !step.policy.looks_up_by_path,
                .as_service = order.progress.compensation.credential == Compensation::Credential::service,
                .send_by = step.now + step.policy.deadline},
               permit);

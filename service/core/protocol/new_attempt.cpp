@@ -126,7 +126,7 @@ void try_new_attempt(StepBuilder& step, Waiter& waiter) {
   // A queued order gets its slot and its lookup when its turn comes.
   if (request.async) return accept(step, waiter);
   if ((step.policy.has_lookup && !is_cleared(step, waiter)) || !has_slot(step, waiter)) return;
-  begin_attempt(step, take_up(step, request), &waiter);
+  begin_attempt(step, take_up(step, request), &waiter, waiter.lookup);
 }
 
 }  // namespace order_proxy::protocol

@@ -111,7 +111,7 @@ void send_queued(StepBuilder& step, Order& order) {
                  .send_by = step.now + step.policy.deadline},
                 permit);
   } else {
-    begin_attempt(step, order, nullptr);
+    begin_attempt(step, order, nullptr, watch.lookup);
   }
 }
 
@@ -133,7 +133,7 @@ void requeue_or_settle(StepBuilder& step, Order& order, State otherwise, Event e
                          : step.backoff(kFirstRetry, entry->spent + entry->refusals, kLongestAfterAttempt);
   const WallTime earliest = std::max(entry->due_at, step.wall + std::max(delay, retry_after));
   entry->due_at = std::min(earliest, entry->give_up_at);
-  order.progress.attempt = {};
+  order.progress.attempt = {.by_search = order.progress.attempt.by_search};
   order.progress.compensation = {};
   ++order.progress.round;
   step.move(order, State::queued, std::move(event));

@@ -35,17 +35,6 @@ const Record* find_accepted(const StepBuilder& step, const Order& order, const C
   return is_ours ? &record : sighting(step, order, result);
 }
 
-void on_recovered(StepBuilder& step, Order& order, const Record& record, const CallResult& result) {
-  order.legacy_id = record.id;
-  keep_answer(step, order,
-              std::make_shared<const Response>(Response{
-                  200, {{"Content-Type", "application/json"}, {"Order-Recovered", "true"}}, record.json}));
-  step.watch(order).sight = Sight::ours;
-  Event event = event_of(Verb::lookup, result);
-  event.what = EventType::recovered;
-  on_created(step, order, result.ended, std::move(event));
-}
-
 /// Every POST had closed before this lookup began, so it has the last word.
 void on_last_look(StepBuilder& step, Order& order, const CallResult& result) {
   Event event = event_of(Verb::lookup, result);
@@ -64,6 +53,17 @@ void send_again_from_queue(StepBuilder& step, Order& order) {
 }
 
 }  // namespace
+
+void on_recovered(StepBuilder& step, Order& order, const Record& record, const CallResult& result) {
+  order.legacy_id = record.id;
+  keep_answer(step, order,
+              std::make_shared<const Response>(Response{
+                  200, {{"Content-Type", "application/json"}, {"Order-Recovered", "true"}}, record.json}));
+  step.watch(order).sight = Sight::ours;
+  Event event = event_of(Verb::lookup, result);
+  event.what = EventType::recovered;
+  on_created(step, order, result.ended, std::move(event));
+}
 
 bool awaits_sighting(const Order& order) {
   return (order.state == State::pending || order.state == State::in_doubt) && order.answer;

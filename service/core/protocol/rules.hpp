@@ -78,8 +78,9 @@ bool is_inherited(const StepBuilder& step, const Order& order);
 /// Makes the request's order anew, or its settled one ready for another attempt.
 Order& take_up(StepBuilder& step, const Request& request);
 void bind_key(StepBuilder& step, Order& order, const Request& request);
-/// `sender` is null for a POST from the queue.
-void begin_attempt(StepBuilder& step, Order& order, Waiter* sender);
+/// `sender` is null for a POST from the queue. `clearance` is the lookup that showed the reference free, if
+/// any.
+void begin_attempt(StepBuilder& step, Order& order, Waiter* sender, const std::optional<Lookup>& clearance);
 void send_post(StepBuilder& step, Order& order, Waiter* sender);
 /// What the result of a POST means for this order, given its past and the settings.
 CallResult reinterpret(const StepBuilder& step, const Order& order, CallResult result);
@@ -104,6 +105,7 @@ void seek_accepted(StepBuilder& step, Order& order);
 /// Whether `--atomic-create` applies to the order's attempt.
 bool is_recoverable(const StepBuilder& step, const Order& order);
 void recover(StepBuilder& step, Order& order);
+void on_recovered(StepBuilder& step, Order& order, const Record& record, const CallResult& result);
 /// Whether the attempt's POST may be sent once more, although an earlier one is open.
 bool may_send_again(StepBuilder& step, const Order& order);
 
@@ -118,7 +120,7 @@ void stick(StepBuilder& step, Order& order, StuckReason reason);
 
 void on_delete_ended(StepBuilder& step, Order& order, const CallResult& result);
 /// Deals with a lookup in a compensation, unless it is a `found` or an `other`. Returns whether it did.
-bool handle_missed_lookup(StepBuilder& step, Order& order, const CallResult& result);
+bool handle_unless_found(StepBuilder& step, Order& order, const CallResult& result);
 /// Tries again for one window, in case a route is away or a replica lags. After that the order is stuck.
 void doubt(StepBuilder& step, Order& order, StuckReason reason);
 void verify_delete(StepBuilder& step, Order& order);

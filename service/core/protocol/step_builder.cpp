@@ -16,7 +16,8 @@ void settle(Order& order) {
     progress.route.clear();
   }
   order.body.reset();
-  progress.attempt = {.evidence = order.state == State::confirmed ? Evidence::ours : Evidence::none};
+  progress.attempt = {.evidence = order.state == State::confirmed ? Evidence::ours : Evidence::none,
+                      .by_search = progress.attempt.by_search};
   progress.compensation = {};
   progress.queue_entry.reset();
   progress.cancellation = Cancellation::none;

@@ -177,7 +177,10 @@ CallResult Classifier::classify(const Call& call, CallResult result) {
   }
   switch (call.verb) {
     case Verb::post: result.meaning = read_create(result); break;
-    case Verb::lookup: result.meaning = read_lookup(call, result); break;
+    case Verb::lookup:
+      result.meaning = read_lookup(call, result);
+      result.is_search = lookup_is_search_;
+      break;
     case Verb::purge: result.meaning = read_delete(result); break;
   }
   result.answer = answer_for_consumer(call.verb, result);
@@ -216,7 +219,11 @@ Meaning Classifier::read_lookup(const Call& call, CallResult& result) {
     return Meaning::found;
   }
   if (is_success(status)) return read_records(call, result);
-  if (status != 404 || !lookup_is_search_ || call.at_delete_url) return lookup_status_means(status);
+  // A URL that is only for deleting will never show the order, however often it is asked.
+  if (call.at_delete_url && (status == 501 || delete_status_means(status) == Meaning::refused))
+    return Meaning::other;
+  if (status != 404 || !(lookup_is_search_ || call.is_search) || call.at_delete_url)
+    return lookup_status_means(status);
   result.cause = "a search shows a miss as an empty list, so its route is away or --lookup-url is wrong";
   return Meaning::unknown;
 }

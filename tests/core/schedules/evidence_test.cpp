@@ -4,7 +4,10 @@
 namespace order_proxy::test {
 namespace {
 
-const Policy kByPath{.has_lookup = true, .looks_up_by_path = true, .deletes_by_path = true};
+const Policy kByPath{.has_lookup = true,
+                     .looks_up_by_path = true,
+                     .deletes_by_path = true,
+                     .delete_url = Policy::DeleteUrl::is_lookup};
 const Ask kDotted{.reference = "PO.1"};
 const Response kOtherOrder = json(R"({"id":7,"orderRef":"PO"})");
 
@@ -120,10 +123,31 @@ TEST(Sighting, ByASearchIsRepeatedAtThePathThatTheDeleteWillTake) {
   }
 }
 
+TEST(Sighting, AtTheDeletesPathIsTriedAgainOnlyWhileThatMayHelp) {
+  for (const auto& [status, outcome] : {std::pair{503, ""}, {405, "stuck"}, {404, "stuck"}}) {
+    Stage stage({.has_lookup = true, .looks_up_by_path = true, .deletes_by_path = true});
+    make_failed(stage, kDotted);
+    EXPECT_EQ(stage.answer("GET", 200), "GET at delete URL");
+    EXPECT_EQ(stage.answer("GET", status), outcome) << status;
+  }
+}
+
+TEST(Sighting, IsNeverSoughtAtAUrlThatIsAnAction) {
+  Stage stage({.has_lookup = true, .deletes_by_path = true, .delete_url = Policy::DeleteUrl::is_action});
+  make_failed(stage, kDotted);
+  EXPECT_EQ(stage.answer("GET", 200), "stuck");
+}
+
+TEST(Sighting, IsNeededForABlindDeleteIfTheLookupBeforeThePostMayHaveGoneAstray) {
+  Stage stage({.has_lookup = true, .looks_up_by_path = true});
+  make_pending_after_lookup(stage, kDotted);
+  EXPECT_EQ(stage.answer("POST", 500), "compensating, #1 gets legacy-failed, GET");
+}
+
 TEST(Sighting, IsNeededForAnIdThatIsTheReference) {
-  Stage stage({.deletes_by_id = true});
+  Stage stage({.deletes_by_id = true, .id_is_in_path = true});
   stage.place(kDotted);
-  stage.answer("POST", 201, "PO.1");
+  stage.answer("POST", 201, "po.1");
   EXPECT_EQ(stage.cancel(kDotted), "compensating, stuck, #2 gets needs-attention");
 }
 
@@ -170,6 +194,24 @@ TEST(Absence, IsNotShownByADeleteThatTheLookupContradicts) {
   Stage stage(kLookup);
   make_failed(stage);
   EXPECT_EQ(persist(stage, 204, 200), StuckReason::not_deleted);
+}
+
+TEST(Absence, IsNotSoughtByDeletingAnOrderWithAnotherId) {
+  Stage stage(kLookup);
+  make_pending_after_lookup(stage);
+  stage.answer("POST", 201, "7");
+  stage.cancel();
+  stage.answer("DELETE", 204);
+  EXPECT_EQ(stage.answer("GET", 200, "8"), "stuck, #2 gets needs-attention");
+}
+
+TEST(Absence, IsNotShownByA404OfASearchEvenAfterARestart) {
+  Stage stage({.has_lookup = true, .deletes_by_id = true});
+  stage.place();
+  stage.say("GET", json("[]"));
+  stage.restart();
+  EXPECT_EQ(stage.pass(kSettle), "compensating, GET");
+  EXPECT_EQ(stage.answer("GET", 404), "");
 }
 
 TEST(Absence, IsNotShownByAPathThatCannotAddressTheOrder) {
@@ -220,6 +262,27 @@ TEST(SecondLook, ErasesTheHeadersWhenItFindsNothingOrIsRefused) {
     EXPECT_EQ(stage.answer("GET", status), "");
     EXPECT_EQ(stage.order().envelope, nullptr);
     EXPECT_EQ(stage.runners(), 0);
+  }
+}
+
+TEST(SecondLook, OutlastsAnAttemptThatNeverReachedTheLegacy) {
+  Stage stage(kLookup);
+  make_gone_without_deletion(stage);
+  make_pending_after_lookup(stage);
+  EXPECT_EQ(stage.answer("POST", 404), "rejected, #2 gets 404");
+  EXPECT_EQ(stage.pass(2 * kSettle), "GET");
+  EXPECT_EQ(stage.answer("GET", 200), "stuck");
+}
+
+TEST(Straggler, ThatIsKeptIsReplayedOnlyToItsOwnPayload) {
+  for (const auto& [payload, outcome] :
+       {std::pair{"two boxes", "#3 gets 200 confirmed"}, {"three boxes", "#3 gets reference-in-use"}}) {
+    Stage stage(kLookup);
+    make_gone_without_deletion(stage);
+    stage.place({.payload = payload});
+    EXPECT_EQ(stage.answer("GET", 200), "stuck, #2 gets needs-attention");
+    stage.resolve(protocol::Resolve::Verdict::exists, "77");
+    EXPECT_EQ(stage.place({.payload = payload}), outcome);
   }
 }
 

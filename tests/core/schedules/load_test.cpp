@@ -38,6 +38,7 @@ TEST(SlowLookup, OfAQueuedOrderHasNoDeadline) {
   Stage stage(kLookup);
   stage.place({.async = true});
   EXPECT_EQ(stage.pass(4 * kDeadline), "GET");
+  EXPECT_EQ(stage.pass(4 * kDeadline), "GET") << "in case the first was lost";
   EXPECT_EQ(stage.answer("GET", 404), "pending, POST");
 }
 
@@ -47,6 +48,30 @@ TEST(SlowLookup, InACompensationIsJoinedByAnotherAndTheFirstResultCounts) {
   stage.answer("POST", 500);
   EXPECT_EQ(stage.pass(3 * kDeadline - 1s), "GET");
   EXPECT_EQ(stage.answer("GET", 200), "DELETE");
+}
+
+TEST(SlowLookup, ThatFoundAnOrderServesNoRepeatOnceThatIsCancelled) {
+  Stage stage(kLookup);
+  make_pending_after_lookup(stage);
+  stage.answer("POST", 201);
+  stage.place({.consumer = "globex"});
+  stage.pass(kDeadline);
+  stage.answer("GET", 200);
+  stage.cancel();
+  stage.answer("DELETE", 204);
+  stage.answer("GET", 404);
+  EXPECT_EQ(stage.place({.consumer = "globex"}), "GET");
+}
+
+TEST(HungCalls, LetOthersStartBesideThemAfterTwoDeadlines) {
+  Stage stage;
+  for (int n = 0; n < 32; ++n) stage.place({.reference = std::to_string(n), .async = true});
+  stage.pass(2 * kDeadline - 1s);
+  EXPECT_EQ(stage.order({.reference = "31"}).state, State::queued);
+  stage.pass(3s);
+  int sent = 0;
+  for (int n = 0; n < 32; ++n) sent += stage.order({.reference = std::to_string(n)}).attempts;
+  EXPECT_GT(sent, 24);
 }
 
 TEST(Later, HoldsAllOfThatConsumersCallsAndNoOthers) {

@@ -158,7 +158,9 @@ TEST(Recovery, WorksForTheQueueAndAcrossACrash) {
   EXPECT_EQ(stage.restart(), "in_doubt, GET");
   EXPECT_EQ(stage.answer("GET", 404), "pending, POST");
   EXPECT_EQ(stage.answer("POST", 409), "in_doubt, GET");
-  EXPECT_EQ(stage.answer("GET", 200), "confirmed");
+  EXPECT_EQ(stage.answer("GET", 404), "");
+  EXPECT_TRUE(stage.pass(1s).ends_with("pending, POST")) << "a third POST waits for its backoff";
+  EXPECT_EQ(stage.answer("POST", 201), "confirmed");
 }
 
 TEST(Recovery, OnAReplicaTakesUpACallThatItsSenderMayStillHear) {
@@ -174,6 +176,14 @@ TEST(NoDelete, ConfirmsWhateverIsCreatedHoweverLate) {
   Stage stage(kNoDelete);
   make_lost(stage);
   stage.pass(1s);
+  EXPECT_EQ(stage.answer("GET", 200), "confirmed");
+}
+
+TEST(NoDelete, ConfirmsAnOrderThatOnlyALaterLookShows) {
+  Stage stage(kNoDelete);
+  make_pending_after_lookup(stage);
+  stage.answer("POST", 500);
+  stage.say("GET", json(R"({"id":7,"orderRef":"other"})"));
   EXPECT_EQ(stage.answer("GET", 200), "confirmed");
 }
 

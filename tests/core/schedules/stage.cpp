@@ -68,6 +68,7 @@ class Stage::World final : public Clock, public Ledger, public Legacy, public Ob
     coordinator.reset();
     alarms.clear();
     calls.clear();
+    classifier_ = Classifier{Dialect{}};
     coordinator.emplace(settings, *this, *this, *this, *this, ids.entropy());
   }
 

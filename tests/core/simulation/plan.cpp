@@ -13,6 +13,8 @@ void draw_settings(Dice& dice, Plan& plan) {
   plan.lookup_is_a_search = policy.has_lookup && !policy.looks_up_by_path;
   policy.deletes_by_id = dice.chance(0.3);
   policy.deletes_by_path = !policy.deletes_by_id && dice.chance(0.8);
+  policy.id_is_in_path = policy.deletes_by_id;
+  if (policy.looks_up_by_path && policy.deletes_by_path) policy.delete_url = Policy::DeleteUrl::is_lookup;
   policy.atomic_create = policy.has_lookup && dice.chance(0.5);
   policy.no_delete = policy.atomic_create && dice.chance(0.15);
   policy.has_service_credential = dice.chance(0.3);
