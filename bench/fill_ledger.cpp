@@ -11,6 +11,7 @@
 #include "core/protocol/ids.hpp"
 #include "core/protocol/reference.hpp"
 #include "db/ledger/open.hpp"
+#include "db/migrations/schema.hpp"
 #include "order_proxy/clock.hpp"
 #include "util/crypto/consumer_id.hpp"
 #include "util/text/units.hpp"
@@ -188,6 +189,8 @@ int fill(const std::string& where, const std::string& orders, const std::string&
   store.connection().query("SELECT 1 FROM orders LIMIT 1", {}, [](const sql::Row& /*row*/) {
     throw std::runtime_error("the ledger has orders already, and made-up ones must not join them");
   });
+  // It stands for a ledger in use, whose first import is long past.
+  db::write_fact(store.connection(), db::fact::kNeverImported, std::nullopt);
   // Nobody else has it open, and a crash loses nothing of worth.
   const bool is_sqlite = store.connection().dialect() == sql::Dialect::sqlite;
   if (is_sqlite)

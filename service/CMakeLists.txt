@@ -13,5 +13,6 @@ target_link_libraries(order-proxy PRIVATE init ledger_commands serve submit)
 # The loop spends a fifth of its time in the C library's allocator. A sanitizer brings its own.
 if(NOT CMAKE_CXX_FLAGS MATCHES "-fsanitize")
   find_library(MIMALLOC_LIBRARY mimalloc REQUIRED)
+  target_sources(order-proxy PRIVATE out_of_memory.cpp)
   target_link_libraries(order-proxy PRIVATE ${MIMALLOC_LIBRARY})
 endif()

@@ -11,7 +11,8 @@ import figures
 import rig
 
 QUICK = (figures.throughput, figures.syncs, figures.one_million, figures.memory, figures.postgresql)
-LONG = (figures.ten_million, figures.soak, batches.batch, batches.batch_in_real_time, batches.webhooks)
+LONG = (figures.ten_million, figures.import_dump, figures.soak, batches.batch, batches.batch_in_real_time,
+        batches.webhooks)
 
 
 def main() -> int:

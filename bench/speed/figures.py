@@ -1,6 +1,7 @@
 """One function per measurement. Each yields its rows of the table."""
 
 import asyncio
+import os
 import resource
 import subprocess
 import time
@@ -49,7 +50,8 @@ def throughput(folder: Path) -> Iterator[Row]:
     yield Row("nginx", f"{median(ceiling):,.0f}/s", rate=median(ceiling))
     yield rate_row("new orders", median(new), median(ceiling), "nginx", (1, 6))
     yield rate_row("replays", median(replays), median(ceiling), "nginx", (1, 3))
-    yield Row("syncs during replays", str(syncs_of_replays), "none", syncs_of_replays == 0)
+    yield Row("syncs during replays", str(syncs_of_replays), "the heartbeat's, 1 in 10 s",
+              syncs_of_replays <= ROUNDS)
 
 
 def syncs(folder: Path) -> Iterator[Row]:
@@ -151,6 +153,24 @@ def postgresql(folder: Path) -> Iterator[Row]:
                 loads = [rig.start_load(replica, 2 * SECONDS, 256 // count) for replica in replicas]
                 rate = sum(rig.finish_load(wrk).rate for wrk in loads)
             yield Row(f"new orders, PostgreSQL, {name}", f"{rate:,.0f}/s", rate=rate)
+
+
+def import_dump(folder: Path) -> Iterator[Row]:
+    """Five million rows into a new ledger that is not being served, and then held against it."""
+    rows = 5_000_000
+    with open(folder / "dump.csv", "w") as dump:
+        dump.write("reference,legacy_id\n")
+        dump.writelines(f"PO-{number},{number + 1000}\n" for number in range(rows))
+    for command in ("import", "reconcile"):
+        began = time.monotonic()
+        with subprocess.Popen([rig.BUILD / "order-proxy", "ledger", command, "dump.csv"], cwd=folder,
+                              stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL) as process:
+            _, status, usage = os.wait4(process.pid, 0)
+        if status != 0:
+            raise RuntimeError(f"ledger {command} failed")
+        rate, megabytes = rows / (time.monotonic() - began), usage.ru_maxrss * 1024 / 1e6
+        yield Row(f"{command}, 5 million rows", f"{rate:,.0f}/s in {megabytes:.0f} MB", "50,000/s in 100 MB",
+                  rate >= 50_000 and megabytes <= 100)
 
 
 def soak(folder: Path) -> Iterator[Row]:

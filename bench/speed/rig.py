@@ -90,6 +90,8 @@ def proxy(folder: Path, legacy: Server, ledger: object, *flags: str, env: Mappin
     command = [BUILD / "order-proxy", "serve", "--legacy-url", f"http://127.0.0.1:{legacy.port}{ORDER_PATH}",
                "--reference", "/orderRef", "--no-lookup", "--ledger", ledger, "--listen", f"127.0.0.1:{port}",
                "--admin-listen", f"127.0.0.1:{free_port()}", "--drain", "2s", *flags]
+    subprocess.run([BUILD / "order-proxy", "ledger", "import", "-", "--ledger", str(ledger)], input=b"reference\n",
+                   cwd=folder, env={**os.environ, **env}, capture_output=True, check=True)
     log = folder / f"proxy-{port}.log"
     with serving(command, port, log, env) as server:
         yield server

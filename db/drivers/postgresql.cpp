@@ -20,8 +20,10 @@ constexpr std::string_view kWriterSettings = "SET enable_seqscan = off; SET enab
 
 /// The settings can change under a running session, so every transaction looks.
 constexpr std::string_view kPrepareToWrite =
-    "SELECT current_setting('fsync'), current_setting('synchronous_commit'), "
-    "current_setting('full_page_writes'), set_config('idle_in_transaction_session_timeout', '10s', true)";
+    "SELECT current_setting('fsync') AS fsync, current_setting('synchronous_commit') AS synchronous_commit, "
+    "current_setting('full_page_writes') AS full_page_writes, "
+    "current_setting('synchronous_standby_names') AS standbys, "
+    "set_config('idle_in_transaction_session_timeout', '10s', true)";
 
 /// No time-out of the server's covers a client that stops in the middle of a pipeline, so whoever has to
 /// wait for its locks ends its session. That rolls it back, which is as safe as any lost connection.
@@ -31,9 +33,14 @@ constexpr std::string_view kEndStalledSessions =
     "AND wait_event_type = 'Client' AND state_change < clock_timestamp() - interval '1500 ms'";
 
 void require_durability(const Row& row) {
-  int column = 0;
-  for (const std::string_view setting : {"fsync", "synchronous_commit", "full_page_writes"}) {
-    if (row.bytes(column++) != "off") continue;
+  if (row["synchronous_commit"].bytes() == "local" && !row["standbys"].bytes().empty()) {
+    throw Error(
+        Error::Kind::failed,
+        "the server has a synchronous standby, but synchronous_commit = local does not wait for it, so a "
+        "failover could lose orders: set it to on");
+  }
+  for (const char* setting : {"fsync", "synchronous_commit", "full_page_writes"}) {
+    if (row[setting].bytes() != "off") continue;
     throw Error(Error::Kind::failed,
                 fmt::format("the server has {} = off, so a crash could lose orders: turn it on", setting));
   }
@@ -53,6 +60,7 @@ class PostgresqlConnection final : public Connection {
   }
 
   [[nodiscard]] Dialect dialect() const override { return Dialect::postgresql; }
+  [[nodiscard]] int session() const override { return sessions_; }
 
   void run(std::string_view statement, std::span<const Value> parameters, OnRow on_row) override {
     if (session_ && session_->unanswered() >= kMostUnanswered) finish();
@@ -115,6 +123,7 @@ class PostgresqlConnection final : public Connection {
     session.send("SHOW server_encoding", {}, require_utf8);
     session.finish();
     session_ = std::move(session);
+    ++sessions_;
   }
 
   /// After any failure the session is dropped, which rolls back all that it began. The next one may reach
@@ -150,6 +159,7 @@ class PostgresqlConnection final : public Connection {
   Access access_;
   std::optional<Duration> limit_;
   std::optional<Session> session_;
+  int sessions_ = 0;
   std::optional<Access> transaction_;
 };
 

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <array>
+#include <cstring>
 #include <utility>
 
 #include "db/drivers/postgresql_values.hpp"
@@ -34,14 +35,14 @@ bool is_refusal(const PGresult& result) {
   return severity != nullptr && std::string_view(severity) == "ERROR";
 }
 
-PGconn* connect(const std::string& url, Access access) {
+PGconn* connect_to(const std::string& url, const char* kind_of_server) {
   // The URL may override what stands before it.
   const auto settings = std::to_array<std::pair<const char*, const char*>>({
       {"connect_timeout", "5"},
       {"tcp_user_timeout", "15000"},
       {"keepalives_idle", "5"},
       {"keepalives_interval", "2"},
-      {"target_session_attrs", access == Access::write ? "read-write" : "any"},
+      {"target_session_attrs", kind_of_server},
       {"dbname", url.c_str()},
       {"application_name", "order-proxy"},
       {"client_encoding", "UTF8"},
@@ -54,6 +55,26 @@ PGconn* connect(const std::string& url, Access access) {
     values.push_back(value);
   }
   return PQconnectdbParams(names.data(), values.data(), 1);
+}
+
+bool is_standby_among_several(PGconn* connection) {
+  const char* in_standby = PQparameterStatus(connection, "in_hot_standby");
+  if (in_standby == nullptr || std::string_view(in_standby) != "on") return false;
+  const std::unique_ptr<PQconninfoOption, decltype(&PQconninfoFree)> options(PQconninfo(connection),
+                                                                             PQconninfoFree);
+  for (const PQconninfoOption* option = options.get(); option->keyword != nullptr; ++option) {
+    const bool names_hosts = std::string_view(option->keyword).starts_with("host") && option->val != nullptr;
+    if (names_hosts && std::strchr(option->val, ',') != nullptr) return true;
+  }
+  return false;
+}
+
+/// A standby may lag, so a reader uses one only if it is the one host named, or the URL asks for a standby.
+PGconn* connect(const std::string& url, Access access) {
+  PGconn* connection = connect_to(url, access == Access::write ? "read-write" : "any");
+  if (!is_standby_among_several(connection)) return connection;
+  PQfinish(connection);
+  return connect_to(url, "primary");
 }
 
 }  // namespace

@@ -87,6 +87,8 @@ class Connection {
   virtual ~Connection() = default;
 
   [[nodiscard]] virtual Dialect dialect() const = 0;
+  /// Changes whenever the connection is made anew, and so may have reached another server.
+  [[nodiscard]] virtual int session() const { return 0; }
 
   /// Runs a statement with parameters `$1`, `$2`..., and keeps it prepared. It may be put off until
   /// `finish`, so that many share one round trip; `on_row` must stay valid until then, and must not use

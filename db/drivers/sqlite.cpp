@@ -18,6 +18,8 @@ using namespace std::chrono_literals;
 
 /// Keeping count of its memory makes SQLite take a global lock for every allocation.
 [[maybe_unused]] const int kCountsNoMemory = sqlite3_config(SQLITE_CONFIG_MEMSTATUS, 0);
+/// Taken for a URI, "file:a.db" would be another file to SQLite than to the lock that guards it.
+[[maybe_unused]] const int kTakesNoUris = sqlite3_config(SQLITE_CONFIG_URI, 0);
 
 Error translate(const SQLite::Exception& error) {
   const int code = error.getExtendedErrorCode();
@@ -73,7 +75,8 @@ class SqliteRow final : public Row {
 class SqliteConnection final : public Connection {
  public:
   SqliteConnection(const std::string& path, Access access)
-      : database_(path, SQLite::OPEN_NOMUTEX |
+      : is_scratch_(path.empty()),
+        database_(path, SQLite::OPEN_NOMUTEX |
                             (access == Access::write ? SQLite::OPEN_READWRITE | SQLite::OPEN_CREATE
                                                      : SQLite::OPEN_READONLY)) {
     sqlite3_busy_handler(database_.getHandle(), wait_for_lock, nullptr);
@@ -98,7 +101,7 @@ class SqliteConnection final : public Connection {
         if (on_row) on_row(row);
       }
     } catch (const SQLite::Exception& error) {
-      throw translate(error);
+      throw explain(error);
     }
   }
 
@@ -115,7 +118,7 @@ class SqliteConnection final : public Connection {
     try {
       database_.exec(script);
     } catch (const SQLite::Exception& error) {
-      throw translate(error);
+      throw explain(error);
     }
   }
 
@@ -128,6 +131,14 @@ class SqliteConnection final : public Connection {
   struct Reset {
     void operator()(SQLite::Statement* statement) const { statement->tryReset(); }
   };
+
+  [[nodiscard]] Error explain(const SQLite::Exception& error) const {
+    const int code = error.getErrorCode();
+    if (!is_scratch_ || (code != SQLITE_FULL && code != SQLITE_CANTOPEN && code != SQLITE_IOERR))
+      return translate(error);
+    return {Error::Kind::failed, std::string("cannot write a temporary file (") + error.what() +
+                                     "): set TMPDIR to a folder with room"};
+  }
 
   SQLite::Statement& prepared(std::string_view text) {
     auto found = statements_.find(text);
@@ -152,6 +163,7 @@ class SqliteConnection final : public Connection {
                value);
   }
 
+  bool is_scratch_;
   SQLite::Database database_;
   std::map<std::string, SQLite::Statement, std::less<>> statements_;
 };
@@ -164,6 +176,12 @@ std::unique_ptr<Connection> open_sqlite(const std::string& path, Access access) 
   } catch (const SQLite::Exception& error) {
     throw translate(error);
   }
+}
+
+std::unique_ptr<Connection> open_scratch() {
+  auto scratch = open_sqlite("", Access::write);
+  scratch->run_script("PRAGMA temp_store = FILE; PRAGMA secure_delete = OFF");
+  return scratch;
 }
 
 void start_sqlite_log(Connection& connection) {

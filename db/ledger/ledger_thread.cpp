@@ -6,8 +6,8 @@ namespace order_proxy::db {
 namespace {
 
 constexpr Duration kCountsAsHanging = std::chrono::seconds{5};
-/// A transaction takes this many commits, or half of those that wait. If it took them all, orders would move
-/// as one lump, and the loop and this thread would work by turns.
+/// A transaction takes this many commits, or half of those that wait. If it took them all, the loop would
+/// have nothing to do during the transaction, and this thread nothing after it.
 constexpr std::size_t kUsualBatch = 128;
 
 Outcome outcome_of(const sql::Error& error) {
@@ -95,20 +95,35 @@ void LedgerThread::scan(std::function<Result()> read, std::function<void(std::op
 void LedgerThread::run() {
   store_.watch_for_lost_commits();
   const auto has_work = [this] { return !writes_.empty() || !reads_.loads.empty() || !reads_.scans.empty(); };
+  Instant next_beat = std::chrono::steady_clock::now() + store_.tending_interval();
   while (true) {
     std::unique_lock lock(mutex_);
-    wake_.wait(lock, [&] { return stopping_ || has_work(); });
-    if (!has_work()) return;
+    wake_.wait_until(lock, next_beat, [&] { return stopping_ || has_work(); });
+    if (stopping_ && !has_work()) break;
     Reads reads = std::exchange(reads_, {});
     const std::size_t writes = writes_.size();
     lock.unlock();
 
     busy_since_ = std::chrono::steady_clock::now();
+    if (busy_since_.load() >= next_beat) {
+      tend(Store::Then::go_on);
+      next_beat = std::chrono::steady_clock::now() + store_.tending_interval();
+    }
     // Loads first: the loop can work on them while this thread waits for the sync.
     if (!reads.loads.empty()) run_loads(reads);
     if (writes > 0) run_commits(std::max(kUsualBatch, writes / 2));
     for (const auto& run_scan : reads.scans) run_scan();
     busy_since_ = Instant::max();
+  }
+  // A ledger that is failing would only hold up the exit.
+  if (!failing_) tend(Store::Then::shut_down);
+}
+
+void LedgerThread::tend(Store::Then then) {
+  try {
+    store_.tend(then);
+  } catch (const sql::Error& error) {
+    if (error.kind != sql::Error::Kind::conflict) report_failure(cause_of(error));
   }
 }
 

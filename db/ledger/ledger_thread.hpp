@@ -47,6 +47,7 @@ class LedgerThread final : public Ledger {
 
   void enqueue(const std::function<void()>& add);
   void run();
+  void tend(Store::Then then);
   void run_loads(Reads& reads);
   void run_commits(std::size_t most);
   template <class Result>

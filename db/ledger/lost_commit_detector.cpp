@@ -17,10 +17,11 @@ void LostCommitDetector::check(sql::Connection& connection) {
 }
 
 void LostCommitDetector::judge(std::int64_t commits, bool is_reported, const std::string& restored_at) {
-  // Its memory of calls and windows belongs to a history that is gone.
+  // A process that ran before a restore must restart: it remembers calls that the ledger no longer has.
   if (!restored_at_) restored_at_ = restored_at;
   const bool is_outdated = restored_at > *restored_at_;
-  // The count may be higher, by a commit whose outcome was unknown. That one must last as well.
+  // The ledger's count may be higher than ours, if a commit whose outcome was unknown did succeed. We take
+  // that count over below, so that losing that commit is noticed too.
   has_to_report_ = commits < commits_ && !is_reported && !is_outdated;
   if (has_to_report_ || is_reported) {
     throw sql::Error(sql::Error::Kind::failed,

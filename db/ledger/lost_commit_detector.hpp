@@ -20,7 +20,7 @@ class LostCommitDetector {
   /// Outside a transaction: checks at once, and tells the other replicas what it finds.
   void check_and_report(sql::Connection& connection);
 
-  /// Signs the transaction, which has been checked, and commits it.
+  /// Raises this process's count in the transaction, which has been checked, and commits it.
   void commit(sql::Connection& connection, sql::Transaction& transaction);
 
  private:

@@ -10,9 +10,8 @@
 
 #include "db/drivers/postgresql.hpp"
 #include "db/drivers/sqlite.hpp"
+#include "db/ledger/transfer.hpp"
 #include "db/migrations/schema.hpp"
-#include "util/crypto/secret.hpp"
-#include "util/text/file.hpp"
 
 namespace order_proxy::db {
 namespace {
@@ -49,8 +48,16 @@ Secret operator_key(const Location& location, bool ledger_is_new) {
   return key;
 }
 
-Keys unwrap_keys(std::string_view wrapped, const Location& location) {
-  if (auto keys = Keys::unwrap(wrapped, operator_key(location, false))) return std::move(*keys);
+void require_key_for_postgresql(const Location& location) {
+  if (!location.is_postgresql() || location.seal_key) return;
+  throw std::runtime_error(
+      "a PostgreSQL ledger needs ORDER_PROXY_SEAL_KEY, the same for every replica; "
+      "for a new ledger, `openssl rand -hex 32` makes one");
+}
+
+Keys unwrap_keys(sql::Connection& connection, const Location& location) {
+  require_key_for_postgresql(location);
+  if (auto keys = read_keys(connection, operator_key(location, false))) return std::move(*keys);
   if (!location.seal_key && fs::exists(location.next_key_file()))
     throw std::runtime_error("a change of its key was interrupted; run `order-proxy ledger rekey` again");
   throw std::runtime_error(fmt::format("it was sealed with another key than the one in {}",
@@ -68,39 +75,72 @@ std::unique_ptr<sql::Connection> connect(const Location& location, sql::Access a
   return sql::open_sqlite(location.where, access);
 }
 
-/// Taken for a path, another way to name a server would start an empty ledger under that name.
-void refuse_other_servers(const std::string& where) {
-  for (const std::string_view sign : {"://", "host=", "dbname=", "password="}) {
-    if (where.find(sign) == std::string::npos) continue;
-    throw std::runtime_error("--ledger must be the path of a SQLite file, or start with postgresql://");
+/// Connects for writing, and throws unless this is a ledger that may be served, or an empty database.
+std::unique_ptr<sql::Connection> connect_to_write(const Location& location, IfMissing if_missing) {
+  require_key_for_postgresql(location);
+  auto connection = connect(location, sql::Access::write, if_missing);
+  const int format = read_format(*connection);
+  if (format == 0 && if_missing == IfMissing::refuse) throw std::runtime_error("it is empty");
+  if (format > 0 && read_fact(*connection, fact::kBackup)) {
+    throw std::runtime_error(
+        "it is a backup, which knows nothing of later orders; put it in place with `order-proxy ledger "
+        "restore`");
   }
+  if (const auto place = format > 0 ? read_fact(*connection, fact::kMovedTo) : std::nullopt) {
+    throw std::runtime_error(
+        fmt::format("it has been copied to {}, and knows nothing of later orders: use that ledger", *place));
+  }
+  if (!location.is_postgresql()) sql::start_sqlite_log(*connection);
+  return connection;
+}
+
+bool is_outdated(int format) {
+  return format > 0 && format < current_format();
+}
+
+Keys start_ledger(sql::Connection& connection, const Location& location) {
+  // A key file without its ledger means that the ledger was lost, and with it all that rule 4 knew.
+  const bool was_lost = !location.is_postgresql() && fs::exists(location.key_file());
+  write_fact(connection, was_lost ? fact::kAwaitsImport : fact::kNeverImported, "yes");
+  Keys keys = Keys::generate();
+  write_fact(connection, fact::kKeys, keys.wrap(operator_key(location, true)));
+  return keys;
+}
+
+/// Gives nothing if the ledger has to be upgraded first.
+std::optional<Store> open_if_current(const Location& location, IfMissing if_missing) {
+  auto connection = connect_to_write(location, if_missing);
+  if (is_outdated(read_format(*connection))) return std::nullopt;
+  sql::Transaction transaction(*connection, sql::Access::write);
+  // An earlier release may have created the ledger just now, so this too needs the keys.
+  migrate(*connection, [&] {
+    return read_fact(*connection, fact::kKeys) ? std::optional(unwrap_keys(*connection, location))
+                                               : std::nullopt;
+  });
+  Keys keys = read_fact(*connection, fact::kKeys) ? unwrap_keys(*connection, location)
+                                                  : start_ledger(*connection, location);
+  transaction.commit();
+  return Store(std::move(connection), std::move(keys));
+}
+
+void upgrade_for_command(const Location& location) {
+  const auto refusal = [&] {
+    return failure_to_open(
+        location,
+        std::runtime_error("it has the format of an earlier release, which may still be serving it. Stop "
+                           "that, and start `order-proxy serve` of this release, which upgrades it"));
+  };
+  if (location.is_postgresql()) throw refusal();
+  std::optional<ServiceLock> lock;
+  try {
+    lock.emplace(location);
+  } catch (const std::runtime_error&) {
+    throw refusal();
+  }
+  upgrade(location, *lock);
 }
 
 }  // namespace
-
-bool Location::is_postgresql() const {
-  return sql::is_postgresql_url(where);
-}
-
-std::string Location::name() const {
-  return is_postgresql() ? sql::postgresql_name(where) : where;
-}
-
-std::string Location::next_key_file() const {
-  return fs::weakly_canonical(key_file()).string() + ".next";
-}
-
-std::string Location::restored_file() const {
-  return fs::weakly_canonical(where).string() + ".restored";
-}
-
-Location locate(std::string where, std::optional<Duration> time_limit) {
-  Location location{.where = std::move(where), .time_limit = time_limit};
-  if (!location.is_postgresql()) refuse_other_servers(location.where);
-  if (const auto key = secret_from_environment("ORDER_PROXY_SEAL_KEY"))
-    location.seal_key = key_from(key->text.reveal(), key->source);
-  return location;
-}
 
 std::runtime_error failure_to_open(const Location& location, const std::exception& error) {
   const auto* sql_error = dynamic_cast<const sql::Error*>(&error);
@@ -113,7 +153,7 @@ std::runtime_error failure_to_open(const Location& location, const std::exceptio
           : ""));
 }
 
-std::unique_ptr<sql::Connection> open_reader(const Location& location) {
+std::unique_ptr<sql::Connection> open_any_format(const Location& location) {
   return naming(location, [&] {
     auto connection = connect(location, sql::Access::read, IfMissing::refuse);
     if (read_format(*connection) == 0) throw std::runtime_error("it is empty");
@@ -121,40 +161,35 @@ std::unique_ptr<sql::Connection> open_reader(const Location& location) {
   });
 }
 
-Store open_store(const Location& location, IfMissing if_missing) {
+std::unique_ptr<sql::Connection> open_reader(const Location& location) {
+  auto connection = open_any_format(location);
   return naming(location, [&] {
-    if (location.is_postgresql() && !location.seal_key) {
-      throw std::runtime_error(
-          "a PostgreSQL ledger needs ORDER_PROXY_SEAL_KEY, the same for every replica; "
-          "for a new ledger, `openssl rand -hex 32` makes one");
-    }
-    auto connection = connect(location, sql::Access::write, if_missing);
-    const int format = read_format(*connection);
-    if (format == 0 && if_missing == IfMissing::refuse) throw std::runtime_error("it is empty");
-    if (format > 0 && read_fact(*connection, fact::kBackup)) {
-      throw std::runtime_error(
-          "it is a backup, which knows nothing of later orders; put it in place with `order-proxy ledger "
-          "restore`");
-    }
-    if (const auto place = format > 0 ? read_fact(*connection, fact::kMovedTo) : std::nullopt) {
-      throw std::runtime_error(fmt::format(
-          "it has been copied to {}, and knows nothing of later orders: use that ledger", *place));
-    }
-    if (!location.is_postgresql()) sql::start_sqlite_log(*connection);
+    return is_outdated(read_format(*connection)) ? upgraded_copy(*connection, std::nullopt)
+                                                 : std::move(connection);
+  });
+}
 
-    sql::Transaction transaction(*connection, sql::Access::write);
-    migrate(*connection, [&] {
-      const auto wrapped = read_fact(*connection, fact::kKeys);
-      return wrapped ? std::optional(unwrap_keys(*wrapped, location)) : std::nullopt;
-    });
-    const auto wrapped = read_fact(*connection, fact::kKeys);
-    Keys keys = wrapped ? unwrap_keys(*wrapped, location) : Keys::generate();
-    // A key file without its ledger means that the ledger was lost, and with it all that rule 4 knew.
-    if (!wrapped && !location.is_postgresql() && fs::exists(location.key_file()))
-      write_fact(*connection, fact::kAwaitsImport, "yes");
-    if (!wrapped) write_fact(*connection, fact::kKeys, keys.wrap(operator_key(location, true)));
+Store open_store(const Location& location, IfMissing if_missing) {
+  while (true) {
+    if (auto store = naming(location, [&] { return open_if_current(location, if_missing); }))
+      return std::move(*store);
+    upgrade_for_command(location);
+  }
+}
+
+void upgrade(const Location& location, const ServiceLock& /*held*/,
+             const std::function<void(int)>& on_start) {
+  naming(location, [&] {
+    const auto connection = connect_to_write(location, IfMissing::create);
+    const int format = read_format(*connection);
+    if (!is_outdated(format)) return;
+    const Keys keys = unwrap_keys(*connection, location);
+    if (on_start) on_start(format);
+    // It may take long, and so may the wait for another replica that is at it.
+    const auto patient = connect({.where = location.where}, sql::Access::write, IfMissing::refuse);
+    sql::Transaction transaction(*patient, sql::Access::write);
+    migrate(*patient, [&] { return keys; });
     transaction.commit();
-    return Store(std::move(connection), std::move(keys));
   });
 }
 
@@ -167,20 +202,12 @@ std::unique_ptr<sql::Connection> open_empty(const Location& location) {
   });
 }
 
-Secret key_from(std::string_view hex, std::string_view source) {
-  if (auto key = parse_key(hex)) return std::move(*key);
-  throw std::runtime_error(
-      fmt::format("{} must hold 64 hex digits; `openssl rand -hex 32` makes them", source));
-}
-
-std::optional<Secret> find_key(const Location& location) {
-  if (location.seal_key || location.is_postgresql() || !fs::exists(location.key_file()))
-    return location.seal_key;
-  return key_from(read_text_file(location.key_file()), location.key_file());
-}
-
 std::optional<Keys> read_keys(sql::Connection& connection, const Secret& operator_key) {
   return Keys::unwrap(read_fact(connection, fact::kKeys).value_or(""), operator_key);
+}
+
+Keys unlock_keys(sql::Connection& connection, const Location& location) {
+  return naming(location, [&] { return unwrap_keys(connection, location); });
 }
 
 void sync_path(const std::string& path) {

@@ -4,6 +4,7 @@
 #include <optional>
 #include <string>
 
+#include "db/ledger/location.hpp"
 #include "db/ledger/store.hpp"
 
 // From the value of --ledger to something that can be used. Whatever goes wrong is thrown as a
@@ -11,38 +12,23 @@
 
 namespace order_proxy::db {
 
-struct Location {
-  std::string where;               ///< The value of --ledger. It may hold a password: show `name()`.
-  std::optional<Secret> seal_key;  ///< Without it, the key is in `key_file()`.
-  /// For one statement of a PostgreSQL ledger. Commands have none, since they may read all of it.
-  std::optional<Duration> time_limit;
-
-  [[nodiscard]] bool is_postgresql() const;
-  [[nodiscard]] std::string name() const;
-  [[nodiscard]] std::string key_file() const { return where + ".key"; }
-  /// Where a rekey has the new key until the ledger is wrapped by it.
-  [[nodiscard]] std::string next_key_file() const;
-  /// Where a restore has the new ledger while it moves the old one aside. Until it is gone, nothing opens.
-  [[nodiscard]] std::string restored_file() const;
-};
-
-/// The location, with the key from ORDER_PROXY_SEAL_KEY or the file in ORDER_PROXY_SEAL_KEY_FILE.
-Location locate(std::string where, std::optional<Duration> time_limit = std::nullopt);
-
-/// For queries, which see no secrets and so need no key.
+/// Only reads, and takes the ledger in whatever format it has.
+std::unique_ptr<sql::Connection> open_any_format(const Location& location);
+/// For queries, which see no secrets and so need no key. Of an earlier format they get an upgraded copy.
 std::unique_ptr<sql::Connection> open_reader(const Location& location);
 
 enum class IfMissing { create, refuse };
+/// Upgrades a SQLite ledger of an earlier format, unless it is being served. On PostgreSQL that would stop
+/// the replicas of the earlier release, so there it is left to `upgrade`.
 Store open_store(const Location& location, IfMissing if_missing);
 /// For `transfer`, which must overwrite nothing.
 std::unique_ptr<sql::Connection> open_empty(const Location& location);
 
-/// The operator's key, from the environment or else the key file, if either has one.
-std::optional<Secret> find_key(const Location& location);
-/// Throws, naming `source`, unless this is 64 hex digits.
-Secret key_from(std::string_view hex, std::string_view source);
 /// The ledger's own keys, if this is the operator's key that wraps them. Writes nothing.
 std::optional<Keys> read_keys(sql::Connection& connection, const Secret& operator_key);
+
+/// The same with the location's key. Throws if that is missing or wrong.
+Keys unlock_keys(sql::Connection& connection, const Location& location);
 
 /// Makes a file's content durable, or a folder's names.
 void sync_path(const std::string& path);
@@ -61,6 +47,10 @@ class ServiceLock {
  private:
   int descriptor_ = -1;
 };
+
+/// Brings a ledger of an earlier format up to today's, in one transaction. Calls `on_start` if it has one.
+void upgrade(const Location& location, const ServiceLock& held,
+             const std::function<void(int format)>& on_start = nullptr);
 
 /// The error with the ledger's name and, for damage, the next step.
 std::runtime_error failure_to_open(const Location& location, const std::exception& error);

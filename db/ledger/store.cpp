@@ -9,6 +9,7 @@
 #include "db/ledger/outbox.hpp"
 #include "db/ledger/rows.hpp"
 #include "db/migrations/schema.hpp"
+#include "util/text/units.hpp"
 
 namespace order_proxy::db {
 namespace {
@@ -24,6 +25,13 @@ const std::string kDeleteEvents =
     fmt::format("DELETE FROM events WHERE order_id = $1 RETURNING {}", kEventColumns);
 constexpr std::string_view kSelectBinding =
     "SELECT payload, order_id FROM bindings WHERE key = $1 AND consumer = $2";
+
+/// Sets `epoch` by the next `finish`.
+void send_for_epoch(sql::Connection& connection, int& epoch) {
+  connection.send("SELECT value FROM facts WHERE name = $1", {fact::kEpoch}, [&epoch](const Row& row) {
+    epoch = static_cast<int>(parse_count(row.bytes(0)).value_or(0));
+  });
+}
 
 void count_queue_entries(const Fence& fence, std::int64_t sign,
                          std::map<ConsumerId, std::int64_t>& backlogs) {
@@ -80,6 +88,8 @@ std::vector<std::optional<Loaded>> Store::load(std::span<const Load> loads, std:
     });
     load_what_requests_need(*connection_, loads[n], loaded);
   }
+  int epoch = 0;
+  send_for_epoch(*connection_, epoch);
   const bool awaits_import = read_fact(*connection_, fact::kAwaitsImport).has_value();
   const bool paused = read_fact(*connection_, fact::kPaused).has_value();
   transaction.commit();
@@ -87,6 +97,7 @@ std::vector<std::optional<Loaded>> Store::load(std::span<const Load> loads, std:
   for (auto& loaded : results) {
     loaded->awaits_import = awaits_import;
     loaded->paused = paused;
+    loaded->epoch = epoch;
   }
   for (const std::size_t n : damaged) results[n].reset();
   return results;
@@ -96,6 +107,9 @@ std::vector<Outcome> Store::commit(std::span<const Commit> commits, const More& 
   std::vector<Outcome> outcomes;
   Totals totals;
   sql::Transaction transaction(*connection_, sql::Access::write);
+  // Nothing is sent to the legacy without a commit, so a gap that is found here is found in time.
+  std::optional<Heartbeat::Beat> beat;
+  if (heartbeat_ && heartbeat_->is_overdue(*connection_)) beat = heartbeat_->write(*connection_);
   // On PostgreSQL, take no more commits into an open transaction. They would lock fences out of order, and
   // could deadlock.
   const bool takes_more = more && connection_->dialect() == sql::Dialect::sqlite;
@@ -106,6 +120,7 @@ std::vector<Outcome> Store::commit(std::span<const Commit> commits, const More& 
   write_backlogs(*connection_, totals.backlogs);
   totals.counters.write(*connection_, writer_);
   lost_commits_ ? lost_commits_->commit(*connection_, transaction) : transaction.commit();
+  if (beat) heartbeat_->written(*beat);
   return outcomes;
 }
 
@@ -114,12 +129,14 @@ void Store::write_all(std::span<const Commit> commits, std::vector<Outcome>& out
   Subscribers subscribers;
   find_subscribers(*connection_, commits, subscribers);
   if (lost_commits_) lost_commits_->check(*connection_);
+  int epoch = 0;
+  send_for_epoch(*connection_, epoch);
   const std::vector<bool> key_is_taken = find_bound_keys(commits);
 
   // Writers that lock fences in one order cannot deadlock.
   std::multimap<std::string_view, std::size_t> by_name;
   for (std::size_t n = 0; n < commits.size(); ++n) {
-    if (!key_is_taken[n]) by_name.emplace(commits[n].after->name.text, n);
+    if (!key_is_taken[n] && commits[n].epoch == epoch) by_name.emplace(commits[n].after->name.text, n);
   }
   std::deque<bool> has_won(commits.size());
   for (const auto& [name, n] : by_name) swap_version(commits[n], has_won[n]);
@@ -228,6 +245,25 @@ std::vector<DueOrder> Store::due(WallTime now, std::size_t limit) {
 
 void Store::watch_for_lost_commits() {
   if (connection_->dialect() == sql::Dialect::postgresql) lost_commits_.emplace();
+}
+
+void Store::start_tending(Heartbeat::Settings settings) {
+  heartbeat_.emplace(std::move(settings));
+  tend();
+}
+
+Duration Store::tending_interval() const {
+  return heartbeat_ ? heartbeat_->interval() : std::chrono::hours{1};
+}
+
+// The lost-commit detector does not count these, since a failover that loses only a beat loses no order.
+void Store::tend(Then then) {
+  if (!heartbeat_) return;
+  sql::Transaction transaction(*connection_, sql::Access::write);
+  const Heartbeat::Beat beat = heartbeat_->write(*connection_);
+  if (then == Then::shut_down) mark_shut_down(*connection_);
+  transaction.commit();
+  heartbeat_->written(beat);
 }
 
 void Store::probe() {

@@ -6,6 +6,7 @@
 
 #include "db/drivers/sql.hpp"
 #include "db/ledger/counters.hpp"
+#include "db/ledger/heartbeat.hpp"
 #include "db/ledger/lost_commit_detector.hpp"
 #include "db/ledger/sealing.hpp"
 #include "order_proxy/ledger.hpp"
@@ -32,6 +33,13 @@ class Store {
   /// From now on, everything fails while commits are known to be lost. Commands leave it off, to mend that.
   void watch_for_lost_commits();
 
+  /// For a service: beats now, and from now on within any commit that finds the last beat overdue.
+  void start_tending(Heartbeat::Settings settings);
+  /// How often to call `tend`. It does nothing before `start_tending`.
+  [[nodiscard]] Duration tending_interval() const;
+  enum class Then { go_on, shut_down };
+  void tend(Then then = Then::go_on);
+
   sql::Connection& connection() { return *connection_; }
   [[nodiscard]] const Keys& keys() const { return keys_; }
 
@@ -50,6 +58,7 @@ class Store {
   std::unique_ptr<sql::Connection> connection_;
   Keys keys_;
   std::optional<LostCommitDetector> lost_commits_;
+  std::optional<Heartbeat> heartbeat_;
   std::int64_t writer_ = draw_writer(*connection_);
   ConsumerId last_served_;  ///< Where `due` goes on, when there are more consumers than it may name.
 };

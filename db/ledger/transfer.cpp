@@ -6,6 +6,7 @@
 #include <map>
 #include <vector>
 
+#include "db/drivers/sqlite.hpp"
 #include "db/ledger/sealing.hpp"
 #include "db/migrations/schema.hpp"
 #include "order_proxy/values.hpp"
@@ -83,10 +84,22 @@ void transfer_table(sql::Connection& from, sql::Connection& to, const std::strin
 }  // namespace
 
 void transfer(sql::Connection& from, sql::Connection& to) {
-  migrate(to);
-  for (const auto& [table, columns] : tables_of(from.dialect() == sql::Dialect::sqlite ? from : to)) {
+  migrate(to, nullptr, read_format(from));
+  for (const auto& [table, columns] : tables_of(to.dialect() == sql::Dialect::sqlite ? to : from)) {
     transfer_table(from, to, table, columns);
   }
+}
+
+std::unique_ptr<sql::Connection> upgraded_copy(sql::Connection& ledger, const std::optional<Keys>& keys) {
+  auto copy = sql::open_scratch();
+  sql::Transaction transaction(*copy, sql::Access::write);
+  {
+    const sql::Transaction snapshot(ledger, sql::Access::read);
+    transfer(ledger, *copy);
+  }
+  migrate(*copy, [&] { return keys; });
+  transaction.commit();
+  return copy;
 }
 
 }  // namespace order_proxy::db

@@ -178,6 +178,8 @@ void convert_format_1(sql::Connection& connection, const KeySource& keys) {
   put_back_refolded_fences(connection);
   convert_orders(connection, keys ? keys() : std::nullopt);
   connection.run_script("DROP TABLE refolded; DROP TABLE contested");
+  if (read_fact(connection, fact::kAwaitsImport))
+    write_fact(connection, fact::kUncheckedRestore, read_fact(connection, fact::kRestoredAt));
 }
 
 }  // namespace order_proxy::db

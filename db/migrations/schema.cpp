@@ -4,6 +4,7 @@
 
 #include <array>
 
+#include "db/ledger/heartbeat.hpp"
 #include "db/migrations/format_1.hpp"
 
 namespace order_proxy::db {
@@ -96,6 +97,7 @@ void migrate(sql::Connection& connection, const KeySource& keys, int target) {
     connection.run_script(is_sqlite ? migration.sqlite : migration.postgresql);
     if (migration.convert != nullptr) migration.convert(connection, keys);
   }
+  if (format > 0) mark_tended(connection);
   connection.run_script(
       is_sqlite ? fmt::format("PRAGMA application_id = {}; PRAGMA user_version = {}", kApplicationId, target)
                 : fmt::format("UPDATE order_proxy_format SET version = {}", target));

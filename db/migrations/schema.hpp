@@ -24,16 +24,40 @@ void migrate(sql::Connection& connection, const KeySource& keys = nullptr, int t
 
 /// The rows of the table `facts`.
 namespace fact {
-inline constexpr std::string_view kKeys = "keys";          ///< The ledger's own keys, wrapped.
-inline constexpr std::string_view kRoute = "route";        ///< `Policy::route` at the last start.
-inline constexpr std::string_view kIdentity = "identity";  ///< What names consumers, under consumer scope.
-inline constexpr std::string_view kAwaitsImport = "awaits_import";  ///< Present from a restore to an import.
-inline constexpr std::string_view kPaused = "paused";               ///< Present while no new call may go out.
-inline constexpr std::string_view kBackup = "backup";               ///< In a backup only: when it was made.
-inline constexpr std::string_view kProbe = "probe";                 ///< Written to see whether writing works.
-inline constexpr std::string_view kLostCommits = "lost_commits";    ///< From a witness's report to a restore.
-inline constexpr std::string_view kRestoredAt = "restored_at";      ///< The last restore, in milliseconds.
-inline constexpr std::string_view kMovedTo = "moved_to";  ///< The ledger that has taken this one's place.
+/// The ledger's own keys, wrapped by the operator's.
+inline constexpr std::string_view kKeys = "keys";
+/// `Policy::route` at the last start.
+inline constexpr std::string_view kRoute = "route";
+/// The settings that identify consumers, under consumer scope.
+inline constexpr std::string_view kIdentity = "identity";
+/// In a backup only: when it was made.
+inline constexpr std::string_view kBackup = "backup";
+/// The ledger that has taken this one's place.
+inline constexpr std::string_view kMovedTo = "moved_to";
+/// Present while no new call may go out.
+inline constexpr std::string_view kPaused = "paused";
+/// Written to see whether writing works.
+inline constexpr std::string_view kProbe = "probe";
+
+/// `Loaded::epoch`, unless that is 0.
+inline constexpr std::string_view kEpoch = "epoch";
+/// The last heartbeat, in milliseconds.
+inline constexpr std::string_view kTendedAt = "tended_at";
+/// PostgreSQL's timeline at the last heartbeat.
+inline constexpr std::string_view kTimeline = "timeline";
+/// Present from a clean shutdown to the next heartbeat.
+inline constexpr std::string_view kShutDown = "shut_down";
+
+/// `Loaded::awaits_import`.
+inline constexpr std::string_view kAwaitsImport = "awaits_import";
+/// Present in a new ledger until its first import, which may be empty.
+inline constexpr std::string_view kNeverImported = "never_imported";
+/// Present from when a replica finds commits missing, or a restore begins, until a restore is finished.
+inline constexpr std::string_view kLostCommits = "lost_commits";
+/// The last restore, in milliseconds.
+inline constexpr std::string_view kRestoredAt = "restored_at";
+/// The same, until an import has held the restored orders against the legacy's.
+inline constexpr std::string_view kUncheckedRestore = "unchecked_restore";
 }  // namespace fact
 
 std::optional<std::string> read_fact(sql::Connection& connection, std::string_view name);

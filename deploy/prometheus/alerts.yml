@@ -57,6 +57,15 @@ groups:
           summary: "Ledger operations fail on {{ $labels.instance }}"
           runbook: docs/runbook.md#orderproxyledgerfailing
 
+      # The log is cut back to 64 MiB whenever it starts over, which an open reader prevents.
+      - alert: OrderProxyLedgerLogGrowing
+        expr: order_proxy_ledger_log_bytes > 256 * 1024 * 1024
+        for: 5m
+        labels: {severity: warning}
+        annotations:
+          summary: "The ledger's log on {{ $labels.instance }} has grown to {{ $value | humanize1024 }}B"
+          runbook: docs/runbook.md#orderproxyledgerloggrowing
+
       - alert: OrderProxyBreakerOpen
         expr: order_proxy_open_breakers > 0
         for: 2m

@@ -149,6 +149,22 @@ tests:
               summary: "Webhooks have run out of tries: 3"
               runbook: docs/runbook.md#orderproxywebhooksfailed
 
+  - name: a reader keeps the log from starting over
+    interval: 1m
+    input_series:
+      - series: 'order_proxy_ledger_log_bytes{instance="a"}'
+        values: 67108864x9 536870912x9 67108864
+    alert_rule_test:
+      - {eval_time: 14m, alertname: OrderProxyLedgerLogGrowing, exp_alerts: []}
+      - eval_time: 16m
+        alertname: OrderProxyLedgerLogGrowing
+        exp_alerts:
+          - exp_labels: {severity: warning, instance: a}
+            exp_annotations:
+              summary: "The ledger's log on a has grown to 512MiB"
+              runbook: docs/runbook.md#orderproxyledgerloggrowing
+      - {eval_time: 20m, alertname: OrderProxyLedgerLogGrowing, exp_alerts: []}
+
   - name: one replica goes, and then the other
     interval: 1m
     input_series:

@@ -96,11 +96,12 @@ TEST_F(Replicas, PlaceEachQueuedOrderOnce) {
 }
 
 // It takes its text from outside, and one byte that the database refused would fail every order of a batch.
-TEST_F(Replicas, KeepALegacyIdThatPostgresqlCannotHoldAsText) {
+// The driver stores bytes that PostgreSQL's text cannot hold as characters from this very range.
+TEST_F(Replicas, KeepALegacyIdThatLooksLikeAnEscapedByte) {
   a.start();
-  legacy.script("POST", "PO-1", {.body = R"({"id":"a\u0000b"})"});
+  legacy.script("POST", "PO-1", {.body = "{\"id\":\"a\U0010FF41b\"}"});
   EXPECT_EQ(a.post({"PO-1"}).outcome(), "201");
-  EXPECT_EQ(a.state("PO-1"), "confirmed");
+  EXPECT_EQ(a.status("PO-1").json()["legacy_id"].text(), "a\U0010FF41b");
 }
 
 }  // namespace

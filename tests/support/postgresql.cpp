@@ -58,6 +58,16 @@ Postgresql::Postgresql() {
   start();
 }
 
+Postgresql::Postgresql(StandbyOf source) {
+  if (geteuid() == 0) must({{"chown", "postgres:", folder_.path()}});
+  must({.words = as_owner({program("pg_basebackup"), "-D", "data", "-h", source.primary.folder_.path(), "-p",
+                           std::to_string(source.primary.port_.number()), "-U", "postgres",
+                           "--checkpoint=fast", "--no-sync"}),
+        .folder = folder_.path()});
+  folder_.write("data/standby.signal", "");
+  start();
+}
+
 Postgresql::~Postgresql() {
   if (server_) crash();
 }

@@ -17,8 +17,14 @@ class Postgresql {
  public:
   // Returns once it takes connections.
   Postgresql();
+  // A standby with all that the primary has now. It gets nothing more, as if its link were cut.
+  struct StandbyOf {
+    const Postgresql& primary;
+  };
+  explicit Postgresql(StandbyOf source);
   ~Postgresql();
 
+  std::string address() const { return port_.address(); }
   std::string url(const std::string& database = "orders") const;
   std::string url_with_password(const std::string& database = "orders") const;
   // PGPASSWORD and ORDER_PROXY_SEAL_KEY.

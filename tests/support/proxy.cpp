@@ -4,6 +4,7 @@
 #include <gtest/gtest.h>
 
 #include <csignal>
+#include <utility>
 
 namespace order_proxy::test {
 namespace {
@@ -117,6 +118,9 @@ void Proxy::start(const Settings& settings) {
   launch(settings);
   const bool settled = eventually([this] { return !process_->running() || get("/readyz").status == 200; });
   if (!settled || !process_->running()) throw std::runtime_error("the service did not start:\n" + log());
+  if (settings_.contains("ledger") && !settings_.contains("lookup-url") &&
+      std::exchange(imports_at_start, false))
+    ledger({"import", "-"}, "reference\n");
 }
 
 void Proxy::reload(const Settings& settings) {

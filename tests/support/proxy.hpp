@@ -59,6 +59,8 @@ class Proxy {
   // Gives these settings in the file in place of flags, so that `reload` can change them.
   Proxy& reloadable(const std::set<std::string>& names = {"deadline", "settle"});
   Environment environment;
+  // Without a lookup, the first `start` imports an empty dump, as a roll-out does.
+  bool imports_at_start = true;
   Words wrapper;  // goes before the command, as in {"prlimit", "--nofile=64"}
 
   // Returns once /readyz says yes, and throws if it never does.

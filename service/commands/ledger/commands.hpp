@@ -18,7 +18,7 @@ void add_resolve(Command& ledger);
 // import.cpp
 void add_import(Command& ledger);
 void add_reconcile(Command& ledger);
-// safekeeping.cpp
+// backup.cpp, restore.cpp, copy.cpp and verify.cpp
 void add_backup(Command& ledger);
 void add_restore(Command& ledger);
 void add_copy(Command& ledger);

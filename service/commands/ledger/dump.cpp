@@ -6,10 +6,12 @@
 #include <cstdio>
 #include <memory>
 #include <system_error>
-#include <tuple>
 #include <utility>
 
+#include "commands/ledger/footer.hpp"
 #include "commands/ledger/output.hpp"
+#include "commands/ledger/progress.hpp"
+#include "core/protocol/reference.hpp"
 #include "util/text/unicode.hpp"
 
 namespace order_proxy::ledger_commands {
@@ -153,70 +155,103 @@ std::string value_of(const Cells& row, std::optional<std::size_t> column, std::s
         "may be a whole number that gained decimals: export the column as text, or if it is meant so, put an "
         "apostrophe before it");
   }
-  if (cell.starts_with('\'') && (looks_like_formula(cell) || has_empty_fraction(cell.substr(1))))
+  if (is_footer_text(cell))
+    throw flaw(
+        "looks like a footer: remove the line, or if it is an order, put an apostrophe before that text");
+  if (cell.starts_with('\'') &&
+      (looks_like_formula(cell) || has_empty_fraction(cell.substr(1)) || is_footer_text(cell.substr(1))))
     cell.erase(0, 1);
   return cell;
 }
 
-std::vector<reports::Existing> read_rows(Lines& lines, const HeaderRow& header) {
+/// The proxy accepts no order under such a reference, so no DELETE of its own can name it.
+bool is_out_of_reach(const Reference& reference) {
+  const auto flaw = protocol::flaw_of_reference(reference.text);
+  if (flaw) {
+    fmt::print(stderr, "Passing over '{}': it {}, so the proxy never sends or deletes it.\n",
+               printable(reference.text.substr(0, 80)), *flaw);
+  }
+  return flaw.has_value();
+}
+
+/// Whether the row holds nothing. Throws if it holds more than the header has columns for.
+bool is_blank(const Cells& row, const HeaderRow& header) {
+  std::size_t filled = row.size();
+  while (filled > 0 && row[filled - 1].empty()) --filled;
+  if (filled > header.cells.size()) {
+    throw std::runtime_error(
+        fmt::format("it has {} cells and the header {}: put a cell that holds '{}' in quotes", filled,
+                    header.cells.size(), printable({&header.delimiter, 1})));
+  }
+  return filled == 0;
+}
+
+/// `line_at_fault` is set for a flaw that shows only after its line has been read.
+void read_rows(Lines& lines, const HeaderRow& header, reports::Dump& dump, std::int64_t& line_at_fault) {
   const auto reference_column = column_of(header.cells, "reference");
   const auto id_column = column_of(header.cells, "legacy_id");
-  std::vector<reports::Existing> rows;
   Csv csv(header.delimiter, CSV_STRICT | CSV_STRICT_FINI);
+  RowShapes shapes(*reference_column);
+  ProgressLines progress("Read {} lines of the dump.");
   std::int64_t last_whole_line = lines.number();
+  std::int64_t last_order_line = 0;
   while (const auto line = lines.next()) {
     std::optional<Cells> row = csv.feed(*line);
     if (!row) continue;
-    last_whole_line = lines.number();
-    if (*row == header.cells) continue;
-    while (!row->empty() && row->back().empty()) row->pop_back();
-    if (row->empty()) continue;
-    if (row->size() > header.cells.size()) {
-      throw std::runtime_error(
-          fmt::format("it has {} cells and the header {}: put a cell that holds '{}' in quotes", row->size(),
-                      header.cells.size(), printable({&header.delimiter, 1})));
-    }
-    rows.push_back({{value_of(*row, reference_column, "reference")}, value_of(*row, id_column, "legacy_id")});
-    if (rows.back().reference.text.empty())
-      throw std::runtime_error("it has no reference: add one, or remove the row");
+    progress(last_whole_line = lines.number());
+    if (*row == header.cells || is_blank(*row, header)) continue;
+    const Reference reference{value_of(*row, reference_column, "reference")};
+    if (reference.text.empty()) throw std::runtime_error("it has no reference: add one, or remove the row");
+    const std::string legacy_id = value_of(*row, id_column, "legacy_id");
+    if (!is_out_of_reach(reference)) dump.add(reference, legacy_id);
+    row->resize(std::min(row->size(), header.cells.size()));
+    shapes.add(std::move(*row));
+    last_order_line = lines.number();
   }
   if (!csv.finish()) {
     throw std::runtime_error(
         fmt::format("a quote that opens after line {} is never closed", last_whole_line));
   }
-  return rows;
+  if (const auto oddity = shapes.oddity_of_last()) {
+    line_at_fault = last_order_line;
+    throw std::runtime_error(fmt::format(
+        "the last row does not look like an order, since {}: remove it, or if it is one, move it up",
+        *oddity));
+  }
 }
 
-std::optional<std::vector<reports::Existing>> read_table(Lines& lines) {
+std::optional<HeaderRow> find_header_row(Lines& lines) {
   while (lines.number() < kLinesBeforeHeader) {
     const auto line = lines.next();
     if (!line) break;
-    if (const auto header = as_header(*line)) return read_rows(lines, *header);
+    if (auto header = as_header(*line)) return header;
   }
   return std::nullopt;
 }
 
 }  // namespace
 
-std::vector<reports::Existing> read_dump(const std::string& path) {
+reports::Dump read_dump(const std::string& path) {
+  reports::Dump dump;
   std::optional<Lines> lines;
-  std::optional<std::vector<reports::Existing>> rows;
+  std::optional<HeaderRow> header;
+  std::int64_t line = 0;
   try {
-    rows = read_table(lines.emplace(path));
+    header = find_header_row(lines.emplace(path));
+    if (header) read_rows(*lines, *header, dump, line);
+  } catch (const sql::Error&) {
+    throw;  // The temporary file is at fault, not the line.
   } catch (const std::runtime_error& error) {
-    const std::string line = lines && lines->number() > 0 ? fmt::format(", line {}", lines->number()) : "";
-    throw std::runtime_error(fmt::format("{}{}: {}", path, line, error.what()));
+    if (line == 0 && lines) line = lines->number();
+    throw std::runtime_error(
+        fmt::format("{}{}: {}", path, line > 0 ? fmt::format(", line {}", line) : "", error.what()));
   }
-  if (!rows) {
+  if (!header) {
     throw std::runtime_error(
         path + " has no column named reference: start it with a header such as reference,legacy_id");
   }
-  // Without ids, two rows of one reference may be two clients' orders.
-  const auto key = [](const reports::Existing& row) { return std::tie(row.reference, row.legacy_id); };
-  const auto are_one = [&](const auto& a, const auto& b) { return key(a) == key(b) && !a.legacy_id.empty(); };
-  std::ranges::sort(*rows, {}, key);
-  rows->erase(std::unique(rows->begin(), rows->end(), are_one), rows->end());
-  return std::move(*rows);
+  dump.sort();
+  return dump;
 }
 
 }  // namespace order_proxy::ledger_commands

@@ -6,47 +6,38 @@
 #include "commands/ledger/commands.hpp"
 #include "commands/ledger/dump.hpp"
 #include "commands/ledger/options.hpp"
-#include "core/protocol/reference.hpp"
-#include "ops/maintenance/upkeep.hpp"
+#include "commands/ledger/progress.hpp"
+#include "ops/maintenance/importing.hpp"
 #include "ops/reports/reconcile.hpp"
-#include "util/text/unicode.hpp"
 
 namespace order_proxy::ledger_commands {
 namespace {
 
 using reports::Discrepancy;
-using reports::Existing;
 
 const Command::Option kDumpFile{"FILE", "",
                                 "CSV with a reference column and perhaps a legacy_id; - for standard input"};
 
-/// The proxy accepts no order under such a reference, so no DELETE of its own can name it.
-bool is_out_of_reach(const Existing& row) {
-  const auto flaw = protocol::flaw_of_reference(row.reference.text);
-  if (flaw) {
-    fmt::print(stderr, "Passing over '{}': it {}, so the proxy never sends or deletes it.\n",
-               printable(row.reference.text.substr(0, 80)), *flaw);
-  }
-  return flaw.has_value();
-}
-
-std::vector<Existing> read_reachable(const std::string& path) {
-  std::vector<Existing> dump = read_dump(path);
-  std::erase_if(dump, is_out_of_reach);
-  return dump;
-}
-
 // It may create the ledger, since the safe time for the first import is before the first order.
-int import_dump(const db::Location& location, const std::string& path) {
-  const std::vector<Existing> dump = read_reachable(path);
+int import_file(const db::Location& location, const std::string& path, bool force) {
+  reports::Dump dump = read_dump(path);
   if (!location.is_postgresql() && !std::filesystem::exists(location.where)) {
     fmt::print(stderr, "Creating the ledger {}. Give serve the same --ledger.\n",
                std::filesystem::absolute(location.where).string());
   }
   db::Store store = db::open_store(location, db::IfMissing::create);
-  const std::int64_t added = maintenance::import_all(store, dump);
-  say(fmt::format("Imported {} into {}; {} known already.", counted(added, "reference"), location.name(),
-                  std::ssize(dump) - added));
+  const maintenance::Imported imported = maintenance::import_dump(
+      store, dump, {force, ProgressLines(fmt::format("Imported {{}} of {} rows.", dump.size()))});
+  say(fmt::format("Imported {} into {}; {} known already.", counted(imported.added, "reference"),
+                  location.name(), dump.size() - imported.added));
+  if (imported.missing > 0) {
+    say(
+        fmt::format("Made {} stuck that the backup had confirmed and the dump lacks: "
+                    "`order-proxy ledger list --trouble missing`.",
+                    counted(imported.missing, "order")));
+  }
+  if (imported.still_awaits_import)
+    say("The dump is empty, so the ledger still awaits an import. If the legacy has no order, add --force.");
   flush_output();
   return 0;
 }
@@ -64,14 +55,17 @@ std::array<Field, 7> fields_of(const Discrepancy& found) {
 
 int reconcile(sql::Connection& ledger, const std::string& path, const reports::Filter& filter,
               Format format) {
-  const std::vector<Existing> dump = read_reachable(path);
+  reports::Dump dump = read_dump(path);
   std::map<Discrepancy::Kind, std::int64_t> counts;
   Records records(format);
   records.begin(fields_of({}));
-  const std::int64_t compared = reports::reconcile(ledger, dump, filter, [&](const Discrepancy& found) {
-    ++counts[found.kind];
-    records.add(fields_of(found));
-  });
+  const std::int64_t compared = reports::reconcile(
+      ledger, dump, filter,
+      [&](const Discrepancy& found) {
+        ++counts[found.kind];
+        records.add(fields_of(found));
+      },
+      ProgressLines("Compared {} orders."));
   records.end();
 
   // A mistyped batch must not read as one that adds up.
@@ -93,9 +87,13 @@ int reconcile(sql::Connection& ledger, const std::string& path, const reports::F
 void add_import(Command& ledger) {
   Command command =
       ledger.add("import", "Learn which references exist at the legacy, so as never to delete them");
-  command.runs([path = add_option(command, kDumpFile), location = add_ledger_option(command)] {
-    return import_dump(location(), *path());
-  });
+  command.runs(
+      [path = add_option(command, kDumpFile), location = add_ledger_option(command),
+       force = add_flag(command,
+                        {"--force", "",
+                         "After a restore: the dump is whole, although it is empty or lacks many orders"})] {
+        return import_file(location(), *path(), force());
+      });
 }
 
 void add_reconcile(Command& ledger) {

@@ -41,12 +41,13 @@ Headers read_client_keys(const std::vector<std::string>& lists_of_names) {
 }
 
 int consumer(const db::Location& location, const std::vector<std::string>& names) {
-  db::Store store = db::open_store(location, db::IfMissing::refuse);
-  const ConsumerId id = consumer_of(read_client_keys(names),
-                                    [&](std::string_view bytes) { return store.keys().digest(bytes); });
+  const auto ledger = db::open_reader(location);
+  const db::Keys keys = db::unlock_keys(*ledger, location);
+  const ConsumerId id =
+      consumer_of(read_client_keys(names), [&](std::string_view bytes) { return keys.digest(bytes); });
   say(id.text);
   flush_output();
-  if (reports::list(store.connection(), {.consumer = id}, 1).orders.empty()) {
+  if (reports::list(*ledger, {.consumer = id}, 1).orders.empty()) {
     fmt::print(stderr,
                "The ledger has no order of this consumer. Give every client key header that it sends, one a "
                "line, as in 'Authorization: Bearer ...'.\n");
@@ -71,8 +72,8 @@ void rewrap(const db::Location& location, const Secret& new_key, const std::func
 int rekey_file(const db::Location& location, const std::optional<Secret>& given) {
   const std::string file = fs::weakly_canonical(location.key_file());
   const std::string next = location.next_key_file();
-  const auto ledger = db::open_reader(location);
-  if (fs::exists(next) && db::read_keys(*ledger, db::key_from(read_text_file(next), next))) {
+  if (fs::exists(next) &&
+      db::read_keys(*db::open_any_format(location), db::key_from(read_text_file(next), next))) {
     say("Finishing a rekey that was interrupted.");
   } else {
     const Secret key = given ? *given : db::random_key();

@@ -88,10 +88,10 @@ std::optional<std::string> keep_old_ledger(const std::string& path) {
 void fill_database(const db::Location& ledger, const db::Location& backup,
                    const std::function<void(const std::string& copy)>& prepare) {
   const auto database = db::open_empty(ledger);
-  const Draft draft(*db::open_reader(backup), fs::temp_directory_path() / "order-proxy");
+  const Draft draft(*db::open_any_format(backup), fs::temp_directory_path() / "order-proxy");
   draft.mark_as_backup(std::nullopt);
   prepare(draft.path());
-  transfer_snapshot(*db::open_reader({.where = draft.path()}), *database);
+  transfer_snapshot(*db::open_any_format({.where = draft.path()}), *database);
 }
 
 }  // namespace
@@ -106,7 +106,8 @@ void write_backup(sql::Connection& ledger, const std::string& path) {
   sync_folder_of(path);
 }
 
-// Wherever this is interrupted, the ledger is the old one whole, or the new one marked, or refuses to open.
+// An interruption leaves one of three things: the old ledger unchanged, the restored one ready to be served,
+// or a ledger that refuses to open until the restore is run again.
 std::optional<std::string> replace_ledger(const db::Location& ledger, const db::Location& backup,
                                           const std::function<void(const std::string& copy)>& prepare) {
   if (ledger.is_postgresql()) {
@@ -117,7 +118,7 @@ std::optional<std::string> replace_ledger(const db::Location& ledger, const db::
   const std::string path = fs::canonical(ledger.where);
   refuse_if_open_elsewhere(path);
 
-  const Draft draft(*db::open_reader(backup), path);
+  const Draft draft(*db::open_any_format(backup), path);
   draft.mark_as_backup(std::nullopt);
   prepare(draft.path());
   // Closing the last connection empties the log into the file, unless the disk is full.

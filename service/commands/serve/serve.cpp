@@ -51,8 +51,10 @@ class Service {
 
  private:
   db::Store open_ledger() {
+    db::upgrade(location_, lock_,
+                [](std::int64_t format) { log::info("upgrading_ledger", {{"from_format", format}}); });
     db::Store store = db::open_store(location_, db::IfMissing::create);
-    const Duration wait = take_over(store.connection(), settings_);
+    const Duration wait = take_over(store, settings_);
     settings_.policy.no_posts_before = loop_.now() + wait;
     return store;
   }

@@ -5,6 +5,8 @@
 #include <algorithm>
 #include <set>
 
+#include "core/protocol/takeover.hpp"
+#include "db/ledger/rows.hpp"
 #include "db/migrations/schema.hpp"
 #include "ops/logging/log.hpp"
 #include "order_proxy/clock.hpp"
@@ -37,50 +39,67 @@ std::string identity_of(const Settings& settings) {
   return fmt::format("--{} {}", is_named ? "consumer-header" : "client-key-header", fmt::join(names, ","));
 }
 
-// Under a new id, a consumer's own earlier orders would be behind another fence, and unprotected.
-void keep_identity(sql::Connection& ledger, const std::string& identity) {
+void check_identity(sql::Connection& ledger, const std::string& identity) {
   const auto last_identity = db::read_fact(ledger, db::fact::kIdentity);
   if (last_identity == identity) return;
-  bool is_relied_on = false;
   if (last_identity) {
+    bool has_orders = false;
     ledger.query("SELECT 1 FROM orders WHERE scope = 'consumer' LIMIT 1", {},
-                 [&](const sql::Row& /*row*/) { is_relied_on = true; });
-  }
-  if (is_relied_on) {
-    throw std::runtime_error(fmt::format(
-        "the ledger has orders under --reference-scope consumer with {}. With {} their consumers would get "
-        "other ids, and a DELETE could hit those orders. Keep that setting, or use --reference-scope global",
-        *last_identity, identity));
+                 [&](const sql::Row& /*row*/) { has_orders = true; });
+    if (const auto objection = protocol::objection_to_identity(*last_identity, identity, has_orders))
+      throw std::runtime_error(*objection);
   }
   db::write_fact(ledger, db::fact::kIdentity, identity);
 }
 
-// A DELETE of the ledger that was lost may be open still, for any reference, and land on a new order.
-Duration wait_after_restore(sql::Connection& ledger, Duration settle) {
-  const auto restored_at = db::read_fact(ledger, db::fact::kRestoredAt);
-  if (!restored_at) return {};
-  const Duration since = wall_clock() - WallTime{Duration{parse_count(*restored_at).value_or(0)}};
-  return std::clamp(settle - since, Duration::zero(), settle);
+void log_gap(const db::Heartbeat::Gap& gap) {
+  const std::string cause =
+      gap.is_on_another_timeline
+          ? "PostgreSQL is on another timeline, as after a failover"
+          : fmt::format("nobody has tended the ledger for {}, which is past --longest-outage",
+                        format_duration(std::chrono::ceil<std::chrono::seconds>(gap.untended_for)));
+  log::warning(
+      "history_may_be_missing",
+      {{"epoch", std::int64_t{gap.epoch}},
+       {"detail",
+        fmt::format("{}, so it may have lost its latest orders. No DELETE is sent for the orders that "
+                    "were under way: any that needs one becomes stuck as 'restored'{}",
+                    cause,
+                    gap.needs_import ? ". Blind DELETEs are held until `order-proxy ledger import`" : "")}});
+}
+
+/// Without a lookup, only an import keeps a blind DELETE away from orders that the ledger does not know.
+void await_import_if_needed(sql::Connection& ledger) {
+  const bool is_new = db::read_fact(ledger, db::fact::kNeverImported).has_value();
+  if (is_new) db::write_fact(ledger, db::fact::kAwaitsImport, "yes");
+  if (!db::read_fact(ledger, db::fact::kAwaitsImport)) return;
+  log::warning(
+      "awaiting_import",
+      {{"detail", fmt::format("{}. Blind DELETEs are held until `order-proxy ledger import` has told it "
+                              "which references the legacy has{}",
+                              is_new ? "the ledger is new" : "the ledger may have forgotten orders",
+                              is_new ? "; if it has none, import just the header line 'reference'" : "")}});
 }
 
 }  // namespace
 
-Duration take_over(sql::Connection& ledger, const Settings& settings) {
-  // On PostgreSQL the witness sees to this, also for replicas that are running.
+Duration take_over(db::Store& store, const Settings& settings) {
+  sql::Connection& ledger = store.connection();
+  const Policy& policy = settings.policy;
+  // On PostgreSQL the lost-commit detector checks this, also in replicas that are already running.
   if (ledger.dialect() == sql::Dialect::sqlite && db::read_fact(ledger, db::fact::kLostCommits)) {
     throw std::runtime_error(
         "a restore of the ledger was interrupted: run `order-proxy ledger restore --in-place`");
   }
-  if (settings.policy.scope == Scope::consumer) keep_identity(ledger, identity_of(settings));
-  note_route(ledger, settings.policy.route);
-  if (db::read_fact(ledger, db::fact::kAwaitsImport) && !settings.policy.has_lookup) {
-    log::warning(
-        "awaiting_import",
-        {{"detail",
-          "the ledger was restored, or made anew beside the key file of an earlier one. Blind DELETEs "
-          "are held until `order-proxy ledger import` has told it which references exist"}});
-  }
-  const Duration wait = wait_after_restore(ledger, settings.policy.settle);
+  if (policy.scope == Scope::consumer) check_identity(ledger, identity_of(settings));
+  note_route(ledger, policy.route);
+  store.start_tending({settings.longest_outage, policy.has_lookup, log_gap});
+  if (!policy.has_lookup) await_import_if_needed(ledger);
+
+  const auto restored_at = parse_count(db::read_fact(ledger, db::fact::kRestoredAt).value_or(""));
+  if (!restored_at) return {};
+  const Duration wait =
+      protocol::wait_after_restore(db::wall_time(*restored_at), wall_clock(), policy.settle);
   if (wait > Duration::zero()) log::warning("waiting_after_restore", {{"no_orders_for_ms", wait.count()}});
   return wait;
 }

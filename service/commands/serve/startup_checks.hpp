@@ -5,9 +5,9 @@
 
 namespace order_proxy {
 
-/// Holds the settings against what the ledger has been through, before the first order. It warns of what the
-/// protocol will deal with, and throws on a change that would take protection from orders in the ledger.
+/// Runs before the first order. Checks the settings against those that the ledger was last served with, and
+/// throws on a change that would take protection from its orders. Then starts to tend the ledger.
 /// Returns how long no POST may go out.
-Duration take_over(sql::Connection& ledger, const Settings& settings);
+Duration take_over(db::Store& store, const Settings& settings);
 
 }  // namespace order_proxy

@@ -151,6 +151,15 @@ std::vector<Amended> amend(db::Store& store, std::span<const Change> changes, Pa
   return Amender(store, changes, pace).run();
 }
 
+std::int64_t amend_all(db::Store& store, std::span<const Change> changes, Pace pace) {
+  const std::vector<Amended> results = amend(store, changes, pace);
+  for (std::size_t n = 0; n < results.size(); ++n) {
+    if (results[n].refusal)
+      throw std::runtime_error("'" + printable(changes[n].fence.text) + "': " + *results[n].refusal);
+  }
+  return std::ranges::count(results, true, &Amended::changed);
+}
+
 reports::Filter stuck_among(reports::Filter filter, const Resolution& resolution) {
   if (filter == reports::Filter{}) {
     throw std::invalid_argument(

@@ -30,6 +30,8 @@ enum class Pace { yielding, alone };
 
 /// One result per change. If the ledger fails this throws `sql::Error`, and earlier changes stand.
 std::vector<Amended> amend(db::Store& store, std::span<const Change> changes, Pace pace = Pace::yielding);
+/// The same, but throws if one is refused. Returns how many changed anything.
+std::int64_t amend_all(db::Store& store, std::span<const Change> changes, Pace pace);
 
 /// What an operator says of stuck orders.
 struct Resolution {

@@ -10,65 +10,48 @@
 #include "ops/maintenance/amending.hpp"
 #include "ops/reports/orders.hpp"
 #include "order_proxy/clock.hpp"
-#include "util/text/unicode.hpp"
 
 namespace order_proxy::maintenance {
 namespace {
 
 constexpr std::size_t kChangesAtOnce = 1024;
 
-/// Returns how many changed anything.
-std::int64_t amend_or_throw(db::Store& store, std::span<const Change> changes, Pace pace) {
-  const std::vector<Amended> results = amend(store, changes, pace);
-  for (std::size_t n = 0; n < results.size(); ++n) {
-    if (!results[n].refusal) continue;
-    throw std::runtime_error(fmt::format("'{}': {}", printable(changes[n].fence.text), *results[n].refusal));
-  }
-  return std::ranges::count(results, true, &Amended::changed);
-}
-
-void set_fact(sql::Connection& connection, std::string_view name, std::optional<std::string_view> value) {
-  sql::Transaction transaction(connection, sql::Access::write);
-  db::write_fact(connection, name, value);
+/// Replicas stand still from here on, also if the restore is interrupted.
+void begin_restore(sql::Connection& ledger) {
+  const std::string now = std::to_string(db::millis(wall_clock()));
+  sql::Transaction transaction(ledger, sql::Access::write);
+  // The restore deals with the missing history, so the next start must not find a gap and want another
+  // import.
+  db::mark_tended(ledger);
+  db::write_fact(ledger, db::fact::kShutDown, "yes");
+  db::write_fact(ledger, db::fact::kLostCommits, "yes");
+  db::write_fact(ledger, db::fact::kRestoredAt, now);
+  db::write_fact(ledger, db::fact::kUncheckedRestore, now);
+  db::hold_until_import(ledger);
   transaction.commit();
 }
 
 }  // namespace
 
-std::int64_t import_all(db::Store& store, std::span<const reports::Existing> existing) {
-  // An empty dump is more likely an export that failed than a legacy without orders.
-  if (existing.empty()) return 0;
-  std::int64_t added = 0;
-  while (!existing.empty()) {
-    std::vector<Change> changes;
-    for (const auto& [reference, legacy_id] : existing.first(std::min(existing.size(), kChangesAtOnce))) {
-      changes.push_back({protocol::fence_of(reference), protocol::Import{reference, legacy_id}});
-    }
-    added += amend_or_throw(store, changes, Pace::yielding);
-    existing = existing.subspan(changes.size());
-  }
-  set_fact(store.connection(), db::fact::kAwaitsImport, std::nullopt);
-  return added;
-}
-
 std::int64_t mark_restored(db::Store& store) {
-  // Replicas stand still from here on, also if this is interrupted.
-  set_fact(store.connection(), db::fact::kLostCommits, "yes");
-  set_fact(store.connection(), db::fact::kRestoredAt, std::to_string(db::millis(wall_clock())));
-  set_fact(store.connection(), db::fact::kAwaitsImport, "yes");
+  sql::Connection& ledger = store.connection();
+  begin_restore(ledger);
   std::int64_t unsettled = 0;
   std::set<FenceName> marked;
-  reports::for_each_page(store.connection(), {.states = reports::unsettled_states()},
-                         [&](std::span<const Order> orders) {
-                           std::vector<Change> changes;
-                           for (const Order& order : orders) {
-                             const auto [fence, is_new] = marked.insert(protocol::fence_of(order.reference));
-                             if (is_new) changes.push_back({*fence, protocol::Restore{}});
-                           }
-                           amend_or_throw(store, changes, Pace::alone);
-                           unsettled += std::ssize(orders);
-                         });
-  set_fact(store.connection(), db::fact::kLostCommits, std::nullopt);
+  const auto mark = [&](std::span<const Order> orders) {
+    std::vector<Change> changes;
+    for (const Order& order : orders) {
+      const auto [fence, is_new] = marked.insert(protocol::fence_of(order.reference));
+      if (is_new) changes.push_back({*fence, protocol::Restore{}});
+    }
+    amend_all(store, changes, Pace::alone);
+    unsettled += std::ssize(orders);
+  };
+  reports::for_each_page(ledger, {.states = reports::unsettled_states()}, mark);
+
+  sql::Transaction transaction(ledger, sql::Access::write);
+  db::write_fact(ledger, db::fact::kLostCommits, std::nullopt);
+  transaction.commit();
   return unsettled;
 }
 

@@ -1,19 +1,12 @@
 #pragma once
 
-#include <span>
 #include <stop_token>
-#include <string>
 
 #include "db/ledger/store.hpp"
-#include "ops/reports/reconcile.hpp"
 
 // Amendments of the whole ledger. Each may be interrupted and run again.
 
 namespace order_proxy::maintenance {
-
-/// Makes rule 4 know these orders, and then, if there is one, ends a restored ledger's wait for an import.
-/// Returns how many were new. Throws if one is refused.
-std::int64_t import_all(db::Store& store, std::span<const reports::Existing> existing);
 
 /// Marks a ledger that has been put back to an earlier time, and stops any replica that serves it. Returns
 /// how many orders were unsettled, and are now stuck.

@@ -54,8 +54,10 @@ void add_ledger(const Gauges& gauges, const reports::Gauges& ledger) {
        {std::pair{"waiting", ledger.webhooks_waiting}, {"failed", ledger.webhooks_failed}})
     gauges.set("undelivered_webhooks", "Webhooks that no receiver has taken.", webhooks,
                {{"delivery", delivery}});
-  gauges.set("awaits_import", "1 from a restore until the legacy's references are imported.",
+  gauges.set("awaits_import", "1 while blind DELETEs wait for the legacy's references to be imported.",
              ledger.awaits_import);
+  if (ledger.log_bytes)
+    gauges.set("ledger_log_bytes", "The size of SQLite's write-ahead log.", *ledger.log_bytes);
 
   const WallTime now = wall_clock();
   for (const auto& [kind, since] : {std::pair{"active", ledger.oldest_active},

@@ -2,6 +2,8 @@
 
 #include <fmt/format.h>
 
+#include <filesystem>
+
 #include "db/ledger/rows.hpp"
 #include "db/migrations/schema.hpp"
 
@@ -24,6 +26,16 @@ void send_for_oldest(sql::Connection& connection, std::string_view orders, std::
                   {}, [&oldest](const sql::Row& row) {
                     if (!row.is_null(0)) oldest = db::wall_time(row.integer(0));
                   });
+}
+
+std::optional<std::int64_t> size_of_log(sql::Connection& connection) {
+  if (connection.dialect() != sql::Dialect::sqlite) return std::nullopt;
+  std::string path;
+  connection.query("SELECT file FROM pragma_database_list WHERE name = 'main'", {},
+                   [&](const sql::Row& row) { path = row.text(0); });
+  std::error_code no_log;
+  const auto size = std::filesystem::file_size(path + "-wal", no_log);
+  return no_log ? 0 : size;
 }
 
 }  // namespace
@@ -50,6 +62,7 @@ Gauges gauges(sql::Connection& connection) {
   send_for_oldest(connection, fmt::format("{} ORDER BY id", kStuck), now.oldest_stuck);
   send_for_oldest(connection, fmt::format("{} ORDER BY id", kQueued), now.oldest_queued);
   now.awaits_import = db::read_fact(connection, db::fact::kAwaitsImport).has_value();
+  now.log_bytes = size_of_log(connection);
   transaction.commit();
   return now;
 }

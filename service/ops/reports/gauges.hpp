@@ -20,6 +20,7 @@ struct Gauges {
   std::optional<WallTime> oldest_stuck;
   std::optional<WallTime> oldest_queued;
   bool awaits_import = false;
+  std::optional<std::int64_t> log_bytes;  ///< Of SQLite's write-ahead log.
 };
 
 Gauges gauges(sql::Connection& connection);

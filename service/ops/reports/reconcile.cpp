@@ -2,9 +2,6 @@
 
 #include <fmt/format.h>
 
-#include <map>
-#include <utility>
-
 #include "core/protocol/reference.hpp"
 #include "db/ledger/rows.hpp"
 #include "ops/reports/orders.hpp"
@@ -14,7 +11,6 @@ namespace {
 
 using Kind = Discrepancy::Kind;
 using Report = std::function<void(const Discrepancy&)>;
-using Rows = std::vector<const Existing*>;
 
 bool has_same_id(const Order& order, const Existing& row) {
   return !order.legacy_id.empty() && order.legacy_id == row.legacy_id;
@@ -27,8 +23,8 @@ bool ids_do_not_differ(const Order& order, const Existing& row) {
 /// What the ledger and the legacy each have under one fence. A row stands for one consumer's order only.
 class Comparison {
  public:
-  Comparison(std::span<const Order> orders, const Rows& rows)
-      : orders_(orders), rows_(rows), unpaired_(rows) {
+  Comparison(std::span<const Order> orders, std::vector<Existing> rows)
+      : orders_(orders), has_rows_(!rows.empty()), unpaired_(std::move(rows)) {
     for (const Order& order : orders) {
       if (order.state == State::confirmed && !order.is_import()) without_row_.push_back(&order);
     }
@@ -39,16 +35,20 @@ class Comparison {
     pair_off(ids_do_not_differ);
   }
 
+  [[nodiscard]] bool has_rows() const { return has_rows_; }
+  [[nodiscard]] bool lacks_row(const Order& order) const {
+    return std::ranges::count(without_row_, &order) > 0;
+  }
+
   void report_on(const Order& order, const Report& report) const {
     const auto tell = [&](Kind kind, std::string_view detail) {
       report({kind, order.reference, order.legacy_id, &order, detail});
     };
     if (!is_settled(order.state)) {
-      tell(Kind::unsettled, rows_.empty() ? "not in the dump" : "the dump has its reference");
-    } else if (std::ranges::count(without_row_, &order) > 0) {
-      tell(Kind::missing,
-           rows_.empty() ? "not in the dump" : "the dump has its reference, but as another order");
-    } else if (order.is_import() && rows_.empty() && !was_ours_and_purged(order)) {
+      tell(Kind::unsettled, has_rows_ ? "the dump has its reference" : "not in the dump");
+    } else if (lacks_row(order)) {
+      tell(Kind::missing, has_rows_ ? "the dump has its reference, but as another order" : "not in the dump");
+    } else if (order.is_import() && !has_rows_ && !was_ours_and_purged(order)) {
       tell(Kind::missing, "imported, but not in this dump");
     }
   }
@@ -57,14 +57,14 @@ class Comparison {
     if (any([](const Order& order) { return !is_settled(order.state); })) return;
     const auto ours = std::ranges::find_if_not(orders_, &Order::is_import);
     if (ours == orders_.end()) return;
-    for (const Existing* row : unpaired_) {
+    for (const Existing& row : unpaired_) {
       // An import of a dump that had the ghost in it does not make the ghost real.
-      const bool was_purged = any(
-          [&](const Order& order) { return order.state != State::confirmed && has_same_id(order, *row); });
+      const bool was_purged =
+          any([&](const Order& order) { return order.state != State::confirmed && has_same_id(order, row); });
       const bool was_imported =
-          any([&](const Order& order) { return order.is_import() && ids_do_not_differ(order, *row); });
+          any([&](const Order& order) { return order.is_import() && ids_do_not_differ(order, row); });
       if (was_imported && !was_purged) continue;
-      report({Kind::ghost, row->reference, row->legacy_id, &*ours,
+      report({Kind::ghost, row.reference, row.legacy_id, &*ours,
               was_purged             ? "purged, but in the dump"
               : without_row_.empty() ? "no confirmed order accounts for it"
                                      : "it may be the missing order, under another id: do not remove it"});
@@ -87,7 +87,7 @@ class Comparison {
   void pair_off(bool (*belong_together)(const Order&, const Existing&)) {
     std::erase_if(without_row_, [&](const Order* order) {
       const auto row =
-          std::ranges::find_if(unpaired_, [&](const Existing* one) { return belong_together(*order, *one); });
+          std::ranges::find_if(unpaired_, [&](const Existing& one) { return belong_together(*order, one); });
       if (row == unpaired_.end()) return false;
       unpaired_.erase(row);
       return true;
@@ -95,8 +95,8 @@ class Comparison {
   }
 
   std::span<const Order> orders_;
-  const Rows& rows_;
-  Rows unpaired_;
+  bool has_rows_;
+  std::vector<Existing> unpaired_;
   std::vector<const Order*> without_row_;
 };
 
@@ -115,42 +115,46 @@ std::vector<std::vector<Order>> fences_of(sql::Connection& connection, std::span
   return fences;
 }
 
-}  // namespace
-
-std::int64_t reconcile(sql::Connection& connection, std::span<const Existing> dump, const Filter& filter,
-                       const Report& report) {
-  struct Entry {
-    Rows rows;
-    bool is_known = false;
-  };
-  std::map<FenceName, Entry> by_fence;
-  for (const Existing& row : dump) by_fence[protocol::fence_of(row.reference)].rows.push_back(&row);
-
-  std::int64_t compared = 0;
+void compare_each(sql::Connection& connection, Dump& dump, const Filter& filter,
+                  const std::function<void(const Order&, const FenceName&, const Comparison&)>& visit) {
   for_each_page(connection, filter, [&](std::span<const Order> orders) {
     const auto fences = fences_of(connection, orders);
     for (std::size_t n = 0; n < orders.size(); ++n) {
       const auto order = std::ranges::find(fences[n], orders[n].id, &Order::id);
       if (order == fences[n].end()) continue;  // Retention has just removed it.
-      Entry none;
-      const auto found = by_fence.find(protocol::fence_of(order->reference));
-      Entry& entry = found != by_fence.end() ? found->second : none;
-
-      const Comparison comparison(fences[n], entry.rows);
-      comparison.report_on(*order, report);
-      if (!std::exchange(entry.is_known, true)) comparison.report_ghosts(report);
-      ++compared;
+      const FenceName fence = protocol::fence_of(order->reference);
+      visit(*order, fence, Comparison(fences[n], dump.under(fence)));
     }
   });
+}
 
-  for (const auto& [fence, entry] : by_fence) {
-    if (entry.is_known || filter != Filter{}) continue;
-    for (const Existing* row : entry.rows) {
-      report({Kind::ghost, row->reference, row->legacy_id, nullptr,
+}  // namespace
+
+std::int64_t reconcile(sql::Connection& connection, Dump& dump, const Filter& filter, const Report& report,
+                       const std::function<void(std::int64_t)>& on_progress) {
+  std::int64_t compared = 0;
+  compare_each(connection, dump, filter,
+               [&](const Order& order, const FenceName& fence, const Comparison& comparison) {
+                 comparison.report_on(order, report);
+                 if (comparison.has_rows() && dump.tick_off(fence)) comparison.report_ghosts(report);
+                 on_progress(++compared);
+               });
+
+  if (filter != Filter{}) return compared;
+  dump.for_each_page([&](std::span<const Existing> rows) {
+    for (const Existing& row : rows) {
+      report({Kind::ghost, row.reference, row.legacy_id, nullptr,
               "unknown to the ledger: import it if it was made through v1"});
     }
-  }
+  });
   return compared;
+}
+
+void find_missing(sql::Connection& connection, Dump& dump, const std::function<void(const Order&)>& visit) {
+  compare_each(connection, dump, {.states = {State::confirmed}},
+               [&](const Order& order, const FenceName& /*fence*/, const Comparison& comparison) {
+                 if (comparison.lacks_row(order)) visit(order);
+               });
 }
 
 }  // namespace order_proxy::reports

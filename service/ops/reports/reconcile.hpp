@@ -1,18 +1,12 @@
 #pragma once
 
 #include <functional>
-#include <span>
 #include <string>
 
+#include "ops/reports/dump.hpp"
 #include "ops/reports/filter.hpp"
 
 namespace order_proxy::reports {
-
-/// An order that the legacy has.
-struct Existing {
-  Reference reference;
-  std::string legacy_id;  ///< May be empty.
-};
 
 struct Discrepancy {
   enum class Kind {
@@ -30,8 +24,12 @@ struct Discrepancy {
 
 /// Holds the orders that match against a dump of the legacy, and returns how many there were. A reference
 /// that the ledger has never heard of is a ghost only if there is no filter.
-std::int64_t reconcile(sql::Connection& connection, std::span<const Existing> dump, const Filter& filter,
-                       const std::function<void(const Discrepancy&)>& report);
+std::int64_t reconcile(sql::Connection& connection, Dump& dump, const Filter& filter,
+                       const std::function<void(const Discrepancy&)>& report,
+                       const std::function<void(std::int64_t compared)>& on_progress);
+
+/// Visits each confirmed order, other than an import, that the dump lacks or lists under another id.
+void find_missing(sql::Connection& connection, Dump& dump, const std::function<void(const Order&)>& visit);
 
 }  // namespace order_proxy::reports
 

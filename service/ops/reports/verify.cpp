@@ -18,9 +18,15 @@ struct Invariant {
 };
 
 constexpr auto kInvariants = std::to_array<Invariant>({
+    // An order that is or was stuck may have been made so beside another, after a restore. References that
+    // differ in more than ASCII case had separate fences in format 1.
     {"has two unsettled orders",
-     "SELECT DISTINCT 'the fence of ' || a.reference FROM orders a JOIN orders b ON b.fence_id = a.fence_id "
-     "WHERE a.id < b.id AND a.state NOT IN {0} AND b.state NOT IN {0} "
+     "WITH unsettled AS NOT MATERIALIZED (SELECT id, fence_id, reference, consumer, scope FROM orders o "
+     "  WHERE state NOT IN {0} AND NOT EXISTS (SELECT 1 FROM events WHERE order_id = o.id AND state = "
+     "'stuck')) "
+     "SELECT DISTINCT 'the fence of ' || a.reference FROM unsettled a JOIN unsettled b ON b.fence_id = "
+     "a.fence_id "
+     "WHERE a.id < b.id AND lower(trim(a.reference)) = lower(trim(b.reference)) "
      "AND (a.consumer = b.consumer OR a.scope = 'global' OR b.scope = 'global')"},
     {"has no order",
      "SELECT 'the fence ' || name FROM fences f WHERE NOT EXISTS (SELECT 1 FROM orders WHERE fence_id = "

@@ -87,6 +87,15 @@ TEST_F(Metrics, ShowWhatIsUnderWay) {
     EXPECT_EQ(all.at(series), 1) << series;
 }
 
+TEST_F(Metrics, ShowTheSizeOfTheLedgersLog) {
+  proxy.start();
+  const double before = whole_scrape().at("ledger_log_bytes");
+  ASSERT_EQ(proxy.post({"PO-1"}).status, 201);
+  const double after = whole_scrape().at("ledger_log_bytes");
+  EXPECT_GT(after, before);
+  EXPECT_LE(after, read_file(proxy.ledger_location() + "-wal").size());
+}
+
 TEST_F(Metrics, ShowAnOpenBreaker) {
   proxy.start({{"breaker-failures", "2"}});
   legacy.go_down();

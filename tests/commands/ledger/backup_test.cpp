@@ -8,7 +8,7 @@ namespace {
 
 namespace fs = std::filesystem;
 
-class Safekeeping : public Operator {
+class Backups : public Operator {
  protected:
   std::string file(const std::string& name) const { return proxy.folder() / name; }
 
@@ -36,7 +36,7 @@ class Safekeeping : public Operator {
   const std::string new_key = std::string(64, 'b');
 };
 
-TEST_F(Safekeeping, ARestoredLedgerDeletesNothingThatItHasForgotten) {
+TEST_F(Backups, ARestoredLedgerDeletesNothingThatItHasForgotten) {
   proxy.start();
   place({"PO-1"});
   legacy.script("POST", "PO-2", {.after = kHeld});
@@ -80,7 +80,7 @@ TEST_F(Safekeeping, ARestoredLedgerDeletesNothingThatItHasForgotten) {
   EXPECT_TRUE(contains(ledger({"verify"}), "no flaw"));
 }
 
-TEST_F(Safekeeping, ALedgerThatIsMadeAnewBesideItsKeyDeletesNothingBlindly) {
+TEST_F(Backups, ALedgerThatIsMadeAnewBesideItsKeyDeletesNothingBlindly) {
   proxy.start();
   place({"PO-1"});
   proxy.stop();
@@ -91,7 +91,7 @@ TEST_F(Safekeeping, ALedgerThatIsMadeAnewBesideItsKeyDeletesNothingBlindly) {
   EXPECT_EQ(legacy.count("DELETE"), 0);
 }
 
-TEST_F(Safekeeping, ConsumersKeepTheirIdsWhileOrdersRelyOnThem) {
+TEST_F(Backups, ConsumersKeepTheirIdsWhileOrdersRelyOnThem) {
   proxy.start({{"reference-scope", "consumer"}, {"client-key-header", "X-Api-Key"}});
   place({"PO-1"});
   proxy.stop();
@@ -100,7 +100,14 @@ TEST_F(Safekeeping, ConsumersKeepTheirIdsWhileOrdersRelyOnThem) {
   proxy.start({{"consumer-header", "X-Consumer"}, {"reference-scope", "global"}});
 }
 
-TEST_F(Safekeeping, CommandsFindTheLedgerInTheSettingsFile) {
+TEST_F(Backups, NoOtherSpellingOfAFileGetsASecondServicePastItsLock) {
+  proxy.start();
+  EXPECT_TRUE(ends(proxy.refusal({{"ledger", "file:orders.db"}}), 2, "without 'file:'"));
+  EXPECT_TRUE(ends(proxy.refusal({{"ledger", ":memory:"}}), 2, "plain path"));
+  EXPECT_TRUE(ends(proxy.refusal({{"ledger", "./orders.db"}}), 2, "is serving it"));
+}
+
+TEST_F(Backups, CommandsFindTheLedgerInTheSettingsFile) {
   fill(100);
   proxy.folder().write("proxy.toml", "ledger = '" + proxy.ledger_location() + "'\n");
   const Output output =
@@ -108,7 +115,7 @@ TEST_F(Safekeeping, CommandsFindTheLedgerInTheSettingsFile) {
   EXPECT_TRUE(ends(output, 0, "Read 100 orders"));
 }
 
-TEST_F(Safekeeping, ABackupReplacesNothingAndIsNotServed) {
+TEST_F(Backups, ABackupReplacesNothingAndIsNotServed) {
   fill(100);
   EXPECT_EQ(fs::status(file("orders.db")).permissions() & fs::perms::others_all, fs::perms::none);
   ledger({"backup", "backup.db"});
@@ -124,7 +131,7 @@ TEST_F(Safekeeping, ABackupReplacesNothingAndIsNotServed) {
   EXPECT_EQ(listed({"--trouble", "restored"}).size(), 30);
 }
 
-TEST_F(Safekeeping, ABadBackupLeavesTheLedgerAlone) {
+TEST_F(Backups, ABadBackupLeavesTheLedgerAlone) {
   fill(300);
   ledger({"backup", "backup.db"});
   const std::string before = read_file(file("orders.db"));
@@ -141,7 +148,7 @@ TEST_F(Safekeeping, ABadBackupLeavesTheLedgerAlone) {
   EXPECT_EQ(files("orders.db."), Strings{"orders.db.key"});
 }
 
-TEST_F(Safekeeping, ARestoreMendsADamagedOrHalfRestoredLedger) {
+TEST_F(Backups, ARestoreMendsADamagedOrHalfRestoredLedger) {
   fill(100);
   ledger({"backup", "backup.db"});
   proxy.folder().write("orders.db", "damaged");
@@ -152,7 +159,7 @@ TEST_F(Safekeeping, ARestoreMendsADamagedOrHalfRestoredLedger) {
   EXPECT_TRUE(contains(ledger({"verify"}), "Read 100 orders, and found no flaw"));
 }
 
-TEST_F(Safekeeping, ARestoreWaitsForOtherUsersOfTheLedger) {
+TEST_F(Backups, ARestoreWaitsForOtherUsersOfTheLedger) {
   fill(100);
   ledger({"backup", "backup.db"});
   const Output output = run({{"sqlite3", file("orders.db"), "SELECT count(*) FROM orders",
@@ -163,17 +170,18 @@ TEST_F(Safekeeping, ARestoreWaitsForOtherUsersOfTheLedger) {
   EXPECT_TRUE(contains(output.err, "open: end that first"));
 }
 
-TEST_F(Safekeeping, VerifyNamesEachKindOfDamage) {
+TEST_F(Backups, VerifyNamesEachKindOfDamage) {
   fill(100);
   const std::string sound = read_file(file("orders.db"));
   const std::string first = " WHERE id = (SELECT min(id) FROM orders WHERE state = 'confirmed')";
   for (const auto& [damage, words] : std::vector<std::pair<std::string, std::string>>{
            {"UPDATE orders SET answer = randomblob(80)" + first, "sealed answer"},
-           {"UPDATE orders SET answer = NULL" + first, "answer is lost"},
+           {"UPDATE orders SET answer = NULL" + first, "has its answer"},
            {"UPDATE orders SET state = 'rejected'" + first, "not that of its last event"},
            {"UPDATE orders SET reference = 'other'" + first, "not under its fence"},
            {"UPDATE orders SET active = NULL", "would not find it"},
-           {"UPDATE orders SET fence_id = (SELECT max(id) FROM fences) WHERE state = 'stuck'",
+           {"UPDATE orders SET fence_id = (SELECT max(id) FROM fences), reference = 'one' WHERE state = "
+            "'queued'",
             "two unsettled"},
            {"DELETE FROM orders" + first, "its events are not"},
            {"DELETE FROM events WHERE number = 1", "events have been removed"},
@@ -191,7 +199,7 @@ TEST_F(Safekeeping, VerifyNamesEachKindOfDamage) {
   }
 }
 
-TEST_F(Safekeeping, ARekeyKeepsAnswersAndOutlivesARestore) {
+TEST_F(Backups, ARekeyKeepsAnswersAndOutlivesARestore) {
   proxy.start();
   place({"PO-1"});
   ledger({"backup", "backup.db"});
@@ -212,7 +220,7 @@ TEST_F(Safekeeping, ARekeyKeepsAnswersAndOutlivesARestore) {
   expect_replay("PO-1");
 }
 
-TEST_F(Safekeeping, AnInterruptedRekeyIsFinishedByTheNext) {
+TEST_F(Backups, AnInterruptedRekeyIsFinishedByTheNext) {
   fill(10);
   ledger({"rekey"});
   fs::rename(file("orders.db.key"), file("orders.db.key.next"));
@@ -222,7 +230,7 @@ TEST_F(Safekeeping, AnInterruptedRekeyIsFinishedByTheNext) {
   EXPECT_TRUE(contains(ledger({"verify"}), "no flaw"));
 }
 
-TEST_F(Safekeeping, AKeyFromTheEnvironmentIsChangedOnlyForAGivenOne) {
+TEST_F(Backups, AKeyFromTheEnvironmentIsChangedOnlyForAGivenOne) {
   proxy.environment["ORDER_PROXY_SEAL_KEY"] = old_key;
   fill(10);
   EXPECT_TRUE(ends(proxy.ledger({"rekey"}), 2, "ORDER_PROXY_NEW_SEAL_KEY"));
@@ -235,7 +243,7 @@ TEST_F(Safekeeping, AKeyFromTheEnvironmentIsChangedOnlyForAGivenOne) {
   proxy.start();
 }
 
-TEST_F(Safekeeping, AnInterruptedRestoreIsNotServedUntilItIsFinished) {
+TEST_F(Backups, AnInterruptedRestoreIsNotServedUntilItIsFinished) {
   fill(10);
   sqlite("INSERT INTO facts VALUES ('lost_commits', 'yes')");
   EXPECT_TRUE(ends(proxy.refusal(), 2, "ledger restore --in-place"));

@@ -37,6 +37,8 @@ TEST_F(Dumps, AreReadAsSpreadsheetsSaveThem) {
   }
   EXPECT_EQ(findings("reference\n007\n1.10\n'2.0\n"),
             (Strings{"ghost 007 null", "ghost 1.10 null", "ghost 2.0 null"}));
+  EXPECT_EQ(findings("reference\n'Total\nTOTAL-1\nKÖLN\n"),
+            (Strings{"ghost KÖLN null", "ghost TOTAL-1 null", "ghost Total null"}));
 }
 
 TEST_F(Dumps, ThatAreAmbiguousImportNothing) {
@@ -53,6 +55,14 @@ TEST_F(Dumps, ThatAreAmbiguousImportNothing) {
            {"\xFF\xFEr\0e\0f\0"s, "not UTF-8"},
            {"reference,note\nPO-1,\"open\nPO-2,x\n", "after line 1 is never closed"},
            {"reference\nPO-1\n\"PO\n2\"\n", "control character"},
+           {"reference\nPO-1\nTotal\n", "line 3: the reference 'Total' looks like a footer"},
+           {"```csv\nreference,legacy_id\nPO-1,1\n```\nAnything else?\n",
+            "line 4: the reference '```' looks like"},
+           {"reference,legacy_id\nPO-1,1\nTOTAL:,1\n", "line 3: the reference 'TOTAL:' looks like a footer"},
+           {"reference\nPO-1\n(1 row)\n\n", "line 3: the last row does not look like an order"},
+           {"reference,legacy_id,net\nPO-1,1,5\nPO-2,2,5\nSumme,,10\n", "line 4: the last row"},
+           {"shop,reference,net\nA,PO-1,5\nB,PO-2,5\nTotal,2,\n", "line 4: the last row"},
+           {"reference,legacy_id\nPO-1,1\nPO-2,2\nPO-", "fewer cells than any other row"},
        }) {
     EXPECT_TRUE(ends(proxy.ledger({"import", "-"}, csv), 2, cause));
   }
@@ -73,6 +83,19 @@ TEST_F(Dumps, CanBeImportedTwiceWhileOrdersAreServed) {
   EXPECT_TRUE(contains(first.err, "Passing over '/odd'"));
   EXPECT_TRUE(contains(ledger({"import", "-"}, csv), "Imported 0 references"));
   EXPECT_EQ(stats()["orders"], 21);
+}
+
+TEST_F(Dumps, ThatAreLongShowProgressAndAreReadToTheEndBeforeAnythingIsWritten) {
+  ledger({"import", "-"}, "reference\n");
+  std::string csv = "reference\n";
+  for (int n = 0; n < 110'000; ++n) csv += "PO-" + std::to_string(n % 5000) + "\n";
+  EXPECT_TRUE(ends(proxy.ledger({"import", "-"}, csv + "a,b\n"), 2, "line 110002"));
+  EXPECT_EQ(listed(), Strings{});
+
+  const Output output = proxy.ledger({"import", "-"}, csv);
+  EXPECT_TRUE(ends(output, 0, "Imported 5000 references"));
+  EXPECT_TRUE(contains(output.err, "Read 100000 lines"));
+  EXPECT_TRUE(contains(output.err, " of 110000 rows."));
 }
 
 TEST_F(Dumps, ShowGhostsAndMissingAndUnsettledOrders) {

@@ -1,0 +1,67 @@
+#include <fmt/format.h>
+
+#include "commands/ledger/commands.hpp"
+#include "commands/ledger/options.hpp"
+#include "commands/ledger/verify.hpp"
+#include "db/drivers/sqlite.hpp"
+#include "db/ledger/transfer.hpp"
+#include "db/migrations/schema.hpp"
+#include "util/text/unicode.hpp"
+
+namespace order_proxy::ledger_commands {
+namespace {
+
+/// A file that is marked as moved may be copied again, but only to the same target. The first copy may have
+/// failed after the mark was written.
+void require_fit_to_move(const db::Location& source, const db::ServiceLock& lock,
+                         const db::Location& target) {
+  if (db::read_fact(*db::open_any_format(source), db::fact::kMovedTo) == target.name()) return;
+  db::upgrade(source, lock);
+  db::open_store(source, db::IfMissing::refuse);
+}
+
+// The file is marked before the copy is committed, so that there are never two ledgers to serve.
+int copy(const std::string& path, const db::Location& target) {
+  const db::Location source{.where = path, .seal_key = target.seal_key};
+  if (source.is_postgresql() || !target.is_postgresql()) {
+    throw std::invalid_argument("this copies a SQLite FILE to the postgresql:// URL in --ledger");
+  }
+  db::open_any_format(source);  // Locking would create a missing file.
+  const db::ServiceLock lock(source);
+  const auto to = db::open_empty(target);
+  require_fit_to_move(source, lock, target);
+  const auto from = sql::open_sqlite(path, sql::Access::write);
+
+  const auto key = db::find_key(source);
+  const std::int64_t orders =
+      find_flaws(*from, key ? db::read_keys(*from, *key) : std::nullopt, [&](const std::string& flaw) {
+        throw std::runtime_error(
+            fmt::format("{} has a flaw, so nothing was copied: {}", path, printable(flaw)));
+      });
+  sql::Transaction leaving(*from, sql::Access::write);
+  db::write_fact(*from, db::fact::kMovedTo, std::nullopt);
+
+  sql::Transaction arriving(*to, sql::Access::write);
+  db::transfer(*from, *to);
+  db::write_fact(*from, db::fact::kMovedTo, target.name());
+  leaving.commit();
+  arriving.commit();
+
+  say(fmt::format("Copied {} to {}, and read them back.", counted(orders, "order"), target.name()));
+  say(fmt::format("{} can still be read, but no longer served.", path));
+  say(source.seal_key
+          ? "Give every replica the same ORDER_PROXY_SEAL_KEY."
+          : fmt::format("Give every replica the content of {} as ORDER_PROXY_SEAL_KEY.", source.key_file()));
+  flush_output();
+  return 0;
+}
+
+}  // namespace
+
+void add_copy(Command& ledger) {
+  Command command = ledger.add("copy", "Move a SQLite ledger into an empty PostgreSQL database");
+  command.runs([path = add_option(command, {"FILE", "", "The SQLite ledger. Its service must be stopped"}),
+                target = add_ledger_option(command)] { return copy(*path(), target()); });
+}
+
+}  // namespace order_proxy::ledger_commands

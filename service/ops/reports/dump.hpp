@@ -1,0 +1,44 @@
+#pragma once
+
+#include <functional>
+#include <memory>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "db/drivers/sql.hpp"
+#include "order_proxy/values.hpp"
+
+namespace order_proxy::reports {
+
+/// An order that the legacy has.
+struct Existing {
+  FenceName fence;
+  Reference reference;
+  std::string legacy_id;  ///< May be empty.
+};
+
+/// The legacy's orders, sorted by fence. They are kept in a temporary file, so memory does not grow with
+/// them.
+class Dump {
+ public:
+  Dump();
+
+  void add(const Reference& reference, std::string_view legacy_id);
+  /// After the last `add`, and before anything else. Rows with the same reference and id become one.
+  void sort();
+
+  [[nodiscard]] std::int64_t size() const { return size_; }
+  std::vector<Existing> under(const FenceName& fence);
+
+  /// Ticks off a fence's rows, and returns whether this is the first time.
+  bool tick_off(const FenceName& fence);
+  /// Visits the rows that are not ticked off, some thousands at a time.
+  void for_each_page(const std::function<void(std::span<const Existing>)>& visit);
+
+ private:
+  std::unique_ptr<sql::Connection> file_;
+  std::int64_t size_ = 0;
+};
+
+}  // namespace order_proxy::reports

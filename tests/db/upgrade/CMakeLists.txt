@@ -1,0 +1,1 @@
+suite(upgrade LINK db protocol support RUNS order-proxy)

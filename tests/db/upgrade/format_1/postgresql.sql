@@ -1,0 +1,320 @@
+SET statement_timeout = 0;
+SET lock_timeout = 0;
+SET idle_in_transaction_session_timeout = 0;
+SET client_encoding = 'UTF8';
+SET standard_conforming_strings = on;
+SELECT pg_catalog.set_config('search_path', '', false);
+SET check_function_bodies = false;
+SET xmloption = content;
+SET client_min_messages = warning;
+SET row_security = off;
+CREATE FUNCTION public.refuse_to_change_events() RETURNS trigger
+    LANGUAGE plpgsql
+    AS $$
+BEGIN
+  RAISE 'events are append-only';
+END
+$$;
+SET default_tablespace = '';
+SET default_table_access_method = heap;
+CREATE TABLE public.orders (
+    id bigint NOT NULL,
+    fence_id bigint NOT NULL,
+    consumer text NOT NULL COLLATE pg_catalog."C",
+    reference text NOT NULL COLLATE pg_catalog."C",
+    scope text NOT NULL COLLATE pg_catalog."C",
+    state text NOT NULL COLLATE pg_catalog."C",
+    trouble text COLLATE pg_catalog."C",
+    tombstone bigint NOT NULL,
+    attempts bigint NOT NULL,
+    legacy_id text COLLATE pg_catalog."C",
+    batch text COLLATE pg_catalog."C",
+    request_id text COLLATE pg_catalog."C",
+    created_at bigint NOT NULL,
+    updated_at bigint NOT NULL,
+    active bigint,
+    due_at bigint,
+    progress bytea NOT NULL,
+    request bytea,
+    answer bytea
+)
+WITH (autovacuum_vacuum_scale_factor='0', autovacuum_vacuum_threshold='50000', vacuum_index_cleanup='on');
+ALTER TABLE ONLY public.orders ALTER COLUMN request SET STORAGE EXTERNAL;
+ALTER TABLE ONLY public.orders ALTER COLUMN answer SET STORAGE EXTERNAL;
+CREATE VIEW public.audit_batches AS
+ SELECT orders.batch,
+    orders.consumer,
+    count(*) AS orders,
+    count(*) FILTER (WHERE (orders.state = 'confirmed'::text)) AS confirmed,
+    count(*) FILTER (WHERE (orders.state = 'rejected'::text)) AS rejected,
+    count(*) FILTER (WHERE (orders.state = 'compensated'::text)) AS compensated,
+    count(*) FILTER (WHERE (orders.state = 'not_sent'::text)) AS not_sent,
+    count(*) FILTER (WHERE (orders.state <> ALL (ARRAY['confirmed'::text, 'rejected'::text, 'compensated'::text, 'not_sent'::text]))) AS unsettled
+   FROM public.orders
+  WHERE (orders.batch IS NOT NULL)
+  GROUP BY orders.batch, orders.consumer;
+CREATE TABLE public.events (
+    order_id bigint NOT NULL,
+    number bigint NOT NULL,
+    at bigint NOT NULL,
+    what text NOT NULL COLLATE pg_catalog."C",
+    state text NOT NULL COLLATE pg_catalog."C",
+    attempt bigint NOT NULL,
+    call text COLLATE pg_catalog."C",
+    status bigint,
+    took_ms bigint,
+    legacy_id text COLLATE pg_catalog."C",
+    request_id text COLLATE pg_catalog."C",
+    detail text COLLATE pg_catalog."C"
+);
+CREATE VIEW public.audit_events AS
+ SELECT e.order_id,
+    o.reference,
+    NULLIF(o.consumer, ''::text) AS consumer,
+    e.number,
+    to_timestamp((((e.at)::numeric / 1000.0))::double precision) AS at,
+    e.what,
+    e.state,
+    e.attempt,
+    e.call,
+    e.status,
+    e.took_ms,
+    e.legacy_id,
+    e.request_id,
+    e.detail
+   FROM (public.events e
+     JOIN public.orders o ON ((o.id = e.order_id)));
+CREATE VIEW public.audit_orders AS
+ SELECT orders.id AS order_id,
+    orders.reference,
+    NULLIF(orders.consumer, ''::text) AS consumer,
+    orders.state,
+    orders.trouble,
+    orders.attempts,
+    orders.legacy_id,
+    orders.batch,
+    orders.tombstone,
+    to_timestamp((((orders.created_at)::numeric / 1000.0))::double precision) AS created_at,
+    to_timestamp((((orders.updated_at)::numeric / 1000.0))::double precision) AS updated_at
+   FROM public.orders;
+CREATE TABLE public.backlogs (
+    consumer text NOT NULL COLLATE pg_catalog."C",
+    orders bigint NOT NULL
+);
+CREATE TABLE public.bindings (
+    key bytea NOT NULL,
+    consumer text NOT NULL COLLATE pg_catalog."C",
+    payload bytea NOT NULL,
+    order_id bigint NOT NULL
+);
+CREATE TABLE public.facts (
+    name text NOT NULL COLLATE pg_catalog."C",
+    value bytea NOT NULL
+);
+CREATE TABLE public.fences (
+    id bigint NOT NULL,
+    name text NOT NULL COLLATE pg_catalog."C",
+    version bigint NOT NULL
+);
+CREATE TABLE public.order_proxy_format (
+    version integer NOT NULL
+);
+CREATE TABLE public.subscribers (
+    consumer text NOT NULL COLLATE pg_catalog."C",
+    renewed_at bigint NOT NULL
+);
+CREATE TABLE public.tallies (
+    minute bigint NOT NULL,
+    measure text NOT NULL COLLATE pg_catalog."C",
+    within_ms bigint NOT NULL,
+    writer bigint NOT NULL,
+    total bigint NOT NULL
+);
+CREATE TABLE public.webhooks (
+    order_id bigint NOT NULL,
+    id text NOT NULL COLLATE pg_catalog."C",
+    consumer text NOT NULL COLLATE pg_catalog."C",
+    reference text NOT NULL COLLATE pg_catalog."C",
+    state text NOT NULL COLLATE pg_catalog."C",
+    at bigint NOT NULL,
+    attempt bigint NOT NULL,
+    legacy_id text COLLATE pg_catalog."C",
+    batch text COLLATE pg_catalog."C",
+    delivery text NOT NULL COLLATE pg_catalog."C",
+    tries bigint NOT NULL,
+    failures bigint NOT NULL,
+    due_at bigint,
+    updated_at bigint NOT NULL,
+    result text COLLATE pg_catalog."C"
+)
+WITH (autovacuum_vacuum_scale_factor='0', autovacuum_vacuum_threshold='50000', vacuum_index_cleanup='on');
+INSERT INTO public.backlogs VALUES ('927090aacb92864600d6', 1);
+INSERT INTO public.bindings VALUES ('\x210398c45694cec4913991f3f8c9aa74', '927090aacb92864600d6', '\xa05bfa0b82f123b8f61170b7ba61da17', 1786843974896711640);
+INSERT INTO public.bindings VALUES ('\xb518c4c0d058896933b8a64cb362dbf9', '927090aacb92864600d6', '\xb288b54b44c43ff38f06737014d39e75', 1786843975011145403);
+INSERT INTO public.bindings VALUES ('\x044fafbf64205957e349e36cbed8d0a3', '927090aacb92864600d6', '\x0d4de2a70cc6bf4777e3219a46f62ac8', 1786843975132438683);
+INSERT INTO public.events VALUES (1786843974691440000, 1, 1704067206088, 'imported', 'confirmed', 0, NULL, NULL, NULL, '7', NULL, NULL);
+INSERT INTO public.events VALUES (1786843974778193782, 1, 1704067206171, 'sent', 'pending', 1, 'POST', NULL, NULL, NULL, '7dc93000-eeac-46c9-8560-8b794918f8ff', NULL);
+INSERT INTO public.events VALUES (1786843974778193782, 2, 1704067206175, 'unsent', 'not_sent', 1, 'POST', NULL, NULL, NULL, '7dc93000-eeac-46c9-8560-8b794918f8ff', 'Couldn''t connect to server');
+INSERT INTO public.events VALUES (1786843974896711640, 1, 1704067206284, 'sent', 'pending', 1, 'POST', NULL, NULL, NULL, '15643ef7-3ce4-4029-96d7-f698eae758bf', NULL);
+INSERT INTO public.events VALUES (1786843974896711640, 2, 1704067206288, 'answered', 'confirmed', 1, 'POST', 201, 1, 'id-1', '15643ef7-3ce4-4029-96d7-f698eae758bf', NULL);
+INSERT INTO public.events VALUES (1786843975011145403, 1, 1704067206393, 'sent', 'pending', 1, 'POST', NULL, NULL, NULL, '4b73534b-7c65-4234-9494-c14289dedd19', NULL);
+INSERT INTO public.events VALUES (1786843975011145403, 2, 1704067206403, 'answered', 'rejected', 1, 'POST', 422, 4, NULL, '4b73534b-7c65-4234-9494-c14289dedd19', NULL);
+INSERT INTO public.events VALUES (1786843975132438683, 1, 1704067206509, 'sent', 'pending', 1, 'POST', NULL, NULL, NULL, '1518b4a5-ebd2-4134-bf23-a0f3ada3b348', NULL);
+INSERT INTO public.events VALUES (1786843975132438683, 2, 1704067206513, 'answered', 'rejected', 1, 'POST', 401, 1, NULL, '1518b4a5-ebd2-4134-bf23-a0f3ada3b348', NULL);
+INSERT INTO public.events VALUES (1786843975246705085, 1, 1704067206618, 'sent', 'pending', 1, 'POST', NULL, NULL, NULL, 'e766ec8d-6677-418a-bc12-8f435061409f', NULL);
+INSERT INTO public.events VALUES (1786843975246705085, 2, 1704067206620, 'answered', 'confirmed', 1, 'POST', 201, 1, 'id-2', 'e766ec8d-6677-418a-bc12-8f435061409f', NULL);
+INSERT INTO public.events VALUES (1786843975246705085, 3, 1704067206731, 'cancelled', 'compensating', 1, NULL, NULL, NULL, 'id-2', 'a419f897-8fb2-4da1-9ba2-38f0aeedc4fa', NULL);
+INSERT INTO public.events VALUES (1786843975246705085, 4, 1704067206735, 'sent', 'compensating', 1, 'DELETE', NULL, NULL, 'id-2', 'a419f897-8fb2-4da1-9ba2-38f0aeedc4fa', NULL);
+INSERT INTO public.events VALUES (1786843975246705085, 5, 1704067206738, 'answered', 'compensating', 1, 'DELETE', 204, 1, 'id-2', 'a419f897-8fb2-4da1-9ba2-38f0aeedc4fa', NULL);
+INSERT INTO public.events VALUES (1786843975246705085, 6, 1704067206738, 'purged', 'compensated', 1, NULL, NULL, NULL, 'id-2', 'a419f897-8fb2-4da1-9ba2-38f0aeedc4fa', NULL);
+INSERT INTO public.events VALUES (1786843975246705085, 7, 1704067206852, 'sent', 'pending', 2, 'POST', NULL, NULL, NULL, '98bd10ff-a9c8-41bc-8a6f-9e7a22c14526', NULL);
+INSERT INTO public.events VALUES (1786843975246705085, 8, 1704067206859, 'answered', 'confirmed', 2, 'POST', 201, 6, 'id-3', '98bd10ff-a9c8-41bc-8a6f-9e7a22c14526', NULL);
+INSERT INTO public.events VALUES (1786843975612681752, 1, 1704067206967, 'sent', 'pending', 1, 'POST', NULL, NULL, NULL, 'b40456db-9da5-442c-bdb4-dae219c02139', NULL);
+INSERT INTO public.events VALUES (1786843975612681752, 2, 1704067206977, 'answered', 'compensating', 1, 'POST', 500, 2, NULL, 'b40456db-9da5-442c-bdb4-dae219c02139', NULL);
+INSERT INTO public.events VALUES (1786843975612681752, 3, 1704067206978, 'sent', 'compensating', 1, 'DELETE', NULL, NULL, NULL, 'b40456db-9da5-442c-bdb4-dae219c02139', NULL);
+INSERT INTO public.events VALUES (1786843975612681752, 4, 1704067206979, 'answered', 'compensating', 1, 'DELETE', 204, 1, NULL, 'b40456db-9da5-442c-bdb4-dae219c02139', NULL);
+INSERT INTO public.events VALUES (1786843975612681752, 5, 1704067206979, 'purged', 'compensated', 1, NULL, NULL, NULL, NULL, 'b40456db-9da5-442c-bdb4-dae219c02139', NULL);
+INSERT INTO public.events VALUES (1786843975737856790, 1, 1704067207086, 'sent', 'pending', 1, 'POST', NULL, NULL, NULL, '4698692a-4583-4170-910a-d36520b3e96f', NULL);
+INSERT INTO public.events VALUES (1786843975737856790, 2, 1704067207090, 'answered', 'compensating', 1, 'POST', 500, 1, NULL, '4698692a-4583-4170-910a-d36520b3e96f', NULL);
+INSERT INTO public.events VALUES (1786843975737856790, 3, 1704067207093, 'sent', 'compensating', 1, 'DELETE', NULL, NULL, NULL, '4698692a-4583-4170-910a-d36520b3e96f', NULL);
+INSERT INTO public.events VALUES (1786843975737856790, 4, 1704067207100, 'answered', 'compensating', 1, 'DELETE', 400, 1, NULL, '4698692a-4583-4170-910a-d36520b3e96f', NULL);
+INSERT INTO public.events VALUES (1786843975737856790, 5, 1704067207100, 'stuck', 'stuck', 1, NULL, NULL, NULL, NULL, '4698692a-4583-4170-910a-d36520b3e96f', 'The legacy refused the DELETE or its lookup with a redirect or a 4xx.');
+INSERT INTO public.events VALUES (1786843975856269147, 1, 1704067207199, 'sent', 'pending', 1, 'POST', NULL, NULL, NULL, '42167986-9d52-4374-9a22-a85086f3b5c9', NULL);
+INSERT INTO public.events VALUES (1786843975856269147, 2, 1704067207207, 'answered', 'confirmed', 1, 'POST', 201, 4, 'id-4', '42167986-9d52-4374-9a22-a85086f3b5c9', NULL);
+INSERT INTO public.events VALUES (1786843975856269147, 3, 1704067207313, 'cancelled', 'compensating', 1, NULL, NULL, NULL, 'id-4', '32881496-1255-46f4-8689-9ecc797106dc', NULL);
+INSERT INTO public.events VALUES (1786843975856269147, 4, 1704067207314, 'sent', 'compensating', 1, 'DELETE', NULL, NULL, 'id-4', '32881496-1255-46f4-8689-9ecc797106dc', NULL);
+INSERT INTO public.events VALUES (1786843975856269147, 5, 1704067207323, 'answered', 'compensating', 1, 'DELETE', 503, 2, 'id-4', '32881496-1255-46f4-8689-9ecc797106dc', NULL);
+INSERT INTO public.events VALUES (1786843976097403932, 1, 1704067207429, 'sent', 'pending', 1, 'POST', NULL, NULL, NULL, '204d37c2-fc69-4df6-9a2f-7cd691410219', NULL);
+INSERT INTO public.events VALUES (1786843976097403932, 2, 1704067207436, 'answered', 'in_doubt', 1, 'POST', 503, 4, NULL, '204d37c2-fc69-4df6-9a2f-7cd691410219', NULL);
+INSERT INTO public.events VALUES (1786843976215848368, 1, 1704067207542, 'sent', 'pending', 1, 'POST', NULL, NULL, NULL, '606c5642-7aa7-4522-862a-8b65de272204', NULL);
+INSERT INTO public.events VALUES (1786843975856269147, 6, 1704067207604, 'sent', 'compensating', 1, 'DELETE', NULL, NULL, 'id-4', '32881496-1255-46f4-8689-9ecc797106dc', NULL);
+INSERT INTO public.events VALUES (1786843975856269147, 7, 1704067207608, 'answered', 'compensating', 1, 'DELETE', 503, 1, 'id-4', '32881496-1255-46f4-8689-9ecc797106dc', NULL);
+INSERT INTO public.events VALUES (1786843975856269147, 8, 1704067208565, 'sent', 'compensating', 1, 'DELETE', NULL, NULL, 'id-4', '32881496-1255-46f4-8689-9ecc797106dc', NULL);
+INSERT INTO public.events VALUES (1786843975856269147, 9, 1704067208570, 'answered', 'compensating', 1, 'DELETE', 503, 1, 'id-4', '32881496-1255-46f4-8689-9ecc797106dc', NULL);
+INSERT INTO public.events VALUES (1786843976215848368, 2, 1704067209542, 'overdue', 'in_doubt', 1, NULL, NULL, NULL, NULL, '606c5642-7aa7-4522-862a-8b65de272204', NULL);
+INSERT INTO public.events VALUES (1786843975856269147, 10, 1704067209864, 'sent', 'compensating', 1, 'DELETE', NULL, NULL, 'id-4', '32881496-1255-46f4-8689-9ecc797106dc', NULL);
+INSERT INTO public.events VALUES (1786843975856269147, 11, 1704067209871, 'answered', 'compensating', 1, 'DELETE', 503, 4, 'id-4', '32881496-1255-46f4-8689-9ecc797106dc', NULL);
+INSERT INTO public.events VALUES (1786843976215848368, 3, 1704067210549, 'answered', 'unclaimed', 1, 'POST', 201, 3003, 'id-5', '606c5642-7aa7-4522-862a-8b65de272204', NULL);
+INSERT INTO public.events VALUES (1786843979384561789, 1, 1704067210564, 'accepted', 'queued', 0, NULL, NULL, NULL, NULL, '73a140fd-a2c8-4d02-b761-c25e7633d57d', NULL);
+INSERT INTO public.events VALUES (1786843979384561789, 2, 1704067210593, 'sent', 'pending', 1, 'POST', NULL, NULL, NULL, '73a140fd-a2c8-4d02-b761-c25e7633d57d', NULL);
+INSERT INTO public.events VALUES (1786843979384561789, 3, 1704067210599, 'answered', 'queued', 1, 'POST', 429, 4, NULL, '73a140fd-a2c8-4d02-b761-c25e7633d57d', NULL);
+INSERT INTO public.events VALUES (1786843979499838137, 1, 1704067210674, 'sent', 'pending', 1, 'POST', NULL, NULL, NULL, '958b4dd1-2bd0-4c82-b6ff-7e5e8b74174a', NULL);
+INSERT INTO public.events VALUES (1786843979499838137, 2, 1704067210676, 'answered', 'confirmed', 1, 'POST', 201, 1, 'id-6', '958b4dd1-2bd0-4c82-b6ff-7e5e8b74174a', NULL);
+INSERT INTO public.events VALUES (1786843979612964769, 1, 1704067210782, 'sent', 'pending', 1, 'POST', NULL, NULL, NULL, '25ce7651-276c-4af3-bae3-cea3c29d3dea', NULL);
+INSERT INTO public.events VALUES (1786843979612964769, 2, 1704067210788, 'answered', 'confirmed', 1, 'POST', 201, 2, 'id-7', '25ce7651-276c-4af3-bae3-cea3c29d3dea', NULL);
+INSERT INTO public.events VALUES (1786843979736979685, 1, 1704067210900, 'sent', 'pending', 1, 'POST', NULL, NULL, NULL, '708699e3-b5ef-4515-ac25-5986f0d753ac', NULL);
+INSERT INTO public.events VALUES (1786843979736979685, 2, 1704067210907, 'answered', 'confirmed', 1, 'POST', 201, 1, 'id-8', '708699e3-b5ef-4515-ac25-5986f0d753ac', NULL);
+INSERT INTO public.events VALUES (1786843979855289627, 1, 1704067211013, 'sent', 'pending', 1, 'POST', NULL, NULL, NULL, 'd7234cb8-31d8-4572-93c3-74bd51290dcd', NULL);
+INSERT INTO public.events VALUES (1786843979855289627, 2, 1704067211015, 'answered', 'in_doubt', 1, 'POST', 503, 1, NULL, 'd7234cb8-31d8-4572-93c3-74bd51290dcd', NULL);
+INSERT INTO public.events VALUES (1786843979968753136, 1, 1704067211121, 'sent', 'pending', 1, 'POST', NULL, NULL, NULL, 'f7a9beb5-2ff8-4168-8d82-9cd825f71d3e', NULL);
+INSERT INTO public.events VALUES (1786843979968753136, 2, 1704067211129, 'answered', 'compensating', 1, 'POST', 500, 3, NULL, 'f7a9beb5-2ff8-4168-8d82-9cd825f71d3e', NULL);
+INSERT INTO public.events VALUES (1786843979968753136, 3, 1704067211131, 'sent', 'compensating', 1, 'DELETE', NULL, NULL, NULL, 'f7a9beb5-2ff8-4168-8d82-9cd825f71d3e', NULL);
+INSERT INTO public.events VALUES (1786843979968753136, 4, 1704067211135, 'answered', 'compensating', 1, 'DELETE', 400, 0, NULL, 'f7a9beb5-2ff8-4168-8d82-9cd825f71d3e', NULL);
+INSERT INTO public.events VALUES (1786843979968753136, 5, 1704067211135, 'stuck', 'stuck', 1, NULL, NULL, NULL, NULL, 'f7a9beb5-2ff8-4168-8d82-9cd825f71d3e', 'The legacy refused the DELETE or its lookup with a redirect or a 4xx.');
+INSERT INTO public.events VALUES (1786843980086991462, 1, 1704067211234, 'sent', 'pending', 1, 'POST', NULL, NULL, NULL, '8799f48f-58e6-4b68-9907-c220194495eb', NULL);
+INSERT INTO public.events VALUES (1786843980086991462, 2, 1704067211239, 'answered', 'compensating', 1, 'POST', 500, 0, NULL, '8799f48f-58e6-4b68-9907-c220194495eb', NULL);
+INSERT INTO public.events VALUES (1786843980086991462, 3, 1704067211243, 'sent', 'compensating', 1, 'DELETE', NULL, NULL, NULL, '8799f48f-58e6-4b68-9907-c220194495eb', NULL);
+INSERT INTO public.events VALUES (1786843980086991462, 4, 1704067211246, 'answered', 'compensating', 1, 'DELETE', 400, 1, NULL, '8799f48f-58e6-4b68-9907-c220194495eb', NULL);
+INSERT INTO public.events VALUES (1786843980086991462, 5, 1704067211246, 'stuck', 'stuck', 1, NULL, NULL, NULL, NULL, '8799f48f-58e6-4b68-9907-c220194495eb', 'The legacy refused the DELETE or its lookup with a redirect or a 4xx.');
+INSERT INTO public.events VALUES (1786843980203560671, 1, 1704067211345, 'sent', 'pending', 1, 'POST', NULL, NULL, NULL, 'aba7f2b2-80c2-4fb9-b24e-1bbea9256a0d', NULL);
+INSERT INTO public.events VALUES (1786843980203560671, 2, 1704067211352, 'answered', 'compensating', 1, 'POST', 500, 1, NULL, 'aba7f2b2-80c2-4fb9-b24e-1bbea9256a0d', NULL);
+INSERT INTO public.events VALUES (1786843980203560671, 3, 1704067211354, 'sent', 'compensating', 1, 'DELETE', NULL, NULL, NULL, 'aba7f2b2-80c2-4fb9-b24e-1bbea9256a0d', NULL);
+INSERT INTO public.events VALUES (1786843980203560671, 4, 1704067211364, 'answered', 'compensating', 1, 'DELETE', 204, 0, NULL, 'aba7f2b2-80c2-4fb9-b24e-1bbea9256a0d', NULL);
+INSERT INTO public.events VALUES (1786843980203560671, 5, 1704067211364, 'purged', 'compensated', 1, NULL, NULL, NULL, NULL, 'aba7f2b2-80c2-4fb9-b24e-1bbea9256a0d', NULL);
+INSERT INTO public.events VALUES (1786843980322959113, 1, 1704067211459, 'sent', 'pending', 1, 'POST', NULL, NULL, NULL, '77329824-ff28-40e5-9fa0-b34859ca6ba6', NULL);
+INSERT INTO public.events VALUES (1786843980322959113, 2, 1704067211464, 'answered', 'in_doubt', 1, 'POST', 503, 2, NULL, '77329824-ff28-40e5-9fa0-b34859ca6ba6', NULL);
+INSERT INTO public.events VALUES (1786843980438296051, 1, 1704067211569, 'sent', 'pending', 1, 'POST', NULL, NULL, NULL, 'bcf19e31-12cf-4e73-9868-fba98653caf7', NULL);
+INSERT INTO public.facts VALUES ('keys', '\x321602d867b6bd3e62d02986e4523625553b24612bc4e3e2b7c027412fd68f74f2f2a534bcc55e0b2be7badcc0daa63d426250d51edc2ad4bb8cad1bf88fafc50ff5a26d9505bd159f60c18b3189a22b5015dac6975d36d10894bb893c37e216c8bf057f5916ff03');
+INSERT INTO public.facts VALUES ('route', '\x646334663432643230393239');
+INSERT INTO public.facts VALUES ('commits of c1a462273d7d48b7', '\x3635');
+INSERT INTO public.fences VALUES (1786843974691440000, 'imported', 3813092767083887397);
+INSERT INTO public.fences VALUES (1786843974778193782, 'not-sent', 9161914368559888413);
+INSERT INTO public.fences VALUES (1786843974896711640, 'confirmed', 810337846905513855);
+INSERT INTO public.fences VALUES (1786843975011145403, 'rejected', 4360976889477704557);
+INSERT INTO public.fences VALUES (1786843975132438683, 'denied', 4481032343848156019);
+INSERT INTO public.fences VALUES (1786843975246705085, 'again', 7476032184078453171);
+INSERT INTO public.fences VALUES (1786843975612681752, 'compensated', 210381665941866097);
+INSERT INTO public.fences VALUES (1786843975737856790, 'stuck', 9201730814888905815);
+INSERT INTO public.fences VALUES (1786843976097403932, 'in-doubt', 4370219564967346861);
+INSERT INTO public.fences VALUES (1786843975856269147, 'compensating', 1641164581310225473);
+INSERT INTO public.fences VALUES (1786843976215848368, 'unclaimed', 1667567594323814095);
+INSERT INTO public.fences VALUES (1786843979384561789, 'queued', 2304811807028949829);
+INSERT INTO public.fences VALUES (1786843979499838137, 'kÖln', 6076370340240866967);
+INSERT INTO public.fences VALUES (1786843979612964769, 'köln', 8802740485899249173);
+INSERT INTO public.fences VALUES (1786843979736979685, 'zoë', 3188292792035796269);
+INSERT INTO public.fences VALUES (1786843979855289627, 'zoË', 8546845692129503471);
+INSERT INTO public.fences VALUES (1786843979968753136, 'Éa', 2489756468557538235);
+INSERT INTO public.fences VALUES (1786843980086991462, 'éa', 1608724356294569749);
+INSERT INTO public.fences VALUES (1786843980203560671, 'Üb', 7801373881020640011);
+INSERT INTO public.fences VALUES (1786843980322959113, 'üb', 9213143588090797637);
+INSERT INTO public.fences VALUES (1786843980438296051, 'pending', 6334509957160784859);
+INSERT INTO public.order_proxy_format VALUES (1);
+INSERT INTO public.orders VALUES (1786843974691440000, 1786843974691440000, '', 'IMPORTED', 'global', 'confirmed', NULL, 1, 0, '7', NULL, NULL, 1704067206088, 1704067206088, NULL, NULL, '\x0000000000000000000000000000000000000100000000000000000000000000000000', NULL, NULL);
+INSERT INTO public.orders VALUES (1786843974778193782, 1786843974778193782, '927090aacb92864600d6', 'NOT-SENT', 'global', 'not_sent', NULL, 0, 1, NULL, NULL, '7dc93000-eeac-46c9-8560-8b794918f8ff', 1704067206171, 1704067206175, NULL, NULL, '\xee9cb69fbc3bcb85b4bcd6d41603209300010201000000000000000000000000000000', NULL, NULL);
+INSERT INTO public.orders VALUES (1786843974896711640, 1786843974896711640, '927090aacb92864600d6', 'CONFIRMED', 'global', 'confirmed', NULL, 0, 1, 'id-1', NULL, '15643ef7-3ce4-4029-96d7-f698eae758bf', 1704067206284, 1704067206288, NULL, NULL, '\xa05bfa0b82f123b8f61170b7ba61da1701210398c45694cec4913991f3f8c9aa74010201000000010000000000000000000000', NULL, '\xf79892395ed07ba9a0f1989423306c0acf8a26bc3c232ede1c9407eec5ba922290ca4b952517079506aa8907014743ddbd295db7ac6d090b848c356ca9f0b9d9816267a1bbad80dec3452df5affe3ac7c6992a0dd9992b1924');
+INSERT INTO public.orders VALUES (1786843975011145403, 1786843975011145403, '927090aacb92864600d6', 'REJECTED', 'global', 'rejected', NULL, 0, 1, NULL, NULL, '4b73534b-7c65-4234-9494-c14289dedd19', 1704067206393, 1704067206403, NULL, NULL, '\xb288b54b44c43ff38f06737014d39e7501b518c4c0d058896933b8a64cb362dbf9010201000000000000000000000000000000', NULL, '\xb782b52f8d09e6ded90235ec49e91f964afe886277bee57520ba07bf730f6f147b9a7a2fe0c111cf50c1f260b8751afa77e59068fc6c3bd823044cd3850a9161780fda2b772736ddb0dcc8e9f3245af75b5d6336fc6eb65eb1');
+INSERT INTO public.orders VALUES (1786843975132438683, 1786843975132438683, '927090aacb92864600d6', 'DENIED', 'global', 'rejected', NULL, 0, 1, NULL, NULL, '1518b4a5-ebd2-4134-bf23-a0f3ada3b348', 1704067206509, 1704067206513, NULL, NULL, '\x0d4de2a70cc6bf4777e3219a46f62ac801044fafbf64205957e349e36cbed8d0a3010201000000000000000000000000000000', NULL, '\x42e861e9a665ff44391c9cd3fd407151a18d7e7c6dd916dbf47ab58b0b6ac0184c591da4550ffabc9bb1078980ad33bd2e1ac3a7dca2110b4561645d691e96c57633a41f86d8b1c9e9f7b10323401718622ab2841e5e544178');
+INSERT INTO public.orders VALUES (1786843975737856790, 1786843975737856790, '927090aacb92864600d6', 'STUCK', 'global', 'stuck', 'refused', 0, 1, NULL, NULL, '4698692a-4583-4170-910a-d36520b3e96f', 1704067207086, 1704067207100, NULL, NULL, '\x92268da2d28a2501e4dfb2811cf7641d000205010000000000000c6463346634326432303932390000000000000000', '\x86c663ddb9c014c3562a2c827c123ba7fe33cc4ddb6d11dcea9cf1c6338635976c56a040508dc25edf74b3c07dd67ce158f3aeb79ca00845f2d9babfd7c65b4592d9b913032a372cac0c003bc3909e3eb529234c9caaa949036664716240da614e6a3613733b3198f53f2ff203baafabf2', NULL);
+INSERT INTO public.orders VALUES (1786843975246705085, 1786843975246705085, '927090aacb92864600d6', 'AGAIN', 'global', 'confirmed', NULL, 0, 2, 'id-3', NULL, '98bd10ff-a9c8-41bc-8a6f-9e7a22c14526', 1704067206618, 1704067206859, NULL, NULL, '\x72432cac06ed4d01da203de7086746bd00030803010000010000000000000000000000', NULL, '\xd9a53f21e3ca20c2362fd82715a55745fd13556ae1cb7978f22afa3601361d2d6403465ae7fc3feb34377c515b8d22c8c9c43f04a08b9cdbc1733f946e206194d036096a59591c2be1d0f22f7e3844c578c1c1ba6e8aae2999');
+INSERT INTO public.orders VALUES (1786843975612681752, 1786843975612681752, '927090aacb92864600d6', 'COMPENSATED', 'global', 'compensated', NULL, 0, 1, NULL, NULL, 'b40456db-9da5-442c-bdb4-dae219c02139', 1704067206967, 1704067206979, NULL, NULL, '\x627ef14a23c88f00aa947f16ef77d02400020501000000000000000000000000000000', NULL, NULL);
+INSERT INTO public.orders VALUES (1786843979736979685, 1786843979736979685, '927090aacb92864600d6', 'Zoë', 'global', 'confirmed', NULL, 0, 1, 'id-8', NULL, '708699e3-b5ef-4515-ac25-5986f0d753ac', 1704067210900, 1704067210907, NULL, NULL, '\x39871a8463b1ef4f7309754e3dd5652300010201000000010000000000000000000000', NULL, '\x98c309fe1280cf56d0cecd9dc1d2739d1279680faa702313db71fae79402281ca880abc4a93d9fbf2fa71940a41775ce4aecc54cb1f02afba5f934a1f1206bb6297a4368319da043a9dfcc864003cd62b17fe75850207ef28c');
+INSERT INTO public.orders VALUES (1786843975856269147, 1786843975856269147, '927090aacb92864600d6', 'COMPENSATING', 'global', 'compensating', NULL, 0, 1, 'id-4', NULL, '32881496-1255-46f4-8689-9ecc797106dc', 1704067207199, 1704067209871, 1, NULL, '\xdeebcf91ec7b8f430dcf56ace0ffa9bb00050b020101000100000c64633466343264323039323904020280dddb0100030280dddb0100040280dddb0100050280dddb010000040100000100', '\xc1b0596e8fc0ec8310e929449a982b4d35cd50632aa832d95d7d4b878bfc83736bc2103176cb07313e532b1c71c9e426ba4f4932c02f10f16bbf24b3f6d057a3a61bf08173c901bd', '\xc307c95a1f177d93f39fbb6725d70bdf2869ed1dab4786d9498e6c483c9ef6b36cb2ed3f05c2e0e4aaa7f0f56e4d44802c76c4582c650c5e2b6e7ead6766a498734cc0dc75756451763f5734d9f6eb1a10d104766634c155bf');
+INSERT INTO public.orders VALUES (1786843976215848368, 1786843976215848368, '927090aacb92864600d6', 'UNCLAIMED', 'global', 'unclaimed', NULL, 0, 1, 'id-5', NULL, '606c5642-7aa7-4522-862a-8b65de272204', 1704067207542, 1704067210549, 1, NULL, '\x99c1dec1dfde601911be3d075e54c681000103010000000100000c6463346634326432303932390000000000000000', '\xf6a02ab16476790a4efa490300090da6efbb453ccec1dd4b195be3d18d23647886aceceb9537e130b2988cce7564e944ba2e8d45ab14df0b1c3a47a34be87a263643144f3a1cdbd7b1c3609344d5b4879f28841b6656bf773fc307daa5370d007537e6697e5f4c17f5fed8465bf9f73266', '\xc82231b120e0888307b3672a84a55d3b2d115977d0d454c456e4e745544df2567161304fdfa08ce3f4d63b35710d9c41fd1ca8b18fba00b519a1a63592769bd341005d2fbc8c89466d4de0eab7f3e6bc5d276242b65b443359');
+INSERT INTO public.orders VALUES (1786843976097403932, 1786843976097403932, '927090aacb92864600d6', 'IN-DOUBT', 'global', 'in_doubt', NULL, 0, 1, NULL, NULL, '204d37c2-fc69-4df6-9a2f-7cd691410219', 1704067207429, 1704067207436, 1, NULL, '\x4178b075e0925f2ed39feb428d9af755000102010000000000000c64633466343264323039323901010080dddb010000000000000000', '\xdb825b1d8bfa35966501397bbebe4dc2965bdd3f644066b78ac88582d0c2251cf3cda74a57274ca1d37c3f218e38b972c399591245b8e83997145871fa7d42fd96cc57ac0354a20bab1b74b67738ccec059067156b3904049d610648eb3ea8cbc4d111211718c4a5965eed00173d651b41', NULL);
+INSERT INTO public.orders VALUES (1786843979384561789, 1786843979384561789, '927090aacb92864600d6', 'QUEUED', 'global', 'queued', NULL, 0, 1, NULL, NULL, '73a140fd-a2c8-4d02-b761-c25e7633d57d', 1704067210564, 1704067210599, NULL, 1704067810599, '\xe9a9320cc888586672068b9e15ea8bab000103020000000000000c64633466343264323039323900000000000000010100a78aed92cc31c49a9d9cb08d01', '\x942531d17c836cfefc3c34abd92762b27c747250bd55c2f894d745fd594112318542ab69152c483e298a3a4fc39781678fb7cb3caa8e7b6f324e5e34eb2e3164b930acc68cb0356d986695f6ceb255dafe6df91dda8280bfd9e0c138103491a066bddbc57ed738dc28008a5d587ec8333abae06201bceaa5ec9a3408cba60fc952162dfcb43ee0d9cd66f413622baee3d582aaf0487817', NULL);
+INSERT INTO public.orders VALUES (1786843979499838137, 1786843979499838137, '927090aacb92864600d6', 'KÖLN', 'global', 'confirmed', NULL, 0, 1, 'id-6', NULL, '958b4dd1-2bd0-4c82-b6ff-7e5e8b74174a', 1704067210674, 1704067210676, NULL, NULL, '\xb013741fd375af56b0488ffdbe9cb96100010201000000010000000000000000000000', NULL, '\xb12f8387c6d802b1bb69b36681280910542a765ee6b0f61906f95ee5e13e570b56d7ecdfab83219faf8a60399ec14e50eb8802e639dac967dd1b48353a72e1f5aad65786c0b1f38c04426d905f2894aa34f1810a4fb7687db7');
+INSERT INTO public.orders VALUES (1786843979612964769, 1786843979612964769, '927090aacb92864600d6', 'köln', 'global', 'confirmed', NULL, 0, 1, 'id-7', NULL, '25ce7651-276c-4af3-bae3-cea3c29d3dea', 1704067210782, 1704067210788, NULL, NULL, '\x5503a8855f98a6291a7b1fd3f2e397e700010201000000010000000000000000000000', NULL, '\xb3c4a757e42ecc23cc2fbd4551e92e4957a5b6b49c1f7a98dba99c4d94748e32a7edc3a0f30a1fd819abc6e353a874de573b5163b063b3bb9da65b295b85aff3a39c83ebcdb4e8bc1b3595d52890402c1cb02e4df1796b4a47');
+INSERT INTO public.orders VALUES (1786843979855289627, 1786843979855289627, '927090aacb92864600d6', 'ZOË', 'global', 'in_doubt', NULL, 0, 1, NULL, NULL, 'd7234cb8-31d8-4572-93c3-74bd51290dcd', 1704067211013, 1704067211015, 1, NULL, '\x4f80028c92fe53309abeb0706b5b4613000102010000000000000c64633466343264323039323901010080dddb010000000000000000', '\x2f8841e521ec18bc7999e8b6fe802d742e2523455944ec9c71c92596c70db9ec96125d09a596ea34dd279cba5f35a019e23a01c41b8b291337af9c4fac39d52c8e36c33cacd7e6a036cf23c44b868ba0d9d3ca0056ed68d2fb2a60c1db5ae3d3fdf08235160a18e5fd3eebdae4fc59209a', NULL);
+INSERT INTO public.orders VALUES (1786843979968753136, 1786843979968753136, '927090aacb92864600d6', 'Éa', 'global', 'stuck', 'refused', 0, 1, NULL, NULL, 'f7a9beb5-2ff8-4168-8d82-9cd825f71d3e', 1704067211121, 1704067211135, NULL, NULL, '\x78cf36cbd21c4da4abbe9e3f9b1eec02000205010000000000000c6463346634326432303932390000000000000000', '\xf58e05d288b44c54617dc926c9cd2e1ae46e0dafa0f893a5e7d21ff9be5b879631442ac52a3336185662c1d06ccef74ad6b8c6b1f977c585a03f8f11f944382d2365ecef144e53e980416286a34473a8d76f39ad9d9715c9e13df91d3b5ba5d4e9b8bb1b5b46db7e72ae79c5d234c287e0', NULL);
+INSERT INTO public.orders VALUES (1786843980438296051, 1786843980438296051, '927090aacb92864600d6', 'PENDING', 'global', 'pending', NULL, 0, 1, NULL, NULL, 'bcf19e31-12cf-4e73-9868-fba98653caf7', 1704067211569, 1704067211569, 1, NULL, '\x07552e68a642fa737e4e776b7fc97911000101010000000000000c64633466343264323039323901010080dddb010100000000000000', '\xe1c48dfb03c0392e4230b35fd0a0551a0f701078552a1f5ba14379a4da0e9466ec0be548b52639b97fbf336874f942ea16d86cd9ad3729eaf9f15a38d98b270ce45b51abcd13f8f8800623aceb5a613201a58253420d8359f4fb32e30737a1785e1f4d577295eb8d91e889c3aff886acd8', NULL);
+INSERT INTO public.orders VALUES (1786843980086991462, 1786843980086991462, '927090aacb92864600d6', 'éa', 'global', 'stuck', 'refused', 0, 1, NULL, NULL, '8799f48f-58e6-4b68-9907-c220194495eb', 1704067211234, 1704067211246, NULL, NULL, '\xe0fca928d48191954324030ea095af58000205010000000000000c6463346634326432303932390000000000000000', '\x200a2ad3cd398df459db6c2d1ca63d30303f0e4cc2f2e6eed3d952dd25f73bb7da78414ce3afd78c97b0cab238bf85f155cc4590877cb790c43e98cfb846676734872a1cf61109d2256f907fb24be4b43b9e4d98962ef971ee5f37e1959c898e076f952fee63e27faa4615e936cd0cfe13', NULL);
+INSERT INTO public.orders VALUES (1786843980203560671, 1786843980203560671, '927090aacb92864600d6', 'Üb', 'global', 'compensated', NULL, 0, 1, NULL, NULL, 'aba7f2b2-80c2-4fb9-b24e-1bbea9256a0d', 1704067211345, 1704067211364, NULL, NULL, '\xa7c876ff29530e149cdf37732eefc6b400020501000000000000000000000000000000', NULL, NULL);
+INSERT INTO public.orders VALUES (1786843980322959113, 1786843980322959113, '927090aacb92864600d6', 'üb', 'global', 'in_doubt', NULL, 0, 1, NULL, NULL, '77329824-ff28-40e5-9fa0-b34859ca6ba6', 1704067211459, 1704067211464, 1, NULL, '\x5ed17212cd06f98222f52d78dc81201c000102010000000000000c64633466343264323039323901010080dddb010000000000000000', '\x99541ed72dd5df27ffe658fb14fc407d45093fc4b4d4fc8b432edcc4b3233ca9374610b231679fed3a0efecd7367483d60f07a3fc62fcc94b862163328c551cf1bc114618b65dddbeb1ef20fed1b4042f4161e78c8528e2a391049b92864a430b464bf4d6c2c3cf9c44ca959fd113f323d', NULL);
+INSERT INTO public.tallies VALUES (1704067200000, 'not_sent', 0, 748, 1);
+INSERT INTO public.tallies VALUES (1704067200000, 'rejected', 0, 748, 2);
+INSERT INTO public.tallies VALUES (1704067200000, 'stuck', 0, 748, 3);
+INSERT INTO public.tallies VALUES (1704067200000, 'post_answers', 10, 748, 15);
+INSERT INTO public.tallies VALUES (1704067200000, 'compensated', 0, 748, 2);
+INSERT INTO public.tallies VALUES (1704067200000, 'compensating', 0, 748, 1);
+INSERT INTO public.tallies VALUES (1704067200000, 'delete_answers', 10, 748, 6);
+INSERT INTO public.tallies VALUES (1704067200000, 'in_doubt', 0, 748, 3);
+INSERT INTO public.tallies VALUES (1704067200000, 'unanswered', 0, 748, 7);
+INSERT INTO public.tallies VALUES (1704067200000, 'pending', 0, 748, 1);
+INSERT INTO public.tallies VALUES (1704067200000, 'posts', 0, 748, 21);
+INSERT INTO public.tallies VALUES (1704067200000, 'overdue', 0, 748, 1);
+INSERT INTO public.tallies VALUES (1704067200000, 'post_answers', 5000, 748, 1);
+INSERT INTO public.tallies VALUES (1704067200000, 'unclaimed', 0, 748, 1);
+INSERT INTO public.tallies VALUES (1704067200000, 'queued', 0, 748, 1);
+INSERT INTO public.tallies VALUES (1704067200000, 'confirmed', 0, 748, 5);
+ALTER TABLE ONLY public.backlogs
+    ADD CONSTRAINT backlogs_pkey PRIMARY KEY (consumer);
+ALTER TABLE ONLY public.bindings
+    ADD CONSTRAINT bindings_pkey PRIMARY KEY (key, consumer);
+ALTER TABLE ONLY public.events
+    ADD CONSTRAINT events_pkey PRIMARY KEY (order_id, number);
+ALTER TABLE ONLY public.facts
+    ADD CONSTRAINT facts_pkey PRIMARY KEY (name);
+ALTER TABLE ONLY public.fences
+    ADD CONSTRAINT fences_name_key UNIQUE (name);
+ALTER TABLE ONLY public.fences
+    ADD CONSTRAINT fences_pkey PRIMARY KEY (id);
+ALTER TABLE ONLY public.orders
+    ADD CONSTRAINT orders_pkey PRIMARY KEY (id);
+ALTER TABLE ONLY public.subscribers
+    ADD CONSTRAINT subscribers_pkey PRIMARY KEY (consumer);
+ALTER TABLE ONLY public.tallies
+    ADD CONSTRAINT tallies_pkey PRIMARY KEY (minute, measure, within_ms, writer);
+ALTER TABLE ONLY public.webhooks
+    ADD CONSTRAINT webhooks_pkey PRIMARY KEY (order_id, id);
+CREATE INDEX bindings_by_order ON public.bindings USING btree (order_id);
+CREATE INDEX events_by_legacy_id ON public.events USING btree (legacy_id) WHERE ((state = 'compensating'::text) AND (legacy_id IS NOT NULL));
+CREATE INDEX orders_active ON public.orders USING btree (fence_id) WHERE (active = 1);
+CREATE INDEX orders_by_batch ON public.orders USING btree (batch, id) WHERE (batch IS NOT NULL);
+CREATE INDEX orders_by_consumer ON public.orders USING btree (consumer, id);
+CREATE INDEX orders_by_fence ON public.orders USING btree (fence_id);
+CREATE INDEX orders_by_legacy_id ON public.orders USING btree (legacy_id) WHERE (legacy_id IS NOT NULL);
+CREATE INDEX orders_by_state ON public.orders USING btree (state, id, trouble, consumer, batch) WHERE ((state <> 'pending'::text) AND (state <> 'confirmed'::text));
+CREATE INDEX orders_due ON public.orders USING btree (consumer, due_at) WHERE (due_at IS NOT NULL);
+CREATE INDEX webhooks_due ON public.webhooks USING btree (consumer, due_at) WHERE (due_at IS NOT NULL);
+CREATE INDEX webhooks_failed ON public.webhooks USING btree (order_id, id) WHERE (delivery = 'failed'::text);
+CREATE TRIGGER events_are_append_only BEFORE UPDATE OR TRUNCATE ON public.events FOR EACH STATEMENT EXECUTE FUNCTION public.refuse_to_change_events();
