@@ -1,4 +1,6 @@
 // What a consumer is told, for each thing that the legacy may do.
+#include <algorithm>
+
 #include "support/rig.hpp"
 
 namespace order_proxy::test {

@@ -164,14 +164,34 @@ TEST_F(Limits, OnBufferedBytesCountHeaders) {
 
 TEST_F(Limits, OnConnectionsAreNamedAndLiftAgain) {
   proxy.start({{"max-connections", "10"}});
-  std::vector<Connection> idle = connect(11);
+  std::vector<Connection> busy;
+  for (int n = 0; n < 10; ++n) {
+    legacy.script("POST", std::to_string(n), {.after = kHeld});
+    busy.push_back(proxy.get_through({std::to_string(n)}));
+  }
   const Reply refused = proxy.post({"PO-1"});
   EXPECT_EQ(refused.outcome(), "503 not-sent");
   EXPECT_TRUE(contains(refused.body, "--max-connections"));
   // A connection over the limit has only a moment to show that it is a probe.
   EXPECT_TRUE(eventually([&] { return proxy.get("/healthz").status == 200; }));
-  idle.clear();
+  legacy.release();
+  for (Connection& consumer : busy) EXPECT_EQ(consumer.receive().outcome(), "201");
   EXPECT_EQ(proxy.persist({"PO-1"}).outcome(), "201");
+}
+
+TEST_F(Limits, OnConnectionsCloseTheOldestSilentOneForANewOne) {
+  proxy.start({{"max-connections", "10"}});
+  legacy.script("POST", "PO-1", {.after = kHeld});
+  Connection busy = proxy.get_through({"PO-1"});
+  std::vector<Connection> silent = connect(100);
+  EXPECT_EQ(proxy.get("/readyz").status, 200);
+  EXPECT_EQ(proxy.post({"PO-2"}).outcome(), "201");
+
+  EXPECT_TRUE(silent.front().closes());
+  silent.back().send(Order{"PO-3"}.request());
+  EXPECT_EQ(silent.back().receive().outcome(), "201");
+  legacy.release();
+  EXPECT_EQ(busy.receive().outcome(), "201");
 }
 
 TEST_F(Limits, AThousandStalledUploadsDelayNobody) {
@@ -193,10 +213,11 @@ TEST_F(Limits, AThousandStalledUploadsDelayNobody) {
 TEST_F(Limits, ConsumersCannotTakeTheDescriptorsThatOrdersNeed) {
   proxy.wrapper = {"prlimit", "--nofile=128"};
   proxy.start();
-  const Connection early(proxy.port());
-  std::vector<Connection> crowd = connect(300);
+  const Connection early = stall({"PO-1"});
+  std::vector<Connection> crowd;
+  std::generate_n(std::back_inserter(crowd), 300, [&] { return stall({"crowd"}); });
   EXPECT_FALSE(spins());
-  early.send(Order{"PO-1"}.request());
+  early.send("}");
   EXPECT_TRUE(arrives("POST", "PO-1"));
 
   crowd.clear();

@@ -41,6 +41,7 @@ void Connection::with_stream(Use use) {
 
 void Connection::start(bool is_over_limit) {
   is_over_limit_ = is_over_limit;
+  set_silent(true);
   const auto begin = [this, self = shared_from_this()](error_code error) {
     error || phase_ == Phase::closed ? close() : await_request();
   };
@@ -51,6 +52,7 @@ void Connection::start(bool is_over_limit) {
 
 void Connection::close() {
   if (std::exchange(phase_, Phase::closed) == Phase::closed) return;
+  set_silent(false);
   release_upload();
   timer_.reset();
   on_hang_up = nullptr;
@@ -59,12 +61,25 @@ void Connection::close() {
   port_.connections.erase(this);
 }
 
+bool Connection::give_way() {
+  error_code ignored;
+  if (socket_.available(ignored) > 0) return false;
+  shared_from_this()->close();
+  return true;
+}
+
+void Connection::set_silent(bool is_silent) {
+  if (place_among_silent_) port_.silent.erase(*std::exchange(place_among_silent_, std::nullopt));
+  if (is_silent && !is_over_limit_) place_among_silent_ = port_.silent.insert(port_.silent.end(), this);
+}
+
 void Connection::close_after(Duration time) {
   timer_->after(time, [this] { shared_from_this()->close(); });
 }
 
 void Connection::await_request() {
   phase_ = Phase::idle;
+  set_silent(true);
   if (is_over_limit_) {
     timer_->after(kTimeOverLimit, [this] { refuse_for_limit(); });
   } else {
@@ -104,6 +119,7 @@ void Connection::read_request() {
   if (phase_ == Phase::idle) unread_.erase(0, unread_.find_first_not_of("\r\n"));
   if (phase_ == Phase::idle && !unread_.empty()) {
     phase_ = Phase::reading;
+    set_silent(false);
     arrived_ = port_.loop.now();
     reader_.emplace(port_.settings.max_body);
     timer_->after(port_.settings.read_timeout, [this] {

@@ -5,6 +5,7 @@
 #include <atomic>
 #include <boost/asio/ip/tcp.hpp>
 #include <boost/asio/ssl/stream.hpp>
+#include <list>
 #include <map>
 #include <optional>
 #include <vector>
@@ -23,6 +24,8 @@ struct Port {
   HttpServer::Settings settings;
   bool draining = false;
   std::map<Connection*, std::shared_ptr<Connection>> connections;
+  /// Those within the limit that have sent nothing of a next request, the oldest first.
+  std::list<Connection*> silent;
   /// Bytes of requests. The last holder of a body may be another thread, or outlive the server.
   std::shared_ptr<std::atomic<std::size_t>> buffered = std::make_shared<std::atomic<std::size_t>>(0);
 };
@@ -35,12 +38,15 @@ class Connection final : public Responder, public std::enable_shared_from_this<C
   /// A connection over the limit gets a moment to ask for a health check, and else hears that it is.
   void start(bool is_over_limit);
   void close();
+  /// Closes a silent connection to make room for a new one, unless its request has come meanwhile.
+  bool give_way();
   void respond(const Response& response) override;
   [[nodiscard]] bool is_writing() const { return phase_ == Phase::writing; }
 
  private:
   enum class Phase { idle, reading, handling, writing, lingering, closed };
 
+  void set_silent(bool is_silent);
   void await_request();
   void refuse_for_limit();
   void receive();
@@ -63,6 +69,7 @@ class Connection final : public Responder, public std::enable_shared_from_this<C
   std::optional<Timer> timer_;  ///< Until it is closed, since it may outlive the loop's clock.
   Phase phase_ = Phase::idle;
   bool is_over_limit_ = false;
+  std::optional<std::list<Connection*>::iterator> place_among_silent_;
 
   std::vector<char> chunk_;
   std::string unread_;

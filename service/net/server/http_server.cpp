@@ -54,9 +54,17 @@ class HttpServer::Listener {
 
       const auto connection = std::make_shared<Connection>(port, std::move(socket));
       port.connections.emplace(connection.get(), connection);
-      connection->start(port.connections.size() > port.settings.max_connections);
+      connection->start(port.connections.size() > port.settings.max_connections && !close_oldest_silent());
       accept();
     });
+  }
+
+  bool close_oldest_silent() {
+    // The search ends with the first that closes, and so never steps on from an entry that is gone.
+    for (Connection* silent : port.silent) {  // NOLINT(readability-use-anyofallof)
+      if (silent->give_way()) return true;
+    }
+    return false;
   }
 
   void accept_later() {
