@@ -191,7 +191,7 @@ paths:
 components:
   securitySchemes:
     apiKey: { type: apiKey, in: header, name: X-Api-Key, description: Your client key at the legacy. }
-    bearer: { type: http, scheme: bearer, description: Your token for the legacy. }
+    bearer: { type: http, scheme: bearer, description: "Your token for the legacy, which the proxy may verify too." }
 
   headers:
     RetryAfter:
@@ -310,13 +310,19 @@ components:
             code: invalid-request
             detail: the order has nothing at /orderRef
     NoClientKey:
-      description: The request does not say which consumer sent it.
+      description: |
+        The request has no credential (`no-client-key`), its token fails verification (`invalid-token`), or
+        its token will rotate and the proxy has not been told how to know its bearer (`rotating-token`).
+      headers:
+        WWW-Authenticate:
+          description: One for each scheme that the proxy can pass on.
+          schema: { type: string }
       content:
         application/problem+json:
           schema:
             allOf:
               - $ref: "#/components/schemas/Problem"
-              - properties: { status: { enum: [401] }, code: { enum: [no-client-key] } }
+              - properties: { status: { enum: [401] }, code: { enum: [no-client-key, invalid-token, rotating-token] } }
           example:
             type: urn:order-proxy:problem:no-client-key
             title: no client key

@@ -31,6 +31,8 @@ struct Policy {
   bool no_delete = false;
   bool has_service_credential = false;
   bool hold_blind_deletes = false;
+  /// A token or a gateway names each consumer, so it stays the same when its credential changes.
+  bool names_consumers = false;
   /// Other processes serve the ledger too, so a call that this one did not make may yet be answered.
   bool replicated = false;
   /// After a restore, until the calls that the ledger has forgotten must have closed.

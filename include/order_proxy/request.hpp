@@ -47,12 +47,15 @@ enum class Code {
   too_large,
   outcome_unknown,
   unsupported_encoding,
+  invalid_token,
+  rotating_token,
 };
 template <>
 inline constexpr auto kNames<Code> = std::to_array<std::string_view>(
     {"deadline-exceeded", "legacy-failed", "not-sent", "order-busy", "needs-attention", "key-reused",
      "reference-in-use", "queue-full", "not-found", "invalid-request", "no-client-key", "method-not-allowed",
-     "request-timeout", "too-large", "outcome-unknown", "unsupported-encoding"});
+     "request-timeout", "too-large", "outcome-unknown", "unsupported-encoding", "invalid-token",
+     "rotating-token"});
 
 /// An error of the proxy's own.
 struct Problem {

@@ -128,6 +128,14 @@ std::string header_name(Text text) {
   return expect(is_header_name(text) ? std::optional(text) : std::nullopt, "the name of a header", text);
 }
 
+std::optional<std::string> flaw_of_file_or_url(Text text) {
+  return text.find("://") == std::string::npos ? std::nullopt : flaw_of_url(text);
+}
+
+std::string claim_name(Text text) {
+  return text.starts_with('/') ? any_pointer(text).text : text;
+}
+
 Value client_key_headers() {
   const auto add = [](Settings& settings, Text list) {
     for (const auto name : split(list, ','))
@@ -220,6 +228,14 @@ std::vector<Declaration> declare() {
      "A header that identifies the client at the legacy. Repeatable; 'none' for an open legacy"},
     {"Consumers", "consumer-header", "", restart, into(&S::consumer_header, "NAME", header_name),
      "A header in which a trusted gateway puts a stable name of the consumer"},
+    {"Consumers", "jwt-keys", "", restart, checked(&S::jwt_keys, "FILE|URL", flaw_of_file_or_url),
+     "A JWKS. Each request then needs a bearer token that one of its keys has signed"},
+    {"Consumers", "jwt-issuer", "", restart, verbatim(&S::jwt_issuer, "TEXT"),
+     "The iss that a token must have, or 'none' for any. Required with --jwt-keys"},
+    {"Consumers", "jwt-audience", "", restart, verbatim(&S::jwt_audience, "TEXT"),
+     "The aud that a token must have, or 'none' for any. Required with --jwt-keys"},
+    {"Consumers", "consumer-claim", "sub", restart, into(&S::consumer_claim, "NAME", claim_name),
+     "The claim of a token that names its consumer; a JSON Pointer if it is nested"},
     {"Consumers", "reference-scope", "global", restart, into(&P::scope, "SCOPE", scope),
      "'consumer' if the legacy keeps references apart by client"},
 
@@ -290,6 +306,10 @@ std::vector<Declaration> declare() {
      "A client certificate to show to the legacy, PEM"},
     {"TLS", "legacy-key", "", reload, file_contents(&S::legacy_key),
      "Its private key"},
+    {"TLS", "jwt-ca", "", restart, file_contents(&S::jwt_ca),
+     "The authorities to trust for the URL in --jwt-keys, PEM, in place of the system's"},
+    {"TLS", "jwt-proxy", "", restart, checked(&S::jwt_proxy, "URL", flaw_of_url),
+     "An HTTP proxy for that URL"},
     {"TLS", "forward-proxy", "", reload, checked(&S::forward_proxy, "URL", flaw_of_url),
      "An HTTP proxy for all calls to the legacy"},
   };

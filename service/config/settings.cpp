@@ -141,10 +141,29 @@ void complete_legacy(Settings& s) {
   check_vouchers(s.policy);
 }
 
+void complete_tokens(Settings& s) {
+  if (s.jwt_keys.empty()) {
+    for (const auto* name : {"jwt-issuer", "jwt-audience", "consumer-claim", "jwt-ca", "jwt-proxy"})
+      require(!s.written.contains(name), fmt::format("--{} needs --jwt-keys", name));
+    return;
+  }
+  require(s.consumer_header.empty(),
+          "--jwt-keys and --consumer-header contradict each other: only one of them can name the consumer");
+  require(!s.jwt_issuer.empty() && !s.jwt_audience.empty(),
+          "--jwt-keys needs --jwt-issuer and --jwt-audience, since the same keys may sign tokens for other "
+          "services. Say 'none' for a claim that your tokens lack");
+  if (!s.jwt_ca.empty()) naming("jwt-ca", [&] { check_authorities(s.jwt_ca); });
+  const auto is_authorization = [](const auto& name) { return same_but_for_case(name, "Authorization"); };
+  if (std::ranges::none_of(s.client_key_headers, is_authorization))
+    s.client_key_headers.emplace_back("Authorization");
+}
+
 void complete_consumers(Settings& s) {
   auto& names = s.client_key_headers;
   require(!names.empty(), "--client-key-header names no header; for an open legacy say 'none'");
   if (std::erase(names, "none") > 0) require(names.empty(), "--client-key-header: 'none' must stand alone");
+  complete_tokens(s);
+  s.policy.names_consumers = !s.consumer_header.empty() || !s.jwt_keys.empty();
   const auto names_consumer = [&](const auto& name) { return same_but_for_case(name, s.consumer_header); };
   require(std::ranges::none_of(names, names_consumer),
           "--consumer-header cannot be a --client-key-header: a consumer's name is logged and stored in the "
@@ -153,9 +172,9 @@ void complete_consumers(Settings& s) {
   require(std::ranges::none_of(names, is_key_header),
           "key-header in [create] cannot be a --client-key-header: the proxy would replace the credential");
   require(
-      s.policy.scope == Scope::global || !s.consumer_header.empty() ||
-          s.written.contains("client-key-header"),
-      "--reference-scope consumer needs an identity that does not rotate: give --consumer-header, or name a "
+      s.policy.scope == Scope::global || s.policy.names_consumers || s.written.contains("client-key-header"),
+      "--reference-scope consumer needs an identity that does not rotate: give --jwt-keys or "
+      "--consumer-header, or name a "
       "stable key with --client-key-header");
 }
 
@@ -183,11 +202,11 @@ void complete_tls(Settings& s) {
 
 void complete_webhooks(const Settings& s) {
   for (const auto& [consumer, endpoint] : s.webhooks) {
-    require(
-        !s.consumer_header.empty() || is_consumer_digest(consumer),
-        fmt::format("[webhooks.{}] names no consumer: without --consumer-header, a consumer is known by the "
-                    "20 hex digits that the log and `order-proxy ledger list` show",
-                    consumer.text));
+    require(s.policy.names_consumers || is_consumer_digest(consumer),
+            fmt::format("[webhooks.{}] names no consumer: without --jwt-keys or --consumer-header, a "
+                        "consumer is known by the "
+                        "20 hex digits that the log and `order-proxy ledger list` show",
+                        consumer.text));
   }
   if (!s.webhook_ca.empty()) naming("webhook-ca", [&] { check_authorities(s.webhook_ca); });
 }

@@ -40,6 +40,12 @@ struct Settings {
   Dialect dialect;
   std::vector<std::string> client_key_headers;
   std::string consumer_header;
+  std::string jwt_keys;
+  std::string jwt_issuer;
+  std::string jwt_audience;
+  std::string consumer_claim;
+  std::string jwt_ca;
+  Secret jwt_proxy;
   std::string compensation_headers_file;
 
   Duration connect_timeout{};

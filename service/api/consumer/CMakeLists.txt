@@ -1,1 +1,1 @@
-component(consumer_api PUBLIC server util PRIVATE coordinator Boost::headers)
+component(consumer_api PUBLIC server tokens util PRIVATE coordinator Boost::headers)

@@ -6,6 +6,7 @@
 
 #include "api/consumer/responses.hpp"
 #include "core/coordinator/coordinator.hpp"
+#include "util/http/headers.hpp"
 
 namespace order_proxy {
 namespace {
@@ -29,7 +30,8 @@ struct Resource {
   }
 };
 
-Resource resource_of(std::string_view path) {
+Resource resource_of(std::string_view target) {
+  const std::string_view path = target.substr(0, target.find('?'));
   if (path == "/healthz") return {Resource::Kind::health};
   if (path == "/readyz") return {Resource::Kind::readiness};
   for (const std::string_view base : {"/v2/order", "/v2/service/order"}) {
@@ -58,17 +60,16 @@ Code code_of_refusal(int status) {
 }  // namespace
 
 Intake::Intake(EventLoop& loop, Coordinator& coordinator, Observer& observer, Recognition recognition,
-               Readiness readiness)
+               TokenVerifier* tokens, Readiness readiness)
     : loop_(loop),
       coordinator_(coordinator),
       observer_(observer),
       recognition_(std::make_shared<const Recognition>(std::move(recognition))),
+      tokens_(tokens),
       readiness_(std::move(readiness)) {}
 
 void Intake::handle(Incoming incoming, std::shared_ptr<Responder> responder) {
-  const std::string target = std::move(incoming.target);
-  const std::size_t mark = target.find('?');
-  const Resource resource = resource_of(std::string_view(target).substr(0, mark));
+  const Resource resource = resource_of(incoming.target);
   const auto request = std::make_shared<Request>(
       Request{.id = new_request_id(), .arrived = incoming.arrived, .deadline = incoming.arrived + deadline_});
 
@@ -90,17 +91,42 @@ void Intake::handle(Incoming incoming, std::shared_ptr<Responder> responder) {
   if (resource.kind == Resource::Kind::one_order) {
     request->kind = incoming.method == "DELETE" ? Request::Kind::cancel : Request::Kind::status;
   }
-  take_order_request(std::move(incoming), mark == std::string::npos ? "" : target.substr(mark + 1), request,
-                     resource.reference, std::move(responder));
+  if (tokens_ != nullptr) return verify_token(std::move(incoming), request, std::move(responder));
+  take_order_request(std::move(incoming), request, std::move(responder));
 }
 
-void Intake::take_order_request(Incoming incoming, std::string query, const std::shared_ptr<Request>& request,
-                                std::string_view reference_in_path, std::shared_ptr<Responder> responder) {
+void Intake::verify_token(Incoming incoming, const std::shared_ptr<Request>& request,
+                          std::shared_ptr<Responder> responder) {
+  // The token counts only if the legacy gets it too, and `Connection` could name it as this hop's own.
+  drop_hop_by_hop(incoming.headers);
+  const std::string token(bearer_token(incoming.headers));
+  const auto has_hung_up = std::make_shared<bool>(false);
+  responder->on_hang_up = [has_hung_up] { *has_hung_up = true; };
+  tokens_->verify(token, request->deadline,
+                  [this, incoming = std::move(incoming), request, has_hung_up,
+                   responder = std::move(responder)](TokenVerifier::Verdict verdict) mutable {
+                    if (auto* refusal = std::get_if<Problem>(&verdict))
+                      return submit(request, std::move(*refusal), responder);
+                    if (*has_hung_up) {
+                      return submit(
+                          request,
+                          Problem{Code::not_sent, "the connection was closed while the keys were fetched"},
+                          responder);
+                    }
+                    request->consumer = std::get<ConsumerId>(std::move(verdict));
+                    take_order_request(std::move(incoming), request, std::move(responder));
+                  });
+}
+
+void Intake::take_order_request(Incoming incoming, const std::shared_ptr<Request>& request,
+                                std::shared_ptr<Responder> responder) {
+  const std::size_t mark = incoming.target.find('?');
+  std::string query = mark == std::string::npos ? "" : incoming.target.substr(mark + 1);
   if (auto flaw = read_headers(std::move(incoming.headers), std::move(query), *recognition_, *request)) {
     return submit(request, std::move(flaw), responder);
   }
   if (request->kind != Request::Kind::place)
-    return submit(request, read_path(reference_in_path, *request), responder);
+    return submit(request, read_path(resource_of(incoming.target).reference, *request), responder);
 
   request->body = std::move(incoming.body);
   if (request->body->size() <= kLargestOnTheLoop)
@@ -140,8 +166,28 @@ void Intake::submit(const std::shared_ptr<const Request>& request, std::optional
   });
 }
 
+// Some clients send their credential only once a challenge has named its scheme. We do not know which one the
+// legacy takes, so we name both that can pass through a proxy.
+std::vector<std::string> Intake::challenges(const Reply& reply) const {
+  const std::string realm = R"( realm="orders")";
+  if (tokens_ != nullptr) {
+    const auto* problem = std::get_if<Problem>(&reply);
+    const bool had_no_token = problem != nullptr && problem->code == Code::no_client_key;
+    return {"Bearer" + realm + (had_no_token ? "" : R"(, error="invalid_token")")};
+  }
+  const auto is_authorization = [](const auto& name) { return same_but_for_case(name, "Authorization"); };
+  if (std::ranges::none_of(recognition_->client_key_headers, is_authorization)) return {"ApiKey" + realm};
+  return {"Basic" + realm, "Bearer" + realm};
+}
+
 Response Intake::finish(const Request& request, const Reply& reply) {
   Response response = response_to(request, reply);
+  // A 401 that the legacy itself has sent goes on as it is.
+  if (response.status == 401 &&
+      (std::holds_alternative<Problem>(reply) || find_header(response.headers, "Legacy-Status") != nullptr)) {
+    for (std::string& challenge : challenges(reply))
+      response.headers.push_back({"WWW-Authenticate", std::move(challenge)});
+  }
   observer_.answered(request, reply, response.status);
   return response;
 }

@@ -4,6 +4,7 @@
 #include <memory>
 
 #include "api/consumer/reading.hpp"
+#include "api/tokens/verifier.hpp"
 #include "net/server/http_server.hpp"
 #include "order_proxy/observer.hpp"
 
@@ -17,8 +18,9 @@ class Intake final : public HttpHandler {
   /// Gives the reason why the service is not ready, or nothing.
   using Readiness = std::function<std::string_view()>;
 
+  /// `tokens` is null without `--jwt-keys`.
   Intake(EventLoop& loop, Coordinator& coordinator, Observer& observer, Recognition recognition,
-         Readiness readiness);
+         TokenVerifier* tokens, Readiness readiness);
 
   void set_deadline(Duration deadline) { deadline_ = deadline; }
   void handle(Incoming incoming, std::shared_ptr<Responder> responder) override;
@@ -26,8 +28,11 @@ class Intake final : public HttpHandler {
   Response refusal(int status, std::string detail) override;
 
  private:
-  void take_order_request(Incoming incoming, std::string query, const std::shared_ptr<Request>& request,
-                          std::string_view reference_in_path, std::shared_ptr<Responder> responder);
+  void verify_token(Incoming incoming, const std::shared_ptr<Request>& request,
+                    std::shared_ptr<Responder> responder);
+  void take_order_request(Incoming incoming, const std::shared_ptr<Request>& request,
+                          std::shared_ptr<Responder> responder);
+  [[nodiscard]] std::vector<std::string> challenges(const Reply& reply) const;
   void read_aside(const std::shared_ptr<const Request>& request, std::shared_ptr<Responder> responder);
   void submit(const std::shared_ptr<const Request>& request, std::optional<Problem> flaw,
               const std::shared_ptr<Responder>& responder);
@@ -37,6 +42,7 @@ class Intake final : public HttpHandler {
   Coordinator& coordinator_;
   Observer& observer_;
   std::shared_ptr<const Recognition> recognition_;
+  TokenVerifier* tokens_;
   Readiness readiness_;
   Duration deadline_{};
 };

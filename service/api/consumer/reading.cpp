@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "api/tokens/jwt.hpp"
 #include "core/protocol/payload.hpp"
 #include "core/protocol/reference.hpp"
 #include "util/http/headers.hpp"
@@ -38,7 +39,19 @@ bool is_traceparent(std::string_view text) {
   return text.size() == 55 && text.find_first_not_of("0123456789abcdef-") == std::string_view::npos;
 }
 
+bool has_rotating_token(const Headers& client_keys) {
+  const auto jwt = Jwt::parse(bearer_token(client_keys));
+  return jwt && jwt->will_rotate(wall_clock());
+}
+
 std::optional<Problem> identify(const Envelope& envelope, const Recognition& recognition, Request& request) {
+  if (!request.consumer.text.empty()) return std::nullopt;
+  if (recognition.refuses_rotating_tokens && has_rotating_token(envelope.client_keys)) {
+    return Problem{Code::rotating_token,
+                   "this bearer token lives for a day or less, and its successor would not be known as the "
+                   "same consumer. The proxy's operator must give --jwt-keys, --consumer-header or "
+                   "--client-key-header"};
+  }
   const auto has_value = [](const Header& header) { return !header.value.empty(); };
   if (!recognition.client_key_headers.empty() && std::ranges::none_of(envelope.client_keys, has_value)) {
     return Problem{Code::no_client_key,
@@ -49,7 +62,7 @@ std::optional<Problem> identify(const Envelope& envelope, const Recognition& rec
     return std::nullopt;
   }
   const auto names = values_of(envelope.headers, recognition.consumer_header);
-  if (names.size() != 1 || !is_label(names.front())) {
+  if (names.size() != 1 || !is_consumer_name(names.front())) {
     return Problem{Code::no_client_key, fmt::format("{} must be there once, with 1 to 255 bytes of UTF-8",
                                                     recognition.consumer_header)};
   }

@@ -18,6 +18,8 @@ namespace order_proxy {
 struct Recognition {
   std::vector<std::string> client_key_headers;  ///< Empty for an open legacy.
   std::string consumer_header;
+  /// Nobody has said how to know a consumer, so a token that rotates would make a new one each time.
+  bool refuses_rotating_tokens = false;
   JsonPointer reference;
   std::size_t reference_length = 255;
   Digester secret_digest;
@@ -27,6 +29,7 @@ struct Recognition {
 /// others but `return=minimal`, under which the answer would name no id.
 std::string read_preferences(std::string_view value, Request& request);
 
+/// Leaves `consumer` as it is, if a verified token has named it.
 std::optional<Problem> read_headers(Headers headers, std::string query, const Recognition& recognition,
                                     Request& request);
 /// After `read_headers`. It takes as long as the body is large, and may run on any thread.

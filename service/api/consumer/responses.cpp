@@ -13,7 +13,9 @@ namespace {
 int status_of(Code code) {
   switch (code) {
     case Code::invalid_request: return 400;
-    case Code::no_client_key: return 401;
+    case Code::no_client_key:
+    case Code::invalid_token:
+    case Code::rotating_token: return 401;
     case Code::not_found: return 404;
     case Code::method_not_allowed: return 405;
     case Code::request_timeout: return 408;

@@ -93,6 +93,7 @@ class Service {
     server_.configure(server_settings(settings_));
     webhooks_.configure(webhook_settings(settings_));
     retention_.configure(settings_.retention);
+    if (tokens_) tokens_->refresh_keys();
     log::info("reloaded");
   }
 
@@ -116,6 +117,7 @@ class Service {
   bool draining_ = false;
 
   EventLoop loop_;
+  std::unique_ptr<TokenVerifier> tokens_ = token_verifier(loop_, settings_);
   LogObserver log_observer_;
   Metrics metrics_;
   Observers observers_;
@@ -128,8 +130,9 @@ class Service {
   HttpLegacy legacy_{loop_, settings_};
   Coordinator coordinator_{
       coordinator_settings(settings_), loop_, ledger_, legacy_, observers_, random_seed()};
-  Intake intake_{loop_, coordinator_, observers_, recognition(settings_, ledger_.keys()),
-                 [this] { return obstacle_to_readiness(); }};
+  Intake intake_{loop_,         coordinator_,
+                 observers_,    recognition(settings_, ledger_.keys()),
+                 tokens_.get(), [this] { return obstacle_to_readiness(); }};
   HttpServer server_{loop_, settings_.listen.host, settings_.listen.port, server_settings(settings_),
                      intake_};
   AdminPort admin_{settings_.admin_listen.text(), admin_access_, {location_, metrics_, loop_, [this] {

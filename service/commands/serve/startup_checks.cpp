@@ -30,6 +30,7 @@ void note_route(sql::Connection& ledger, const std::string& route) {
 
 /// The settings that decide a consumer's id, as flags.
 std::string identity_of(const Settings& settings) {
+  if (!settings.jwt_keys.empty()) return "--consumer-claim " + settings.consumer_claim;
   const bool is_named = !settings.consumer_header.empty();
   std::set<std::string> names;
   for (std::string name : is_named ? std::vector{settings.consumer_header} : settings.client_key_headers) {

@@ -53,9 +53,25 @@ Webhooks::Settings webhook_settings(const Settings& settings) {
                          .proxy = settings.webhook_proxy}};
 }
 
+std::unique_ptr<TokenVerifier> token_verifier(EventLoop& loop, const Settings& settings) {
+  if (settings.jwt_keys.empty()) return nullptr;
+  const auto unless_none = [](const std::string& text) {
+    return text == "none" ? std::nullopt : std::optional(text);
+  };
+  return std::make_unique<TokenVerifier>(
+      loop, TokenVerifier::Settings{
+                .keys = settings.jwt_keys,
+                .issuer = unless_none(settings.jwt_issuer),
+                .audience = unless_none(settings.jwt_audience),
+                .claim = settings.consumer_claim,
+                .connection = {.max_answer = 1U << 20U, .ca = settings.jwt_ca, .proxy = settings.jwt_proxy}});
+}
+
 Recognition recognition(const Settings& settings, const db::Keys& keys) {
   return {.client_key_headers = settings.client_key_headers,
           .consumer_header = settings.consumer_header,
+          .refuses_rotating_tokens =
+              !settings.policy.names_consumers && !settings.written.contains("client-key-header"),
           .reference = *JsonPointer::parse(settings.reference),
           .reference_length = settings.reference_length,
           .secret_digest = [keys](std::string_view bytes) { return keys.digest(bytes); }};

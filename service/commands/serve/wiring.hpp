@@ -1,6 +1,7 @@
 #pragma once
 
 #include "api/consumer/reading.hpp"
+#include "api/tokens/verifier.hpp"
 #include "config/settings.hpp"
 #include "core/coordinator/coordinator.hpp"
 #include "db/ledger/sealing.hpp"
@@ -15,6 +16,8 @@ namespace order_proxy {
 Coordinator::Settings coordinator_settings(const Settings& settings);
 HttpServer::Settings server_settings(const Settings& settings);
 Webhooks::Settings webhook_settings(const Settings& settings);
+/// Null without `--jwt-keys`.
+std::unique_ptr<TokenVerifier> token_verifier(EventLoop& loop, const Settings& settings);
 Recognition recognition(const Settings& settings, const db::Keys& keys);
 
 }  // namespace order_proxy

@@ -4,6 +4,8 @@
 
 #include <span>
 
+#include "util/text/unicode.hpp"
+
 namespace order_proxy {
 namespace {
 
@@ -25,6 +27,10 @@ ConsumerId consumer_of(Headers client_keys, const Digester& secret_digest) {
 bool is_consumer_digest(const ConsumerId& consumer) {
   return consumer.text.size() == 2 * kConsumerIdBytes &&
          consumer.text.find_first_not_of("0123456789abcdef") == std::string::npos;
+}
+
+bool is_consumer_name(std::string_view name) {
+  return !name.empty() && name.size() <= 255 && is_utf8(name) && name.find('\0') == std::string_view::npos;
 }
 
 }  // namespace order_proxy

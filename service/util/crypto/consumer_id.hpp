@@ -14,5 +14,7 @@ using Digester = std::function<Digest(std::string_view)>;
 ConsumerId consumer_of(Headers client_keys, const Digester& secret_digest);
 /// Whether `consumer_of` could have made this id.
 bool is_consumer_digest(const ConsumerId& consumer);
+/// Whether a gateway, a token or an operator may call a consumer so.
+bool is_consumer_name(std::string_view name);
 
 }  // namespace order_proxy

@@ -38,7 +38,7 @@ TEST(Intake, AnswersByTheDeadlineWhileALargeBodyWaitsToBeRead) {
   Coordinator coordinator({}, loop, beyond, beyond, observer, 1);
   const Recognition recognition{.reference = *JsonPointer::parse("/r"),
                                 .secret_digest = [](std::string_view) { return Digest{}; }};
-  Intake intake(loop, coordinator, observer, recognition, nullptr);
+  Intake intake(loop, coordinator, observer, recognition, nullptr, nullptr);
   intake.set_deadline(10ms);
 
   const auto consumer = std::make_shared<Consumer>();

@@ -1,0 +1,2 @@
+pkg_check_modules(cjose REQUIRED IMPORTED_TARGET cjose)
+component(tokens PUBLIC client util PRIVATE logging PkgConfig::cjose)

@@ -1,0 +1,41 @@
+#pragma once
+
+#include <functional>
+#include <string>
+
+#include "api/tokens/key_set.hpp"
+#include "net/client/http_client.hpp"
+
+namespace order_proxy {
+
+/// Keeps the keys of `--jwt-keys` up to date, without holding up the loop. When a fetch fails, the keys from
+/// before stay in use.
+class KeySource {
+ public:
+  enum class Fetch { changed, unchanged, failed };
+
+  /// Throws if `location` is a file that holds no keys. A URL may be away for now, and is asked again.
+  KeySource(EventLoop& loop, std::string location, HttpClient::Options connection,
+            std::function<void(Fetch, Instant began)> on_fetched);
+
+  [[nodiscard]] const KeySet& keys() const { return keys_; }
+  /// Sees to it that a fetch begins after this call. Fetches are at least a second apart.
+  void refresh();
+
+ private:
+  void fetch();
+  void on_text(const std::string& text, std::string failure);
+
+  EventLoop& loop_;
+  std::string location_;
+  HttpClient client_;
+  std::function<void(Fetch, Instant)> on_fetched_;
+  KeySet keys_;
+  std::string text_;
+  bool is_fetching_ = false;
+  bool is_wanted_ = false;
+  Instant began_{};
+  Timer timer_{loop_};
+};
+
+}  // namespace order_proxy

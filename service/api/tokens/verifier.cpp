@@ -1,0 +1,95 @@
+#include "api/tokens/verifier.hpp"
+
+#include <fmt/format.h>
+
+#include "util/crypto/consumer_id.hpp"
+#include "util/crypto/digest.hpp"
+
+namespace order_proxy {
+namespace {
+
+constexpr std::size_t kMostVerified = 50'000;
+/// An issuer whose clock is ahead of ours hands out tokens that seem not to be valid yet.
+constexpr Duration kClockSkew = std::chrono::minutes{1};
+
+Problem bad_token(std::string_view flaw) {
+  return {Code::invalid_token, fmt::format("the bearer token {}", flaw)};
+}
+
+Problem keys_are_away() {
+  return {Code::not_sent, "the keys to verify the bearer token cannot be had just now (--jwt-keys)"};
+}
+
+std::string text_of(const std::optional<JsonValue>& claim) {
+  return claim ? claim->string_or_integer().value_or("") : "";
+}
+
+}  // namespace
+
+TokenVerifier::TokenVerifier(EventLoop& loop, Settings settings)
+    : loop_(loop),
+      settings_(std::move(settings)),
+      source_(loop, settings_.keys, settings_.connection,
+              [this](KeySource::Fetch fetch, Instant began) { on_fetched(fetch, began); }) {}
+
+void TokenVerifier::verify(std::string_view token, Instant deadline, std::function<void(Verdict)> done) {
+  if (token.empty()) return done(Problem{Code::no_client_key, "send one bearer token in Authorization"});
+  const auto known = verified_.find(plain_digest(token));
+  if (known != verified_.end() && loop_.wall() < known->second.expiry) return done(known->second.consumer);
+
+  auto jwt = Jwt::parse(token);
+  if (!jwt) return done(bad_token("is not a signed JWT"));
+  if (auto verdict = judge(*jwt)) return done(std::move(*verdict));
+
+  // A 401 is final. So an unknown key gets one only from a set that was fetched after its token came.
+  const auto waiting = waiting_.insert(waiting_.end(), {std::move(*jwt), loop_.now(), std::move(done)});
+  waiting->deadline = loop_.set(deadline, [this, waiting] {
+    waiting->done(keys_are_away());
+    waiting_.erase(waiting);
+  });
+  source_.refresh();
+}
+
+std::optional<std::string> TokenVerifier::flaw_of_claims(const Jwt& jwt) const {
+  if (jwt.has_critical_extensions()) return "has a crit header, which the proxy does not support";
+  for (const std::string name : {"exp", "nbf"}) {
+    if (jwt.claim(name) && !jwt.time(name)) return fmt::format("has an {} that is not a number", name);
+  }
+  if (jwt.time("exp").value_or(WallTime::max()) <= loop_.wall()) return "has expired";
+  if (jwt.time("nbf").value_or(WallTime::min()) > loop_.wall() + kClockSkew) return "is not valid yet";
+  if (settings_.issuer && text_of(jwt.claim("iss")) != settings_.issuer)
+    return "is not from the issuer in --jwt-issuer";
+  if (settings_.audience && !jwt.is_for(*settings_.audience))
+    return "is not for the audience in --jwt-audience";
+  if (!is_consumer_name(text_of(jwt.claim(settings_.claim))))
+    return fmt::format("has no claim {} of 1 to 255 bytes (--consumer-claim)", settings_.claim);
+  return std::nullopt;
+}
+
+std::optional<TokenVerifier::Verdict> TokenVerifier::judge(const Jwt& jwt) {
+  if (const auto flaw = flaw_of_claims(jwt)) return bad_token(*flaw);
+  switch (source_.keys().check(jwt)) {
+    case KeySet::Signature::unknown_key: return std::nullopt;
+    case KeySet::Signature::bad: return bad_token("has no valid RS256, ES256 or HS256 signature");
+    case KeySet::Signature::good: break;
+  }
+  if (verified_.size() >= kMostVerified) verified_.clear();
+  const ConsumerId consumer{text_of(jwt.claim(settings_.claim))};
+  verified_[plain_digest(jwt.text())] = {consumer, jwt.time("exp").value_or(WallTime::max())};
+  return consumer;
+}
+
+void TokenVerifier::on_fetched(KeySource::Fetch fetch, Instant began) {
+  if (fetch == KeySource::Fetch::changed) verified_.clear();
+  std::erase_if(waiting_, [&](const Waiting& waiting) {
+    auto verdict = fetch == KeySource::Fetch::changed ? judge(waiting.jwt) : std::nullopt;
+    if (fetch == KeySource::Fetch::failed) verdict = keys_are_away();
+    if (!verdict && waiting.since <= began) verdict = bad_token("is signed with no key in --jwt-keys");
+    if (!verdict) return false;
+    loop_.cancel(waiting.deadline);
+    waiting.done(std::move(*verdict));
+    return true;
+  });
+}
+
+}  // namespace order_proxy

@@ -1,0 +1,56 @@
+#pragma once
+
+#include <functional>
+#include <list>
+#include <map>
+#include <variant>
+
+#include "api/tokens/key_source.hpp"
+#include "order_proxy/request.hpp"
+
+namespace order_proxy {
+
+/// Tells from a bearer token which consumer is asking. Used on the event loop only.
+class TokenVerifier {
+ public:
+  struct Settings {
+    std::string keys;                     ///< A file or a URL.
+    std::optional<std::string> issuer;    ///< Without a value, any will do.
+    std::optional<std::string> audience;  ///< The same.
+    std::string claim;
+    HttpClient::Options connection;
+  };
+  using Verdict = std::variant<ConsumerId, Problem>;
+
+  TokenVerifier(EventLoop& loop, Settings settings);
+
+  /// `done` runs once: before this returns, unless the token's key is unknown and has to be fetched. Then it
+  /// runs by the deadline.
+  void verify(std::string_view token, Instant deadline, std::function<void(Verdict)> done);
+  void refresh_keys() { source_.refresh(); }
+
+ private:
+  struct Verified {
+    ConsumerId consumer;
+    WallTime expiry;
+  };
+  struct Waiting {
+    Jwt jwt;
+    Instant since;
+    std::function<void(Verdict)> done;
+    Clock::Alarm deadline;
+  };
+
+  [[nodiscard]] std::optional<std::string> flaw_of_claims(const Jwt& jwt) const;
+  /// Nothing if the key is unknown.
+  std::optional<Verdict> judge(const Jwt& jwt);
+  void on_fetched(KeySource::Fetch fetch, Instant began);
+
+  EventLoop& loop_;
+  Settings settings_;
+  KeySource source_;
+  std::map<Digest, Verified> verified_;  ///< By the token's digest, for as long as the keys stay the same.
+  std::list<Waiting> waiting_;
+};
+
+}  // namespace order_proxy

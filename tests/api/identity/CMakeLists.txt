@@ -1,0 +1,1 @@
+suite(identity LINK support OpenSSL::Crypto fmt::fmt RUNS order-proxy)
