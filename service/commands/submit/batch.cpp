@@ -59,7 +59,7 @@ bool Batch::start_next() {
     send(open_.at(repeats_.extract(repeats_.begin()).mapped()).item);
     return true;
   }
-  if (open_bytes_ >= kMostOpenBytes) return false;
+  if (open_bytes_ >= kMostOpenBytes || refusals_in_a_row_ >= settings_.concurrency) return false;
   // With a share of the requests, results and the time left are known from the start.
   if (polls_in_flight_ < settings_.concurrency / 4 && poll_next()) return true;
   return take_from_input() || poll_next();
@@ -104,8 +104,8 @@ bool Batch::poll_next() {
 }
 
 void Batch::send(const Item& item) {
-  HttpClient::Outgoing request{item.body ? "POST" : "GET", settings_.orders_url, settings_.headers, item.body,
-                               settings_.timeout};
+  HttpClient::Outgoing request{item.body ? "POST" : "GET", settings_.orders_url, credential_.headers(),
+                               item.body, settings_.timeout};
   request.headers.push_back({"Idempotency-Key", item.result.key});
   if (item.body) {
     request.headers.push_back({"Batch-Id", item.result.batch});
@@ -116,19 +116,24 @@ void Batch::send(const Item& item) {
     ++polls_in_flight_;
   }
   ++in_flight_;
-  client_.send(std::move(request), [this, order = item.result.order](const CallResult& call) {
-    if (is_stopped_) return;
-    --in_flight_;
-    on_answer(order, call);
-    advance_timer_.after({}, [this] { advance(); });
-  });
+  client_.send(std::move(request),
+               [this, order = item.result.order, edition = credential_.edition()](const CallResult& call) {
+                 if (is_stopped_) return;
+                 --in_flight_;
+                 on_answer(order, edition, call);
+                 advance_timer_.after({}, [this] { advance(); });
+               });
 }
 
-void Batch::on_answer(std::int64_t order, const CallResult& call) {
+void Batch::on_answer(std::int64_t order, int edition, const CallResult& call) {
   Open& open = open_.at(order);
   Result& result = open.item.result;
   const bool is_poll = !open.item.body;
   if (is_poll) --polls_in_flight_;
+  if (credential_.can_be_renewed() && calls_for_another_credential(call, edition > 0, result))
+    return await_credential(open, edition);
+  refusals_in_a_row_ = 0;
+  if (edition == credential_.edition() && proxy_awaits_credential(call)) credential_.renew();
   const Next next = is_poll ? judge_poll(call, result) : judge_post(call, settings_.is_async, result);
   if (next == Next::repeat) return repeat_later(open, call);
 
@@ -157,6 +162,23 @@ void Batch::repeat_later(Open& open, const CallResult& call) {
   // In an outage, the rest of the input would only join the orders that wait.
   if (is_general_trouble(call) && ++failures_in_a_row_ >= settings_.concurrency)
     paused_until_ = loop_.now() + 1s;
+}
+
+// Other orders go on until so many are refused in a row that it cannot be about this one.
+void Batch::await_credential(Open& open, int edition) {
+  if (edition != credential_.edition()) {
+    repeats_.emplace(loop_.now(), open.item.result.order);
+    return;
+  }
+  progress_.report_retry(open.item.result, loop_.now());
+  refused_.push_back(open.item.result.order);
+  ++refusals_in_a_row_;
+  credential_.renew();
+}
+
+void Batch::repeat_refused() {
+  for (const std::int64_t order : std::exchange(refused_, {})) repeats_.emplace(loop_.now(), order);
+  refusals_in_a_row_ = 0;
 }
 
 void Batch::record(const Result& result) {

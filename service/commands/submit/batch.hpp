@@ -3,6 +3,7 @@
 #include <map>
 #include <random>
 
+#include "commands/submit/credential.hpp"
 #include "commands/submit/manifest.hpp"
 #include "commands/submit/progress.hpp"
 #include "net/client/http_client.hpp"
@@ -15,7 +16,8 @@ class Batch {
  public:
   struct Settings {
     std::string orders_url;
-    Headers headers;
+    HeaderSource headers;
+    Headers first_headers;
     bool is_async = false;
     int concurrency = 0;
     Duration timeout{};
@@ -39,8 +41,10 @@ class Batch {
   bool take_from_input();
   bool poll_next();
   void send(const Item& item);
-  void on_answer(std::int64_t order, const CallResult& call);
+  void on_answer(std::int64_t order, int edition, const CallResult& call);
   void repeat_later(Open& open, const CallResult& call);
+  void await_credential(Open& open, int edition);
+  void repeat_refused();
   void record(const Result& result);
   void tick();
   void stop(std::string_view why);
@@ -51,11 +55,15 @@ class Batch {
   EventLoop loop_;
   HttpClient client_{loop_, settings_.connection};
   Progress progress_{loop_.now()};
+  Credential credential_{loop_, settings_.headers, settings_.first_headers, progress_,
+                         [this] { repeat_refused(); }};
   Tally tally_;
 
   std::map<std::int64_t, Open> open_;
   std::size_t open_bytes_ = 0;
   std::multimap<Instant, std::int64_t> repeats_;
+  std::vector<std::int64_t> refused_;  ///< Orders that got 401 with the credential as it is now.
+  int refusals_in_a_row_ = 0;
   bool is_stopped_ = false;  ///< The loop may still run what was due with the stop.
   int in_flight_ = 0;
   int polls_in_flight_ = 0;

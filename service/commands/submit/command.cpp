@@ -5,7 +5,6 @@
 #include <csignal>
 
 #include "commands/submit/batch.hpp"
-#include "util/http/headers.hpp"
 #include "util/http/url.hpp"
 #include "util/text/file.hpp"
 #include "util/text/unicode.hpp"
@@ -21,6 +20,7 @@ struct Options {
   std::string input;
   std::string url;
   std::vector<std::string> headers;
+  std::string header_command;
   std::string results;
   bool is_async = false;
   std::string batch;
@@ -48,20 +48,6 @@ std::string orders_url(const std::string& base) {
   return url.ends_with("/v2/order") || url.ends_with("/v2/service/order") ? url : url + "/v2/order";
 }
 
-Headers headers_of(const Options& options) {
-  Headers headers = read_header_options(options.headers);
-  for (const auto& [name, hint] : {std::pair{"Idempotency-Key", "each order gets its own"},
-                                   {"Batch-Id", "use --batch-id"},
-                                   {"Prefer", "use --async"},
-                                   {"Accept-Encoding", "answers are kept as text"}}) {
-    require(find_header(headers, name) == nullptr, fmt::format("--header cannot set {}: {}", name, hint));
-  }
-  drop_hop_by_hop(headers);
-  if (find_header(headers, "Content-Type") == nullptr)
-    headers.push_back({"Content-Type", "application/json"});
-  return headers;
-}
-
 Batch::Settings settings_of(const Options& options) {
   const std::int64_t concurrency = parse_count(options.concurrency).value_or(0);
   require(concurrency >= 1 && concurrency <= 1000, "--concurrency must be a whole number from 1 to 1000");
@@ -69,7 +55,7 @@ Batch::Settings settings_of(const Options& options) {
           "--batch-id must be at most 255 bytes of printable UTF-8, with no space at either end");
   const Duration timeout = duration_of("--timeout", options.timeout);
   return {.orders_url = orders_url(options.url),
-          .headers = headers_of(options),
+          .headers = HeaderSource(options.headers, options.header_command, timeout),
           .is_async = options.is_async,
           .concurrency = static_cast<int>(concurrency),
           .timeout = timeout,
@@ -84,6 +70,7 @@ int run(const Options& options) {
   std::signal(SIGXFSZ, SIG_IGN);
   const Instant start = std::chrono::steady_clock::now();
   Batch::Settings settings = settings_of(options);
+  settings.first_headers = settings.headers.read();
   Input input(options.input);
   ResultsFile results(options.results);
   Manifest manifest(input, results, options.batch, options.resends_dropped);
@@ -115,6 +102,10 @@ void add_submit_command(Command& program) {
       .option(
           {"--header", "'NAME: VALUE'", "For every request; @FILE reads such lines from a file. Repeatable"},
           options->headers)
+      .option(
+          {"--header-command", "COMMAND",
+           "A shell command that prints such lines. After a 401 it is run again, and each @FILE read again"},
+          options->header_command)
       .option({.name = "--results",
                .shape = "FILE",
                .help = "Gets one JSON line per order. A later run goes on from it",

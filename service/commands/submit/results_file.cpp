@@ -41,7 +41,7 @@ bool is_torn(std::string_view last_line) {
 }  // namespace
 
 ResultsFile::ResultsFile(const std::string& path)
-    : file_(::open(path.c_str(), O_RDWR | O_CREAT | O_CLOEXEC, 0666), path),
+    : file_(::open(path.c_str(), O_RDWR | O_CREAT | O_CLOEXEC, 0600), path),
       real_path_(lock(file_)),
       index_(nameless_file_beside(real_path_), "a temporary file beside " + path) {
   read_earlier_lines();

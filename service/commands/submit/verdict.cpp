@@ -42,8 +42,13 @@ std::optional<Next> take_standing(const Response& response, Result& result) {
     if (result.status == 0) result.detail = detail_if_unanswered;
     return Next::done;
   };
-  switch (*state) {
-    case State::confirmed: return end(Ending::placed, "the proxy has no answer of the legacy for it");
+  // An order that lacks only a credential needs no operator: a later poll may bring one.
+  switch (standing.raw("awaits_credential") == "true" ? State::queued : *state) {
+    case State::confirmed: {
+      const std::string id = standing.text("legacy_id");
+      return end(Ending::placed,
+                 "the proxy has no answer of the legacy for it" + (id.empty() ? "" : "; its id is " + id));
+    }
     case State::rejected: return end(Ending::rejected, "the legacy already has an order with this reference");
     case State::stuck: return end(Ending::unresolved, "it is stuck until an operator resolves it");
     case State::compensated:
@@ -84,6 +89,19 @@ Next judge_poll(const CallResult& call, Result& result) {
     result.detail += "; the next run sends it again";
   }
   return Next::done;
+}
+
+bool calls_for_another_credential(const CallResult& call, bool was_renewed, Result& result) {
+  if (call.status() != 401) return false;
+  const auto code = named<Code>(Members(call.response->body).text("code"));
+  // Nothing has expired if the proxy takes no such token, or if the run began without any credential.
+  if (code == Code::rotating_token || (code == Code::no_client_key && !was_renewed)) return false;
+  take_answer(call, result);
+  return true;
+}
+
+bool proxy_awaits_credential(const CallResult& call) {
+  return call.response && Members(call.response->body).raw("awaits_credential") == "true";
 }
 
 bool is_general_trouble(const CallResult& call) {
