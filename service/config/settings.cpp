@@ -31,22 +31,6 @@ void naming(std::string_view name, const std::function<void()>& action) {
   }
 }
 
-Settings gather(const Written& flags) {
-  for (const auto& [name, values] : flags) {
-    require(std::ranges::none_of(values, holds_password),
-            fmt::format("--{} holds a password, which every user of this machine could read: set {} instead",
-                        name, variable_of(name)));
-  }
-  const auto flag = flags.find("config");
-  const std::string path = flag != flags.end() ? flag->second.front() : read_variable(variable_of("config"));
-  ConfigFile file = flag == flags.end() && path.empty() ? ConfigFile{} : read_config_file(path);
-  Settings settings{
-      .dialect = std::move(file.dialect), .webhooks = std::move(file.webhooks), .written = flags};
-  settings.written.merge(read_environment());
-  settings.written.merge(file.written);
-  return settings;
-}
-
 void store(const Declaration& declaration, Settings& settings) {
   const auto given = settings.written.find(declaration.name);
   if (given != settings.written.end()) {
@@ -181,6 +165,10 @@ void complete_consumers(Settings& s) {
 void complete_limits(Settings& s) {
   if (!s.written.contains("claim-window")) s.policy.claim_window = s.policy.deadline;
   if (!s.written.contains("max-buffered")) s.max_buffered = std::max(s.max_buffered, s.max_body);
+  // The time includes looking up the host's name, for which a resolver asks its second server after 5 s.
+  if (!s.written.contains("connect-timeout"))
+    s.connect_timeout =
+        std::clamp<Duration>(s.policy.deadline / 2, std::chrono::seconds{1}, std::chrono::seconds{10});
   require(s.policy.settle >= s.policy.deadline,
           fmt::format("--settle ({}) must be at least --deadline ({})", format_duration(s.policy.settle),
                       format_duration(s.policy.deadline)));
@@ -214,7 +202,26 @@ void complete_webhooks(const Settings& s) {
 }  // namespace
 
 Settings load_settings(const Written& flags) {
-  Settings settings = gather(flags);
+  return complete_settings(gather_settings(flags));
+}
+
+Settings gather_settings(const Written& flags) {
+  for (const auto& [name, values] : flags) {
+    require(std::ranges::none_of(values, holds_password),
+            fmt::format("--{} holds a password, which every user of this machine could read: set {} instead",
+                        name, variable_of(name)));
+  }
+  const auto flag = flags.find("config");
+  const std::string path = flag != flags.end() ? flag->second.front() : read_variable(variable_of("config"));
+  ConfigFile file = flag == flags.end() && path.empty() ? ConfigFile{} : read_config_file(path);
+  Settings settings{
+      .dialect = std::move(file.dialect), .webhooks = std::move(file.webhooks), .written = flags};
+  settings.written.merge(read_environment());
+  settings.written.merge(file.written);
+  return settings;
+}
+
+Settings complete_settings(Settings settings) {
   for (const Declaration& declaration : declarations())
     naming(declaration.name, [&] { store(declaration, settings); });
   complete_legacy(settings);

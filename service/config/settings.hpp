@@ -86,6 +86,10 @@ struct Settings {
 /// Joins the flags with the environment and the file that either names as `config`, in that order of
 /// precedence. Throws with a message that names the setting at fault.
 Settings load_settings(const Written& flags);
+/// The two halves of `load_settings`, for a caller that adds to `written` in between. The first fills in only
+/// that and the file's tables.
+Settings gather_settings(const Written& flags);
+Settings complete_settings(Settings settings);
 
 /// Throws if `fresh` differs from `running` in something that needs a restart.
 void check_reloadable(const Settings& running, const Settings& fresh);

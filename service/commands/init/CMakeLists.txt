@@ -1,1 +1,1 @@
-component(init PUBLIC cli PRIVATE legacy protocol)
+component(init PUBLIC cli PRIVATE consumer_api legacy protocol)

@@ -2,239 +2,258 @@
 
 #include <fmt/format.h>
 
-#include <cstdio>
-#include <set>
-#include <thread>
+#include <algorithm>
 
-#include "core/protocol/reference.hpp"
-#include "util/text/unicode.hpp"
+#include "commands/init/places.hpp"
+#include "commands/init/reference_probes.hpp"
 
-namespace order_proxy::check {
+namespace order_proxy::probing {
 namespace {
 
-using namespace std::chrono_literals;
-using std::chrono::steady_clock;
-
-bool succeeded(const CallResult& result) {
-  return is_success(result.status());
+bool is_placed(const CallResult& result) {
+  return result.meaning == Meaning::created || result.meaning == Meaning::accepted;
 }
 
-std::string outcome_of(const CallResult& result) {
-  if (!result.response) return fmt::format("no answer ({})", result.cause);
-  return fmt::format("{} in {} ms", result.status(),
-                     std::chrono::round<Duration>(result.ended - result.started).count());
+bool is_refusal(const CallResult& result) {
+  return result.meaning == Meaning::duplicate || result.meaning == Meaning::rejected;
 }
 
-std::string why_not_created(const CallResult& result) {
-  const int status = result.status();
-  if (result.fate == CallResult::Fate::unsent) return "The legacy cannot be reached. Check --legacy-url.";
-  if (status == 0 || status >= 500)
-    return "The legacy failed. Nothing shows whose order a DELETE would hit, so none was sent.";
-  if (is_unauthorized(status)) return "The legacy refuses the client key. Check --header.";
-  if (status == 404 || status == 405) return "The legacy takes no orders at this URL. Check --legacy-url.";
-  if (status == 409) {
-    return "The legacy has this order already, and it was left alone. If the reference is new, the unique "
-           "field is another one: check --reference.";
+std::string_view why_not_created(const CallResult& result) {
+  switch (result.meaning) {
+    case Meaning::unsent: return "The legacy cannot be reached. Check --legacy-url.";
+    case Meaning::unauthorized: return "The legacy refuses the client key. Check --header.";
+    case Meaning::no_route: return "The legacy takes no orders at this URL. Check --legacy-url.";
+    case Meaning::later: return "The legacy keeps asking for another try. Run this again later.";
+    case Meaning::duplicate:
+      return "The legacy has this order already, and it was left alone. If the reference is new, the unique "
+             "field "
+             "is another one: check --reference.";
+    case Meaning::rejected:
+      return "The legacy refuses the sample. If it minds the form of the reference, choose two with "
+             "--canary.";
+    default: break;
   }
-  if (status < 400) return "The proxy follows no redirect. Give --legacy-url the URL that this one leads to.";
-  return "The legacy refuses the sample. If it minds the form of the reference, choose one with --canary. It "
-         "says: " +
-         printable(result.response->body.substr(0, 300));
+  if (result.status() / 100 == 3)
+    return "The proxy follows no redirect. Give --legacy-url the URL that this one leads to.";
+  if (is_success(result.status())) {
+    return "The answer has no usable id, so nothing shows that an order was made. Point --legacy-id at the "
+           "id, or "
+           "say --legacy-id none. If this is an error, describe it under [create].";
+  }
+  return "The legacy failed. Check the sample, and --legacy-url down to its last slash.";
 }
 
-std::string_view why_not_deleted(const CallResult& result) {
-  const int status = result.status();
-  if (status == 404) {
-    return "The order exists, yet its DELETE finds nothing. After a time-out the proxy would read this 404 "
-           "as \"purged\", and leave a ghost order. Mend --delete-url. Or --reference is not the unique "
-           "field, and the order was placed under the sample's own reference.";
+bool check_free(const Bench& bench, const Canary& canary) {
+  if (!bench.prober.policy().has_lookup) return true;
+  const CallResult result = bench.prober.look_up(canary);
+  std::string_view advice =
+      "The lookup of a free reference must answer 404 or an empty list, or no order is sent. "
+      "Check --lookup-url, --lookup-items and --header, or describe this answer under [lookup].";
+  if (result.meaning == Meaning::other) advice = "The search ignores its filter. Mend --lookup-url.";
+  if (result.meaning == Meaning::found) {
+    advice =
+        "The lookup finds an order that was not created yet. Either the canary's reference is in use, or the "
+        "lookup ignores the reference: mend --lookup-url or --lookup-reference.";
   }
-  if (is_unauthorized(status))
-    return "The client key may create orders but not delete them. Such orders would be stuck.";
-  if (!is_success(status) && !is_worth_retrying(status)) {
-    return "The legacy refuses the DELETE, so orders that need one would be stuck. Mend --delete-url.";
-  }
-  return "The DELETE did not finish. The proxy would keep trying, and the reference would be blocked "
-         "meanwhile.";
+  return bench.report.expect("lookup first", result, result.meaning == Meaning::absent, advice);
 }
 
-class Trial {
- public:
-  explicit Trial(const Plan& plan) : plan_(plan), policy_(plan.policy), canary_(plan.canary) {}
+/// Returns the order's id, or nothing if the lookup does not show the order as the rules need it.
+std::optional<std::string> check_found(const Bench& bench, const Canary& canary, const CallResult& creation) {
+  auto& [prober, report, sample, second_consumer] = bench;
+  if (!prober.policy().has_lookup) return creation.legacy_id;
+  const CallResult seen = prober.look_up_after(creation, canary);
+  if (!report.expect(
+          "lookup", seen, seen.meaning == Meaning::found && seen.records.size() == 1,
+          "The order exists, yet the lookup does not show it, and it alone. The proxy would take references "
+          "that are in use for free, and might delete their orders. Mend --lookup-url."))
+    return std::nullopt;
 
-  bool run() {
-    if (is_free() && create() && duplicate()) {
-      look_up("lookup", true);
-      if (may_delete() && remove("delete", canary_, id_)) after_delete();
-    }
-    for (const auto& [reference, id] : left_) {
-      fmt::print("\nThe order {}{} may still be at the legacy. Remove it by hand.\n",
-                 printable(reference.text), id.empty() ? "" : fmt::format(" (id {})", printable(id)));
-    }
-    fmt::print("\n{}\n", is_well_ ? "The settings fit this legacy." : "Do not serve with these settings.");
-    return is_well_;
+  const Record& record = seen.records.front();
+  if (!creation.legacy_id.empty() && record.id != creation.legacy_id &&
+      (!record.id.empty() || prober.policy().deletes_by_id)) {
+    report.wrong(
+        "lookup's id", seen,
+        fmt::format("The order's id is {}, but the lookup shows '{}'. Mend --lookup-id or --legacy-id.",
+                    creation.legacy_id, record.id));
+    return std::nullopt;
   }
-
- private:
-  bool tell(std::string_view step, const CallResult& result, bool is_good, std::string_view if_bad) {
-    fmt::print("{:<6}{:<14}{}\n", is_good ? "ok" : "WRONG", step, outcome_of(result));
-    if (!is_good) note(if_bad);
-    std::fflush(stdout);
-    is_well_ = is_well_ && is_good;
-    return is_good;
+  if (!record.shows_reference) {
+    report.warn(
+        "lookup",
+        "The lookup's record shows no reference at --lookup-reference, so it cannot identify an order "
+        "whose answer was lost. Where a DELETE needs that, the order will be stuck.");
   }
-
-  static void note(std::string_view text) { fmt::print("      {}\n", text); }
-
-  [[nodiscard]] Call call_of(Verb verb, const Canary& canary, const std::string& id = "") const {
-    return {.verb = verb,
-            .reference = canary.reference,
-            .legacy_id = id,
-            .envelope = plan_.envelope,
-            .body = verb == Verb::post ? canary.body : nullptr,
-            .send_by = steady_clock::now() + policy_.deadline,
-            .timeout = policy_.settle};
+  Canary shorter = canary;
+  shorter.reference.text.pop_back();
+  if (const CallResult near = canary.is_random ? prober.look_up(shorter) : CallResult{};
+      shows_only(near, canary.reference)) {
+    report.wrong("lookup", near,
+                 "The lookup matches part of a reference, so PO-10 would block PO-1 for good. Have "
+                 "--lookup-url ask for an exact match.");
   }
+  return record.id;
+}
 
-  CallResult post(const Canary& canary) {
-    CallResult result = plan_.call(call_of(Verb::post, canary));
-    const bool is_in_doubt = result.fate == CallResult::Fate::unanswered || result.status() >= 500;
-    if (succeeded(result) || is_in_doubt) left_.emplace(canary.reference, result.legacy_id);
-    return result;
+void check_delete_of_nothing(const Bench& bench, const Canary& canary) {
+  if (!bench.prober.may_delete_unseen()) return;
+  const CallResult result = bench.prober.delete_nothing(canary);
+  const bool has_lookup = bench.prober.policy().has_lookup;
+  if (has_lookup && result.meaning == Meaning::refused) {
+    return bench.report.warn(
+        "delete again",
+        fmt::format("A DELETE of what is not there gets {}, so an order that the legacy never saved "
+                    "will be stuck. Describe that answer as absent under [delete].",
+                    result.status()));
   }
+  bench.report.expect(
+      "delete again", result,
+      result.meaning == Meaning::absent || result.meaning == Meaning::deleted ||
+          (has_lookup && result.meaning == Meaning::failed),
+      "A DELETE of what is not there must mean absent or deleted, or orders that the legacy never saved "
+      "would not settle. Describe this answer under [delete].");
+}
 
-  bool is_free() {
-    if (!policy_.has_lookup) return true;
-    const CallResult result = plan_.call(call_of(Verb::lookup, canary_));
-    return tell("lookup first", result, result.status() == 404,
-                succeeded(result)
-                    ? "The lookup finds an order that was not created yet. Either the canary's reference is "
-                      "in use, or --lookup-url answers 2xx to anything, and every order would be refused."
-                    : "The lookup of a free reference must answer 404, or no order is sent. Check "
-                      "--lookup-url and --header.");
-  }
-
-  bool create() {
-    const CallResult result = post(canary_);
-    if (!tell("create", result, succeeded(result), succeeded(result) ? "" : why_not_created(result)))
-      return false;
-    id_ = result.legacy_id;
-    if (result.ended - result.started > policy_.deadline)
-      note("That was after --deadline: a consumer would have got a 504.");
-    tell("its id", result, policy_.deletes_by_id ? !protocol::flaw_of_reference(id_) : !id_.empty(),
-         "The answer has no usable id at --legacy-id, so the ledger could not tell this order from another. "
-         "Mend that pointer.");
-    return true;
-  }
-
-  /// Returns whether the canary is still known to be ours.
-  bool duplicate() {
-    const CallResult result = post(canary_);
-    const bool is_refused = is_client_error(result.status());
-    tell("duplicate", result, is_refused,
-         succeeded(result) ? "The legacy took the same reference twice, so it does not keep that field "
-                             "unique. Check --reference."
-                           : "A duplicate must get a 4xx. After anything else the proxy sends a DELETE, "
-                             "which may hit the first order.");
-    if (is_refused && result.status() != 409)
-      note("It is not a 409, so only a lookup can reveal a --settle that is too short.");
-    if (!succeeded(result)) return true;
-    if (result.legacy_id != id_) twin_id_ = result.legacy_id;
-    // A legacy that answers 2xx for an order that it had already may have done so the first time too.
-    return canary_.is_random || policy_.has_lookup;
-  }
-
-  void look_up(std::string_view step, bool should_exist) {
-    if (!policy_.has_lookup) return;
-    const CallResult result = plan_.call(call_of(Verb::lookup, canary_));
-    if (should_exist) {
-      tell(step, result, succeeded(result),
-           "The order exists, yet the lookup does not find it. The proxy would take references that are in "
-           "use for free, and might delete their orders. Mend --lookup-url.");
-      if (succeeded(result) && policy_.deletes_by_id) {
-        tell("lookup's id", result, result.legacy_id == id_,
-             "The lookup has another id at --legacy-id than the order's, or none. A DELETE by that id would "
-             "miss the order.");
-      }
-    } else {
-      tell(step, result, result.status() == 404,
-           "The lookup still finds the deleted order, or fails. The reference could never be used again.");
+bool check_reference_is_freed(const Bench& bench, const Canary& canary, const std::string& old_id) {
+  const CallResult anew = bench.prober.create(canary);
+  if (!is_placed(anew)) bench.prober.note_survivor(canary, old_id);
+  if (!bench.report.expect(
+          "create again", anew, is_placed(anew),
+          "The DELETE reported success, but the order cannot be placed again. Either --delete-url answers "
+          "2xx without deleting, or the legacy keeps the references of deleted orders. Then it cannot "
+          "delete as the proxy needs it: see --no-delete."))
+    return false;
+  if (bench.prober.policy().has_lookup) {
+    const CallResult seen = bench.prober.look_up_after(anew, canary);
+    if (seen.meaning != Meaning::found) {
+      return bench.report.wrong("create again", seen,
+                                "The legacy has replayed its old answer, and made no order. Name its "
+                                "idempotency header as key-header under [create].");
     }
   }
-
-  /// A wrong --legacy-id may point at a customer's number, which is some other order's id.
-  bool may_delete() {
-    if (!policy_.deletes_by_id) return true;
-    if (protocol::flaw_of_reference(id_)) return false;
-    const CallResult seen = plan_.look_at_delete_url(call_of(Verb::lookup, canary_, id_));
-    if (succeeded(seen)) {
-      return tell("id's order", seen, seen.response->body.find(canary_.reference.text) != std::string::npos,
-                  "What is at --delete-url under this id does not mention the canary, so no DELETE was sent. "
-                  "Check --legacy-id.");
-    }
-    const CallResult second = post(plan_.second_canary);
-    return tell(
-               "second order", second,
-               succeeded(second) && !protocol::flaw_of_reference(second.legacy_id) && second.legacy_id != id_,
-               "A second order did not get an id of its own, so no DELETE was sent. Check --legacy-id.") &&
-           remove("delete second", plan_.second_canary, second.legacy_id);
+  if (bench.prober.policy().deletes_by_id && anew.legacy_id == old_id && old_id != canary.reference.text) {
+    bench.report.warn(
+        "create again",
+        "The legacy gives a deleted order's id to the next order. A DELETE that is repeated "
+        "because its answer was lost could hit that one. Delete by {reference} if the legacy can.");
   }
+  return remove(bench, "clean up", canary);
+}
 
-  struct Purge {
-    CallResult result;
-    bool is_done = false;
-  };
+/// Returns the canary's id if the legacy has done all that the rules expect.
+std::optional<std::string> try_life_of_an_order(const Bench& bench, const Canary& canary) {
+  Prober& prober = bench.prober;
+  if (!check_free(bench, canary)) return std::nullopt;
+  const auto creation = place(bench, "create", canary);
+  auto id = creation ? check_found(bench, canary, *creation) : std::nullopt;
+  if (!id || !check_duplicate(bench, prober.create(canary))) return std::nullopt;
+  if (prober.policy().no_delete) return id;
 
-  /// As rule 5 has it, a 202 is followed up, and a 404 after it means that it has worked.
-  [[nodiscard]] Purge purge(const Canary& canary, const std::string& id) const {
-    const auto give_up_at = steady_clock::now() + policy_.deadline;
-    CallResult result = plan_.call(call_of(Verb::purge, canary, id));
-    while (result.status() == 202 && steady_clock::now() < give_up_at) {
-      std::this_thread::sleep_for(500ms);
-      result = plan_.call(call_of(Verb::purge, canary, id));
-      if (result.status() == 404) return {result, true};
-    }
-    return {result, succeeded(result) && result.status() != 202};
+  // Where a GET cannot show whose order an id leads to, two orders with two ids must do.
+  if (prober.policy().deletes_by_id && !prober.is_seen_at_delete_url(canary, *id)) {
+    const Canary second = bench.sample.canary(1);
+    if (!check_free(bench, second) || !place(bench, "second order", second) ||
+        !remove(bench, "delete second", second))
+      return std::nullopt;
   }
+  if (!remove(bench, "delete", canary)) return std::nullopt;
+  check_delete_of_nothing(bench, canary);
+  return check_reference_is_freed(bench, canary, *id) && bench.report.is_well() ? id : std::nullopt;
+}
 
-  bool remove(std::string_view step, const Canary& canary, const std::string& id) {
-    const auto [result, is_done] = purge(canary, id);
-    if (!tell(step, result, is_done, why_not_deleted(result))) return false;
-    left_.erase({canary.reference, id});
-    return true;
+std::optional<std::size_t> measure_race(const Bench& bench) {
+  const Canary canary = bench.sample.canary(1);
+  const std::vector<CallResult> results = bench.prober.create_at_once(canary, kRacers);
+  const auto first = std::ranges::find_if(results, is_placed);
+  if (first == results.end()) return std::nullopt;
+  auto orders = static_cast<std::size_t>(std::ranges::count(results, Meaning::created, &CallResult::meaning));
+  if (bench.prober.policy().has_lookup)
+    orders = std::max(orders, bench.prober.look_up_after(*first, canary).records.size());
+  if (!bench.prober.policy().no_delete) bench.prober.remove(canary);
+  return orders;
+}
+
+/// Whether a second consumer can have an order under the first one's reference, out of its sight and reach.
+std::optional<Scope> measure_scope(const Bench& bench) {
+  Prober& prober = bench.prober;
+  const Canary first = bench.sample.canary(0);
+  Canary second = first;
+  second.envelope = bench.second_consumer;
+  if (!place(bench, "scope", first)) return std::nullopt;
+  const bool is_in_sight = prober.policy().has_lookup && prober.look_up(second).meaning == Meaning::found;
+  std::optional<Scope> scope = Scope::global;
+  if (const CallResult result = is_in_sight ? CallResult{} : prober.create(second); is_placed(result)) {
+    // If the second consumer's DELETE has hit the first one's order too, that is no longer there to delete.
+    if (prober.remove(second).is_done() && prober.remove(first).result.meaning == Meaning::deleted)
+      return Scope::consumer;
+    return scope;
+  } else if (!is_in_sight && !is_refusal(result) && result.meaning != Meaning::failed) {
+    bench.report.wrong("scope", result,
+                       "The second credential cannot place an order. Check --second-header.");
+    scope.reset();
   }
-
-  void after_delete() {
-    if (twin_id_ && !remove("delete twin", canary_, *twin_id_)) return;
-    look_up("lookup again", false);
-    const auto [again, is_done] = purge(canary_, id_);
-    tell("delete again", again, is_done || again.status() == 404,
-         "A DELETE of what is not there must answer 404 or 2xx. Orders that the legacy never saved would not "
-         "settle.");
-
-    const CallResult anew = post(canary_);
-    if (!succeeded(anew)) left_.emplace(canary_.reference, id_);
-    if (tell("create again", anew, succeeded(anew),
-             "The DELETE reported success, but the order cannot be placed again. Either --delete-url answers "
-             "2xx without deleting, or the legacy keeps the references of deleted orders.") &&
-        (!policy_.deletes_by_id || !protocol::flaw_of_reference(anew.legacy_id))) {
-      remove("clean up", canary_, anew.legacy_id);
-    }
-  }
-
-  const Plan& plan_;
-  const Policy& policy_;
-  const Canary& canary_;
-  std::string id_;
-  std::optional<std::string> twin_id_;
-  std::set<std::pair<Reference, std::string>> left_;  ///< What may exist at the legacy, with its id if known.
-  bool is_well_ = true;
-};
+  prober.remove(first);
+  return scope;
+}
 
 }  // namespace
 
-bool run_trial(const Plan& plan) {
-  return Trial(plan).run();
+std::optional<CallResult> place(const Bench& bench, std::string_view step, const Canary& canary) {
+  CallResult result = bench.prober.create(canary);
+  if (!is_placed(result)) {
+    bench.report.wrong(step, result, why_not_created(result));
+    return std::nullopt;
+  }
+  bench.report.ok(step, fmt::format("{}: {}", canary.reference.text, outcome_of(result)));
+  if (result.ended - result.started > bench.prober.policy().deadline)
+    bench.report.warn(step,
+                      "An order took longer than --deadline, so its consumer would have got a 504 first.");
+  return result;
 }
 
-}  // namespace order_proxy::check
+bool check_duplicate(const Bench& bench, const CallResult& result) {
+  const bool has_lookup = bench.prober.policy().has_lookup;
+  if (result.meaning == Meaning::created || (result.meaning == Meaning::accepted && !has_lookup)) {
+    return bench.report.wrong(
+        "duplicate", result,
+        "The legacy accepts duplicates: it took the same reference twice. Check that --reference is "
+        "its unique field. If this answer is a refusal, describe it under [create].");
+  }
+  if (has_lookup && !is_refusal(result) &&
+      (result.meaning == Meaning::failed || is_success(result.status()))) {
+    bench.report.warn(
+        "duplicate",
+        fmt::format("A duplicate gets a {} that does not read as a refusal. Only the lookup protects an "
+                    "order that v1 makes at the same moment. If the answer can be told from others, describe "
+                    "it under [create].",
+                    result.status()));
+    return true;
+  }
+  return bench.report.expect(
+      "duplicate", result, is_refusal(result),
+      "A duplicate must be refused. After any other answer the proxy sends a DELETE, which may hit "
+      "the first order. Describe this answer as a duplicate under [create], or give --lookup-url.");
+}
+
+bool remove(const Bench& bench, std::string_view step, const Canary& canary) {
+  const Prober::Removal removal = bench.prober.remove(canary);
+  return bench.report.expect(step, removal.result, removal.is_done(), removal.advice);
+}
+
+std::optional<Findings> run_trial(const Bench& bench) {
+  const Canary canary = bench.sample.canary(0);
+  const auto id = try_life_of_an_order(bench, canary);
+  if (!id) return std::nullopt;
+  const Policy& policy = bench.prober.policy();
+  Findings findings;
+  findings.holds_reference_in_path = policy.looks_up_by_path || policy.deletes_by_path ||
+                                     (policy.deletes_by_id && id == canary.reference.text);
+  findings.orders_after_race = measure_race(bench);
+  // Each further canary would stay for good.
+  if (policy.no_delete) return findings;
+  if (bench.second_consumer) findings.scope = measure_scope(bench);
+  if (!bench.sample.is_numeric()) measure_references(bench, findings);
+  return findings;
+}
+
+}  // namespace order_proxy::probing

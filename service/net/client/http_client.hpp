@@ -14,7 +14,7 @@ namespace order_proxy {
 class HttpClient {
  public:
   struct Options {
-    Duration connect_timeout = std::chrono::seconds{1};
+    Duration connect_timeout = std::chrono::seconds{10};
     std::size_t max_answer = 10U << 20U;
     std::string ca;           ///< PEM. If empty, the system's authorities are trusted.
     std::string certificate;  ///< PEM, to show to the server.

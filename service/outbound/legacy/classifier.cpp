@@ -26,8 +26,7 @@ Meaning create_status_means(int status) {
   if (status == 409) return Meaning::duplicate;
   if (asks_for_later(status)) return Meaning::later;
   if (is_client_error(status) && status != 408) return Meaning::rejected;
-  // A 500 is the legacy's last word. Any other 5xx may be a gateway's, while the legacy works on.
-  return status == 500 || status / 100 == 3 ? Meaning::failed : Meaning::unknown;
+  return status == 408 || may_be_a_gateways(status) ? Meaning::unknown : Meaning::failed;
 }
 
 Meaning lookup_status_means(int status) {

@@ -89,11 +89,14 @@ std::optional<std::string> flaw_of_url(const std::string& url) {
   return std::nullopt;
 }
 
-std::string last_segment(const std::string& url) {
+std::string path_of(const std::string& url) {
   CurlUrl parsed;
   parsed.set(CURLUPART_URL, "http://base.invalid/");
-  if (parsed.set(CURLUPART_URL, url.c_str()) != CURLUE_OK) return "";
-  const std::string path(trimmed(parsed.get(CURLUPART_PATH).value_or(""), "/"));
+  return parsed.set(CURLUPART_URL, url.c_str()) == CURLUE_OK ? parsed.get(CURLUPART_PATH).value_or("") : "";
+}
+
+std::string last_segment(const std::string& url) {
+  const std::string path(trimmed(path_of(url), "/"));
   return percent_decoded(path.substr(path.rfind('/') + 1));
 }
 

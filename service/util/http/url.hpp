@@ -29,7 +29,9 @@ struct Url {
 /// Why this is not an http or https URL that can be called as it is, if it is not.
 std::optional<std::string> flaw_of_url(const std::string& url);
 
-/// The last segment of the path of a URL that may be relative, decoded. Slashes at its end do not count.
+/// The path of a URL that may be relative, such as a `Location`. Empty if it is no URL.
+std::string path_of(const std::string& url);
+/// The last segment of that path, decoded. Slashes at its end do not count.
 std::string last_segment(const std::string& url);
 
 }  // namespace order_proxy

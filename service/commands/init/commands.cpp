@@ -1,0 +1,185 @@
+#include "commands/init/commands.hpp"
+
+#include <fmt/format.h>
+
+#include <csignal>
+#include <iostream>
+
+#include "api/consumer/reading.hpp"
+#include "commands/cli/settings_flags.hpp"
+#include "commands/init/discovery.hpp"
+#include "util/crypto/digest.hpp"
+#include "util/http/headers.hpp"
+#include "util/text/file.hpp"
+
+namespace order_proxy {
+namespace {
+
+using namespace probing;
+
+struct Options {
+  std::string sample;
+  Headers headers;
+  Headers second_headers;
+  std::vector<std::string> canaries;
+  bool is_approved = false;
+  Written flags;
+};
+
+std::function<Options()> add_probing_options(Command& command) {
+  return [sample = add_option(command, {.name = "--sample",
+                                        .shape = "FILE",
+                                        .help = "A harmless order that the legacy accepts",
+                                        .required = true}),
+          headers = add_repeated_option(
+              command, {"--header", "@FILE", "'Name: value' lines to send, the client key among them"}),
+          second = add_repeated_option(command, {"--second-header", "@FILE",
+                                                 "The same for another consumer, to try --reference-scope"}),
+          canaries = add_repeated_option(
+              command, {"--canary", "REFERENCE", "One that no order has; give two. Default: random ones"}),
+          yes = add_flag(command, {"--yes", "", "Do not ask before placing orders"}),
+          flags = add_settings_flags(command)] {
+    std::signal(SIGPIPE, SIG_IGN);
+    return Options{read_text_file(*sample()),
+                   read_header_options(headers()),
+                   read_header_options(second()),
+                   canaries(),
+                   yes(),
+                   flags()};
+  };
+}
+
+/// What `serve` would pass on to the legacy of a request with these headers.
+std::shared_ptr<const Envelope> envelope_of(Headers headers, const Settings& settings) {
+  if (find_header(headers, "Content-Type") == nullptr)
+    headers.push_back({"Content-Type", "application/json"});
+  Request request;
+  const auto problem = read_headers(
+      std::move(headers), "",
+      {.client_key_headers = settings.client_key_headers, .secret_digest = plain_digest}, request);
+  if (!problem) return request.envelope;
+  if (problem->code != Code::no_client_key) throw std::runtime_error("--header: " + problem->detail);
+  throw std::runtime_error(fmt::format(
+      "the legacy needs a client key: put a line '{}: ...' in a file, and name it with --header @FILE",
+      settings.client_key_headers.front()));
+}
+
+bool is_agreed(const Settings& settings, const Options& options) {
+  fmt::print(stderr,
+             "This places the sample at {} as real orders, about ten of them, each under a "
+             "reference that no "
+             "other order has. {}\n",
+             settings.legacy_url, settings.policy.no_delete ? "They stay there." : "It deletes them again.");
+  if (options.is_approved) return true;
+  fmt::print(stderr, "Go on? [y/N] ");
+  std::string line;
+  std::getline(std::cin, line);
+  const std::string_view answer = trimmed(line, " \t\r");
+  if (same_but_for_case(answer, "y") || same_but_for_case(answer, "yes")) return true;
+  fmt::print(stderr, "\nNothing was sent. --yes goes on without asking.\n");
+  return false;
+}
+
+/// Asks, runs the probes, and cleans up after them however they end. Returns whether it ran them.
+bool with_bench(const Settings& settings, const Options& options, Prober::DeleteUrl delete_url,
+                Report& report, const std::function<void(const Bench&)>& probes) {
+  const Sample sample(options.sample, *JsonPointer::parse(settings.reference),
+                      envelope_of(options.headers, settings), options.canaries);
+  const auto second_consumer =
+      options.second_headers.empty() ? nullptr : envelope_of(options.second_headers, settings);
+  if (!is_agreed(settings, options)) return false;
+  Prober prober(settings, delete_url);
+  try {
+    probes({prober, report, sample, second_consumer});
+  } catch (const std::runtime_error& error) {
+    report.wrong("settings", error.what());
+  }
+  prober.clean_up(report);
+  return true;
+}
+
+int run_check(const Options& options) {
+  const Settings settings = load_settings(options.flags);
+  Report report(stdout);
+  const bool has_run =
+      with_bench(settings, options, Prober::DeleteUrl::given, report, [&](const Bench& bench) {
+        if (const auto findings = run_trial(bench)) hold_settings_to(*findings, settings, report);
+      });
+  if (has_run)
+    report.say(report.is_well() ? "The settings fit this legacy." : "Do not serve with these settings.");
+  return has_run && report.is_well() ? 0 : 1;
+}
+
+/// The headers that tell the legacy who is calling: the usual ones if they are there, or else all that may.
+std::vector<std::string> credentials_among(const Headers& headers, const std::vector<std::string>& usual) {
+  std::vector<std::string> names;
+  std::ranges::copy_if(usual, std::back_inserter(names),
+                       [&](const std::string& name) { return find_header(headers, name) != nullptr; });
+  if (!names.empty()) return names;
+  for (const Header& header : headers) {
+    const auto is_named = [&](const char* name) { return header.is(name); };
+    if (std::ranges::none_of(std::array{"Content-Type", "Accept", "Accept-Language", "Prefer", "User-Agent"},
+                             is_named))
+      names.push_back(header.name);
+  }
+  return names;
+}
+
+void adopt_findings(const Findings& findings, Draft& draft) {
+  if (findings.longest_reference) {
+    draft.set("reference-length", std::to_string(*findings.longest_reference),
+              "A longer reference would be cut short or out of reach, so it gets 400.");
+  }
+  if (findings.holds_reference_in_path && !findings.signs.empty()) {
+    std::string signs;
+    for (const SignFinding& finding : findings.signs)
+      signs += finding.outcome == SignFinding::Outcome::works ? finding.sign : "";
+    draft.set("reference-characters", signs.empty() ? "none" : signs,
+              "What a URL's path was seen to address, beside ASCII letters and digits.");
+  }
+  if (findings.scope == Scope::consumer) {
+    draft.set("reference-scope", "consumer",
+              "Two credentials each had an order under one reference. This needs client keys that do not "
+              "rotate, or else consumer-header.");
+  }
+}
+
+int run_init(const Options& options) {
+  Draft draft(gather_settings(options.flags));
+  const auto names = credentials_among(options.headers, draft.settings().client_key_headers);
+  draft.set("client-key-header", names.empty() ? "none" : fmt::to_string(fmt::join(names, ",")),
+            names.empty() ? "The legacy took orders without a credential, so all callers are one consumer."
+                          : "The headers that hold a consumer's credential for the legacy.");
+  Report report(stderr);
+  std::optional<Findings> findings;
+  const bool has_run =
+      with_bench(draft.settings(), options, Prober::DeleteUrl::unknown, report, [&](const Bench& bench) {
+        if (discover(bench, draft)) findings = run_trial(bench);
+        if (!findings) return;
+        adopt_findings(*findings, draft);
+        hold_settings_to(*findings, draft.settings(), report);
+      });
+  if (!has_run) return 1;
+  if (!findings || !report.is_well()) {
+    report.say("No safe settings were found, so none were written.");
+    return 1;
+  }
+  fmt::print("{}", draft.toml(*findings, report.warnings()));
+  if (std::fflush(stdout) != 0)
+    throw std::runtime_error("the settings could not be written to standard output");
+  report.say(
+      "The settings fit this legacy. Read their comments, and then give the file to serve with --config.");
+  return 0;
+}
+
+}  // namespace
+
+void add_init_commands(Command& program) {
+  Command init = program.add("init", "Study a legacy with canary orders, and print the settings that fit it");
+  init.runs([options = add_probing_options(init)] { return run_init(options()); });
+  Command check =
+      program.add("check", "Try the settings of serve against the real legacy, with canary orders");
+  check.runs([options = add_probing_options(check)] { return run_check(options()); });
+}
+
+}  // namespace order_proxy
