@@ -3,7 +3,7 @@ include(GoogleTest)
 
 # suite(NAME [SOURCES ...] [LINK ...] [RUNS ...] [TIMEOUT seconds] [OPTIMISED]) builds build/NAME_tests,
 # of SOURCES or else of every .cpp file in the folder, and gives each of its tests to CTest as NAME.Suite.Test.
-# RUNS names the programs that the tests start.
+# Each has the label NAME. RUNS names the programs that the tests start.
 # Tests compile without optimisation, which halves their build time, unless they are OPTIMISED.
 function(suite name)
   cmake_parse_arguments(ARG "OPTIMISED" "TIMEOUT" "SOURCES;LINK;RUNS" ${ARGN})
@@ -22,7 +22,7 @@ function(suite name)
     add_dependencies(${name}_tests ${ARG_RUNS})
   endif()
   gtest_discover_tests(${name}_tests TEST_PREFIX ${name}. DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 60
-                       NO_PRETTY_VALUES PROPERTIES TIMEOUT ${ARG_TIMEOUT})
+                       NO_PRETTY_VALUES PROPERTIES TIMEOUT ${ARG_TIMEOUT} LABELS ${name})
 endfunction()
 
 # Every folder here with a CMakeLists.txt is built. The top level has added the practice legacy.

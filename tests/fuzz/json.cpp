@@ -1,8 +1,9 @@
-// Bodies of orders and of the legacy's answers.
+// Bodies of orders.
 
 #include "core/protocol/payload.hpp"
 #include "core/protocol/reference.hpp"
 #include "fuzz.hpp"
+#include "util/json/value.hpp"
 #include "util/text/unicode.hpp"
 
 namespace order_proxy::fuzz {
@@ -12,15 +13,13 @@ const JsonPointer kFlat = *JsonPointer::parse("/r");
 const JsonPointer kDeep = *JsonPointer::parse("/a/1/r");
 
 void read_as_order(std::string_view body, const JsonPointer& pointer) {
-  const std::string id = read_legacy_id(body, pointer);
-  expect(id.size() <= protocol::kMaxReferenceBytes && is_utf8(id), "an id is short text");
-
   const auto read = read_payload(body, pointer);
   const auto* payload = std::get_if<Payload>(&read);
   if (payload == nullptr) return;
   expect(!flaw_of_json(body), "an order is JSON");
   expect(!protocol::flaw_of_reference(payload->reference.text), "a reference that is let in has no flaw");
-  expect(id == payload->reference.text, "both readers find the same value");
+  expect(JsonValue::parse(body).value().at(pointer).value().string_or_integer() == payload->reference.text,
+         "both readers find the same value");
   expect(payload->canonical.size() <= 512, "a canonical form is short");
 }
 

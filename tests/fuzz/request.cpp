@@ -32,8 +32,7 @@ void check_what_goes_on(const Headers& headers) {
     expect(is_header_name(header.name), "a header that goes on has a name");
     expect(header.value.find_first_of(std::string_view("\r\n\0", 3)) == std::string::npos,
            "no value can start a header of its own");
-    for (const char* name :
-         {"Idempotency-Key", "Prefer", "Expect", "Content-Length", "Transfer-Encoding", "Host"}) {
+    for (const char* name : {"Idempotency-Key", "Expect", "Content-Length", "Transfer-Encoding", "Host"}) {
       expect(!header.is(name), "what is meant for the proxy does not go on");
     }
   }

@@ -5,7 +5,6 @@
 #include "fuzz.hpp"
 #include "util/http/headers.hpp"
 #include "util/http/url.hpp"
-#include "util/http/url_template.hpp"
 #include "util/json/reader.hpp"
 #include "util/text/unicode.hpp"
 #include "util/text/units.hpp"
@@ -19,18 +18,6 @@ void read_as_quantity(std::string_view text) {
     expect(parse_duration(format_duration(*duration)) == duration, "a duration reads back");
   }
   expect(parse_size(text).value_or(0) >= 0 && parse_count(text).value_or(0) >= 0, "no amount is negative");
-}
-
-void read_as_url(const std::string& text) {
-  expect(percent_decoded(percent_encoded(text)) == text, "percent-encoding reads back");
-  if (flaw_of_template(text, true)) return;
-
-  const std::string plain = expand_template(text, "x", "x");
-  const std::string odd = expand_template(text, "@a/?#{id}", "@a/?#{reference}");
-  for (const char mark : {'@', '/', '?', '#', '{'}) {
-    expect(std::ranges::count(odd, mark) == std::ranges::count(plain, mark),
-           "a value adds no structure to a URL");
-  }
 }
 
 void read_as_header_file(std::string_view text) {
@@ -62,7 +49,7 @@ void read_as_record(std::string_view bytes, void (*decode)(std::string_view, Ord
 void run(std::string_view input) {
   const std::string text(input);
   read_as_quantity(input);
-  read_as_url(text);
+  expect(percent_decoded(percent_encoded(text)) == text, "percent-encoding reads back");
   read_as_header_file(input);
   JsonPointer::parse(text);
   expect(printable(input).find('\x1b') == std::string::npos, "no escape reaches a terminal");

@@ -103,7 +103,11 @@ Command Proxy::serve(Settings settings) const {
     words.push_back("--" + name);
     if (!value.empty()) words.push_back(value);
   }
-  if (!settings.contains("lookup-url") && !settings.contains("no-lookup")) words.emplace_back("--no-lookup");
+  const auto file = settings.find("config");
+  const bool file_has_lookup =
+      file != settings.end() && read_file(file->second).find("lookup-url") != std::string::npos;
+  if (!settings.contains("lookup-url") && !settings.contains("no-lookup") && !file_has_lookup)
+    words.emplace_back("--no-lookup");
   return {.words = words, .environment = environment, .folder = folder_.path()};
 }
 

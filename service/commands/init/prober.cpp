@@ -236,7 +236,10 @@ std::optional<Prober::Removal> Prober::objection_to_delete(const Canary& canary,
 }
 
 Prober::Removal Prober::delete_one(const Canary& canary, const std::string& id) {
-  if (auto objection = objection_to_delete(canary, id)) return std::move(*objection);
+  if (auto objection = objection_to_delete(canary, id)) {
+    entry_of(canary).ids_are_doubtful = true;
+    return std::move(*objection);
+  }
   const Instant give_up_at = now() + policy().deadline;
   CallResult result = send(call_of(Verb::purge, canary, id));
   // The legacy deletes in its own time after a 202, so it is asked until the order is gone.
@@ -254,7 +257,7 @@ void Prober::clean_up(Report& report) {
     if (!placed.was_tried) remove(placed.canary);
   }
   for (Placed& placed : placed_) {
-    std::erase(placed.ids, "");
+    std::erase_if(placed.ids, [&](const std::string& id) { return id.empty() || placed.ids_are_doubtful; });
     report.say(fmt::format("The order {}{} may still be at the legacy. Remove it by hand.",
                            placed.canary.reference.text,
                            placed.ids.empty() ? "" : fmt::format(" (id {})", fmt::join(placed.ids, ", "))));

@@ -69,6 +69,7 @@ class Prober {
         ids;                    ///< One for each order that is known to be ours; empty text if it has no id.
     bool may_yet_land = false;  ///< A POST of it is still open.
     bool was_tried = false;
+    bool ids_are_doubtful = false;  ///< They may be other orders' ids, so they are not told to the operator.
   };
 
   [[nodiscard]] Call call_of(Verb verb, const Canary& canary, const std::string& id = "");

@@ -40,7 +40,8 @@ std::string_view why_not_created(const CallResult& result) {
            "id, or "
            "say --legacy-id none. If this is an error, describe it under [create].";
   }
-  return "The legacy failed. Check the sample, and --legacy-url down to its last slash.";
+  return "The legacy failed. Check the sample, and --legacy-url down to its last slash. Unless a lookup "
+         "shows the canary, nothing says whose order a DELETE would hit, and none is sent.";
 }
 
 bool check_free(const Bench& bench, const Canary& canary) {
@@ -116,7 +117,7 @@ void check_delete_of_nothing(const Bench& bench, const Canary& canary) {
 
 bool check_reference_is_freed(const Bench& bench, const Canary& canary, const std::string& old_id) {
   const CallResult anew = bench.prober.create(canary);
-  if (!is_placed(anew)) bench.prober.note_survivor(canary, old_id);
+  if (!is_placed(anew) && !bench.prober.policy().has_lookup) bench.prober.note_survivor(canary, old_id);
   if (!bench.report.expect(
           "create again", anew, is_placed(anew),
           "The DELETE reported success, but the order cannot be placed again. Either --delete-url answers "
@@ -150,7 +151,7 @@ std::optional<std::string> try_life_of_an_order(const Bench& bench, const Canary
   if (prober.policy().no_delete) return id;
 
   // Where a GET cannot show whose order an id leads to, two orders with two ids must do.
-  if (prober.policy().deletes_by_id && !prober.is_seen_at_delete_url(canary, *id)) {
+  if (prober.policy().deletes_by_id && !is_success(prober.look_at_delete_url(canary, *id).status())) {
     const Canary second = bench.sample.canary(1);
     if (!check_free(bench, second) || !place(bench, "second order", second) ||
         !remove(bench, "delete second", second))

@@ -1,3 +1,5 @@
+#include <algorithm>
+
 #include "support/operator.hpp"
 
 namespace order_proxy::test {
@@ -33,8 +35,43 @@ class Check : public Rig {
 
 TEST_F(Check, TriesThePunctuationOfTheSamplesReference) {
   sample = R"({"orderRef": "PO/2026/17"})";
+  const auto has_slash = [](const Call& call) { return call.reference.find('/') != std::string::npos; };
+  EXPECT_TRUE(ends(check({"--no-lookup"}), 0, "add them to --reference-characters"));
+  EXPECT_TRUE(std::ranges::any_of(legacy.calls("DELETE"), has_slash));
+
+  legacy.otherwise([=](const Call& call) {
+    return call.method == "DELETE" && has_slash(call) ? Fault{.refuse = 404} : Fault{};
+  });
+  EXPECT_TRUE(ends(check({"--no-lookup", "--reference-characters", "-_/"}), 1, "Take it out"));
+}
+
+TEST_F(Check, WarnsThatAnIdWithoutALookupLeavesLostAnswersStuck) {
+  EXPECT_TRUE(ends(check({"--no-lookup", "--delete-url", by_id()}), 0,
+                   "Every order whose answer is lost will be stuck"));
+}
+
+TEST_F(Check, NamesACanaryThatARedirectMayHaveLeft) {
+  every("POST", {.status = 303});
   const Output output = check({"--no-lookup"});
-  EXPECT_TRUE(ends(output, 0, "/0")) << "the canary has no slash";
+  EXPECT_TRUE(ends(output, 1, legacy.calls().at(0).reference + " may still be at the legacy"));
+}
+
+TEST_F(Check, SendsTheHeadersThatServeSends) {
+  const Headers headers{
+      {"Prefer", "wait=5, handling=strict"}, {"If-None-Match", "*"}, {"Idempotency-Key", "k"}};
+  Words words{"--lookup-url", lookup_url(), "--canary", "C-1"};
+  for (const auto& [name, value] : headers)
+    words.insert(words.end(), {"--header", (name + ": ").append(value)});
+  EXPECT_EQ(check(words).status, 0);
+  proxy.start({{"lookup-url", lookup_url()}});
+  EXPECT_EQ(proxy
+                .post({.reference = "C-2",
+                       .headers = headers,
+                       .body = R"({"note": "PO-1", "orderRef": "C-2", "price": 1.10})"})
+                .status,
+            201);
+  for (const char* method : {"GET", "POST"})
+    EXPECT_EQ(legacy.calls(method, "C-1").at(0).headers, legacy.calls(method, "C-2").at(0).headers) << method;
 }
 
 TEST_F(Check, RightSettingsPassAndLeaveNothingBehind) {
@@ -87,7 +124,7 @@ TEST_F(Check, AnOrderThatItDidNotCreateIsNeverDeleted) {
   EXPECT_TRUE(ends(check({"--no-lookup", "--canary", "PO-1"}), 1, "left alone"));
   EXPECT_TRUE(ends(check({"--lookup-url", lookup_url(), "--canary", "PO-1"}), 1, "in use"));
   every("POST", {.status = 500});
-  EXPECT_TRUE(ends(check({"--no-lookup", "--canary", "PO-1"}), 1, "none was sent"));
+  EXPECT_TRUE(ends(check({"--no-lookup", "--canary", "PO-1"}), 1, "none is sent"));
   every("POST", {.status = 200, .body = R"({"id":1001})"});
   EXPECT_TRUE(ends(check({"--no-lookup", "--canary", "PO-1"}), 1, "same reference twice"));
   EXPECT_EQ(legacy.count("DELETE"), 0);
@@ -97,7 +134,9 @@ TEST_F(Check, AnIdThatIsSomethingElsesIsNotDeleted) {
   every("POST", {.body = R"({"customer":1001})"});
   const Words settings{"--no-lookup", "--delete-url", by_id(), "--legacy-id", "/customer"};
   EXPECT_TRUE(ends(check(settings), 1, "does not mention the canary"));
-  legacy.script("GET", "PO-1", {.refuse = 405});
+  legacy.otherwise([](const Call& call) {
+    return call.method == "GET" ? Fault{.refuse = 405} : Fault{.body = R"({"customer":1001})"};
+  });
   EXPECT_TRUE(ends(check(settings), 1, "did not get an id of its own"));
   EXPECT_TRUE(ends(check({"--no-lookup", "--delete-url", by_id()}), 1, "no usable id"));
   EXPECT_EQ(legacy.count("DELETE"), 0);

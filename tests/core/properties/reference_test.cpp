@@ -6,10 +6,12 @@
 #include <filesystem>
 
 #include "api/consumer/reading.hpp"
+#include "config/settings.hpp"
 #include "core/protocol/payload.hpp"
 #include "property.hpp"
+#include "util/http/template.hpp"
 #include "util/http/url.hpp"
-#include "util/http/url_template.hpp"
+#include "util/json/value.hpp"
 
 namespace order_proxy::test {
 namespace {
@@ -38,6 +40,19 @@ std::string part_of(const std::string& url, CURLUPart which) {
   curl_url_get(parsed.get(), which, &part, 0);
   const std::unique_ptr<char, void (*)(void*)> owner(part, curl_free);
   return part != nullptr ? part : "";
+}
+
+std::string expand_template(const std::string& url, const std::string& reference, const std::string& id) {
+  return Template::of_url(url).expand(reference, id).value();
+}
+
+bool is_template(const std::string& url) {
+  try {
+    Template::of_url(url);
+  } catch (const std::runtime_error&) {
+    return false;
+  }
+  return true;
 }
 
 std::string reference_in(const std::string& body) {
@@ -83,12 +98,46 @@ TEST(Reference, MayBeAnIntegerOfAnyLength) {
   });
 }
 
-TEST(Fence, IgnoresAsciiCaseAndSurroundingSpacesAndNothingElse) {
+TEST(Fence, IgnoresCaseAccentsAndSurroundingSpaces) {
   for_all([] {
-    const std::string core = "x" + any_text({"a", "z", " ", "-", "é", "É", "@", "`"}, 4) + "y";
-    std::string look_alike = core;
-    for (char& c : look_alike) c = c >= 'a' && c <= 'z' && any_below(2) == 0 ? static_cast<char>(c - 32) : c;
-    RC_ASSERT(fence_of({any_text({" "}, 2) + look_alike + any_text({" "}, 2)}).text == core);
+    const std::string core = "x" + any_text({"a", "e", " ", "-", "@", "`"}, 6) + "y";
+    std::string look_alike;
+    for (const char c : core) {
+      if (c == 'a') look_alike += any_of({"a", "A", "Ä", "a\u0308", "\uFF41"});
+      if (c == 'e') look_alike += any_of({"e", "E", "é", "É"});
+      if (c != 'a' && c != 'e') look_alike += c;
+    }
+    RC_ASSERT(fence_of({any_text({" ", "\u00A0"}, 2) + look_alike + any_text({" ", "\u3000"}, 2)}).text ==
+              core);
+  });
+}
+
+// The ledger stores these names. If a new utf8proc folds otherwise, the ledger needs a migration.
+TEST(Fence, HasTheNamesThatLedgersHold) {
+  const std::vector<std::pair<std::string, std::string>> names{{"KÖLN-1", "koln-1"},
+                                                               {"Zoë & Co", "zoe & co"},
+                                                               {"Straße ẞ", "strasse ss"},
+                                                               {"ＰＯ－１２", "po-12"},
+                                                               {"ﬁ™½", "fitm1\u20442"},
+                                                               {"İıI", "iii"},
+                                                               {"ΟΔΌΣ ς", "οδοσ σ"},
+                                                               {"ЁЙ", "еи"},
+                                                               {"P\u00ADO\u200B\u200D1", "po1"},
+                                                               {"\u2003a\u00A0 b\u2028", "a  b"},
+                                                               {"ØÆŁ", "øæł"},
+                                                               {"ｶﾞ注文", "カ注文"},
+                                                               {"한", "\u1112\u1161\u11AB"},
+                                                               {"PO/2026.1_'x'", "po/2026.1_'x'"}};
+  for (const auto& [reference, name] : names) EXPECT_EQ(fence_of({reference}).text, name) << reference;
+}
+
+TEST(Template, KeepsAValueOneValueBetweenQuotes) {
+  for_all([] {
+    const std::string reference = "a" + any_text({"'", "\"", "\\", "%22", ",", "}", "é", "{id}"}, 6);
+    const std::string url = expand_template(R"(http://legacy/?{"r":"{reference}"})", reference, "");
+    const std::string json = percent_decoded(part_of(url, CURLUPART_QUERY));
+    const auto members = JsonValue::parse(json).value().children();
+    RC_ASSERT(members.size() == 1U && members[0].value.string_or_integer().value() == reference);
   });
 }
 
@@ -112,7 +161,7 @@ TEST(Template, ThatIsAcceptedLetsNoValueChooseTheHost) {
     const std::string url = "http://legacy" +
                             any_text({"/", "/", "?", ":80", ".", "@", "a", "{reference}", "{id}"}, 3) +
                             "{reference}";
-    RC_PRE(!flaw_of_template(url, true));
+    RC_PRE(is_template(url));
     RC_ASSERT(part_of(expand_template(url, "one", "one"), CURLUPART_HOST) ==
               part_of(expand_template(url, "other", "other"), CURLUPART_HOST));
   });
@@ -123,8 +172,11 @@ TEST(Template, ByDefaultAddsOneSegmentAndKeepsTheQuery) {
     const std::string path = "/v1" + any_text({"/order", "/a.b"}, 2);
     const std::string query = any_of({"", "tenant=a/b", "a=1&b=?"});
     const std::string url =
-        default_delete_url(with_query("http://legacy" + path + any_text({"/"}, 2), query));
-    RC_ASSERT(!flaw_of_template(url, false).has_value());
+        load_settings({{"legacy-url",
+                        {"http://legacy" + path + any_text({"/"}, 2) + (query.empty() ? "" : "?") + query}},
+                       {"reference", {"/ref"}},
+                       {"no-lookup", {"true"}}})
+            .delete_url;
     RC_ASSERT(part_of(expand_template(url, "PO-1", ""), CURLUPART_PATH) == path + "/PO-1");
     RC_ASSERT(part_of(expand_template(url, "PO-1", ""), CURLUPART_QUERY) == query);
   });

@@ -1,0 +1,1 @@
+suite(legacy LINK legacy support GTest::gmock)

@@ -1,0 +1,30 @@
+#pragma once
+
+#include <gtest/gtest.h>
+
+#include "config/settings.hpp"
+#include "support/files.hpp"
+
+namespace order_proxy {
+
+/// The settings of a legacy at http://legacy/orders, with more of them in TOML.
+inline Settings described(const std::string& toml) {
+  const test::TempFolder folder;
+  Written flags{{"config", {folder.write("settings.toml", toml)}}, {"reference", {"/orderRef"}}};
+  if (toml.find("legacy-url") == std::string::npos) flags["legacy-url"] = {"http://legacy/orders"};
+  if (toml.find("lookup-url") == std::string::npos) flags["no-lookup"] = {"true"};
+  return load_settings(flags);
+}
+
+inline testing::AssertionResult is_refused(const std::string& toml, std::string_view words) {
+  try {
+    described(toml);
+  } catch (const std::runtime_error& error) {
+    if (std::string_view(error.what()).find(words) != std::string_view::npos)
+      return testing::AssertionSuccess();
+    return testing::AssertionFailure() << "the message is: " << error.what();
+  }
+  return testing::AssertionFailure() << "it was accepted";
+}
+
+}  // namespace order_proxy
