@@ -81,6 +81,11 @@ struct Settings {
   Secret webhook_proxy;
 
   Written written;
+
+  /// Nobody has said how to know a consumer, so a token that rotates would make a new one each time.
+  [[nodiscard]] bool refuses_rotating_tokens() const {
+    return !policy.names_consumers && !written.contains("client-key-header");
+  }
 };
 
 /// Joins the flags with the environment and the file that either names as `config`, in that order of

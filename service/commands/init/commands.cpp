@@ -64,6 +64,16 @@ std::shared_ptr<const Envelope> envelope_of(Headers headers, const Settings& set
       settings.client_key_headers.front()));
 }
 
+/// Whether `serve` would turn this credential away, as a token that is soon replaced by another.
+bool is_refused_as_rotating(const Headers& headers, const Settings& settings) {
+  const Recognition recognition{.client_key_headers = settings.client_key_headers,
+                                .refuses_rotating_tokens = settings.refuses_rotating_tokens(),
+                                .secret_digest = plain_digest};
+  Request request;
+  const auto problem = read_headers(headers, "", recognition, request);
+  return problem && problem->code == Code::rotating_token;
+}
+
 bool is_agreed(const Settings& settings, const Options& options) {
   fmt::print(stderr,
              "This places the sample at {} as real orders, about ten of them, each under a "
@@ -88,6 +98,12 @@ bool with_bench(const Settings& settings, const Options& options, Prober::Delete
   const auto second_consumer =
       options.second_headers.empty() ? nullptr : envelope_of(options.second_headers, settings);
   if (!is_agreed(settings, options)) return false;
+  if (is_refused_as_rotating(options.headers, settings)) {
+    report.warn(
+        "client key",
+        "This bearer token will rotate, so the proxy answers it with 401 until it can tell whose it is. "
+        "Give --jwt-keys or --consumer-header.");
+  }
   Prober prober(settings, delete_url);
   try {
     probes({prober, report, sample, second_consumer});
@@ -110,19 +126,34 @@ int run_check(const Options& options) {
   return has_run && report.is_well() ? 0 : 1;
 }
 
-/// The headers that tell the legacy who is calling: the usual ones if they are there, or else all that may.
-std::vector<std::string> credentials_among(const Headers& headers, const std::vector<std::string>& usual) {
+/// Leaves the default if it will do, since naming a header also vouches that its value does not rotate.
+void adopt_client_keys(const Headers& headers, Draft& draft) {
+  const auto is_given = [&](const std::string& name) { return find_header(headers, name) != nullptr; };
+  if (std::ranges::any_of(draft.settings().client_key_headers, is_given)) return;
   std::vector<std::string> names;
-  std::ranges::copy_if(usual, std::back_inserter(names),
-                       [&](const std::string& name) { return find_header(headers, name) != nullptr; });
-  if (!names.empty()) return names;
   for (const Header& header : headers) {
     const auto is_named = [&](const char* name) { return header.is(name); };
     if (std::ranges::none_of(std::array{"Content-Type", "Accept", "Accept-Language", "Prefer", "User-Agent"},
                              is_named))
       names.push_back(header.name);
   }
-  return names;
+  if (names.empty()) {
+    draft.set("client-key-header", "none",
+              "The legacy took orders without a credential, so all callers are one consumer.");
+  } else {
+    draft.set("client-key-header", fmt::to_string(fmt::join(names, ",")),
+              "The headers that hold a consumer's credential for the legacy.");
+  }
+}
+
+void adopt_consumer_scope(const Headers& headers, Draft& draft) {
+  const Settings settings = draft.settings();
+  if (is_refused_as_rotating(headers, settings)) return;
+  if (settings.refuses_rotating_tokens()) {
+    draft.set("client-key-header", fmt::to_string(fmt::join(settings.client_key_headers, ",")),
+              "These must not rotate. If they do, name consumers by jwt-keys or consumer-header.");
+  }
+  draft.set("reference-scope", "consumer", "Two credentials each had an order under one reference.");
 }
 
 void adopt_findings(const Findings& findings, Draft& draft) {
@@ -137,19 +168,11 @@ void adopt_findings(const Findings& findings, Draft& draft) {
     draft.set("reference-characters", signs.empty() ? "none" : signs,
               "What a URL's path was seen to address, beside ASCII letters and digits.");
   }
-  if (findings.scope == Scope::consumer) {
-    draft.set("reference-scope", "consumer",
-              "Two credentials each had an order under one reference. This needs client keys that do not "
-              "rotate, or else consumer-header.");
-  }
 }
 
 int run_init(const Options& options) {
   Draft draft(gather_settings(options.flags));
-  const auto names = credentials_among(options.headers, draft.settings().client_key_headers);
-  draft.set("client-key-header", names.empty() ? "none" : fmt::to_string(fmt::join(names, ",")),
-            names.empty() ? "The legacy took orders without a credential, so all callers are one consumer."
-                          : "The headers that hold a consumer's credential for the legacy.");
+  adopt_client_keys(options.headers, draft);
   Report report(stderr);
   std::optional<Findings> findings;
   const bool has_run =
@@ -157,6 +180,7 @@ int run_init(const Options& options) {
         if (discover(bench, draft)) findings = run_trial(bench);
         if (!findings) return;
         adopt_findings(*findings, draft);
+        if (findings->scope == Scope::consumer) adopt_consumer_scope(options.headers, draft);
         hold_settings_to(*findings, draft.settings(), report);
       });
   if (!has_run) return 1;

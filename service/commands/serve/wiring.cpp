@@ -70,8 +70,7 @@ std::unique_ptr<TokenVerifier> token_verifier(EventLoop& loop, const Settings& s
 Recognition recognition(const Settings& settings, const db::Keys& keys) {
   return {.client_key_headers = settings.client_key_headers,
           .consumer_header = settings.consumer_header,
-          .refuses_rotating_tokens =
-              !settings.policy.names_consumers && !settings.written.contains("client-key-header"),
+          .refuses_rotating_tokens = settings.refuses_rotating_tokens(),
           .reference = *JsonPointer::parse(settings.reference),
           .reference_length = settings.reference_length,
           .secret_digest = [keys](std::string_view bytes) { return keys.digest(bytes); }};

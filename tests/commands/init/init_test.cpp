@@ -129,7 +129,7 @@ TEST_F(Init, RulesOutAtomicCreateWhereDuplicatesCanRace) {
 
 TEST_F(Init, FindsReferencesThatAreApartByConsumer) {
   start({"query", "per-client"});
-  expect_settings({R"(reference-scope = "consumer")", R"(client-key-header = "X-Api-Key")"},
+  expect_settings({R"(reference-scope = "consumer")", R"(client-key-header = "X-Api-Key,Authorization")"},
                   {"--second-header", "X-Api-Key: b"});
 }
 
@@ -144,6 +144,16 @@ TEST_F(Init, FindsReferencesThatConsumersShare) {
 TEST_F(Init, WarnsOfIdsThatAreGivenOutAgain) {
   start({"query", "reuses-ids"});
   expect_settings({"Warning: The legacy gives a deleted order's id to the next"});
+}
+
+TEST_F(Init, WarnsOfATokenThatRotatesAndDoesNotVouchForIt) {
+  start({"query", "per-client"});
+  // Its claims are {"iat":1,"exp":3601}.
+  const Words headers{"--header",
+                      "Authorization: Bearer eyJhbGciOiJSUzI1NiJ9.eyJpYXQiOjEsImV4cCI6MzYwMX0.c2ln",
+                      "--second-header", "X-Api-Key: b"};
+  const std::string toml = expect_settings({"Warning: This bearer token will rotate"}, headers);
+  EXPECT_EQ(toml.find("client-key-header"), std::string::npos);
 }
 
 TEST_F(Init, KeepsWhatItIsGiven) {
