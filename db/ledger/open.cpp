@@ -187,6 +187,8 @@ void upgrade(const Location& location, const ServiceLock& /*held*/,
     if (on_start) on_start(format);
     // It may take long, and so may the wait for another replica that is at it.
     const auto patient = connect({.where = location.where}, sql::Access::write, IfMissing::refuse);
+    // SQLite keeps what it needs to undo a statement, which here grows with the ledger.
+    if (!location.is_postgresql()) patient->run_script("PRAGMA temp_store = FILE");
     sql::Transaction transaction(*patient, sql::Access::write);
     migrate(*patient, [&] { return keys; });
     transaction.commit();

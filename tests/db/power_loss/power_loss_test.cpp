@@ -55,13 +55,18 @@ class Shift final : public Legacy {
 
   void call(Call call, std::function<void(CallResult)> done) override {
     do_deed(call.reference.text + " " + std::string(name_of(call.verb)));
-    const int status = call.verb == Verb::purge
-                           ? 204
-                           : std::array{201, 422, 500, 201}.at(std::stoi(call.reference.text) % 4);
+    constexpr std::array kPostResults = {std::pair{201, Meaning::created}, std::pair{422, Meaning::rejected},
+                                         std::pair{500, Meaning::failed}, std::pair{201, Meaning::created}};
+    const auto [status, meaning] = call.verb == Verb::purge
+                                       ? std::pair{204, Meaning::deleted}
+                                       : kPostResults.at(std::stoi(call.reference.text) % 4);
+    const auto response = std::make_shared<const Response>(Response{status});
     const CallResult result{.fate = CallResult::Fate::answered,
-                            .response = std::make_shared<const Response>(Response{status}),
+                            .response = response,
                             .started = loop_.now(),
-                            .ended = loop_.now()};
+                            .ended = loop_.now(),
+                            .meaning = meaning,
+                            .answer = response};
     loop_.run_soon([done = std::move(done), result] { done(result); });
   }
 
