@@ -94,7 +94,9 @@ void LedgerThread::scan(std::function<Result()> read, std::function<void(std::op
 
 void LedgerThread::run() {
   store_.watch_for_lost_commits();
-  const auto has_work = [this] { return !writes_.empty() || !reads_.loads.empty() || !reads_.scans.empty(); };
+  const auto has_work = [this] {
+    return !writes_.empty() || !reads_.loads.empty() || !reads_.scans.empty() || !large_reads_.empty();
+  };
   Instant next_beat = std::chrono::steady_clock::now() + store_.tending_interval();
   while (true) {
     std::unique_lock lock(mutex_);
@@ -110,7 +112,11 @@ void LedgerThread::run() {
       next_beat = std::chrono::steady_clock::now() + store_.tending_interval();
     }
     // Loads first: the loop can work on them while this thread waits for the sync.
-    if (!reads.loads.empty()) run_loads(reads);
+    if (!reads.loads.empty()) run_loads(reads, true);
+    if (!large_reads_.empty()) {
+      run_loads(large_reads_.front(), false);
+      large_reads_.pop_front();
+    }
     if (writes > 0) run_commits(std::max(kUsualBatch, writes / 2));
     for (const auto& run_scan : reads.scans) run_scan();
     busy_since_ = Instant::max();
@@ -127,17 +133,22 @@ void LedgerThread::tend(Store::Then then) {
   }
 }
 
-void LedgerThread::run_loads(Reads& reads) {
+void LedgerThread::run_loads(Reads& reads, bool may_put_off) {
   std::vector<std::optional<Loaded>> results(reads.loads.size());
+  std::vector<std::size_t> put_off;
   try {
     std::string damage;
-    results = store_.load(reads.loads, &damage);
+    results = store_.load(reads.loads, &damage, may_put_off ? &put_off : nullptr);
     if (!damage.empty()) run_on_loop_([this, damage] { observer_.ledger_failed(damage); });
   } catch (const sql::Error& error) {
     report_failure(cause_of(error));
   }
+  for (const std::size_t n : put_off)
+    large_reads_.push_back({{std::move(reads.loads[n])}, {std::exchange(reads.on_loaded[n], nullptr)}});
   run_on_loop_([done = std::move(reads.on_loaded), results = std::move(results)]() mutable {
-    for (std::size_t n = 0; n < done.size(); ++n) done[n](std::move(results[n]));
+    for (std::size_t n = 0; n < done.size(); ++n) {
+      if (done[n]) done[n](std::move(results[n]));
+    }
   });
 }
 

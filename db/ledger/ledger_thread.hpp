@@ -48,7 +48,7 @@ class LedgerThread final : public Ledger {
   void enqueue(const std::function<void()>& add);
   void run();
   void tend(Store::Then then);
-  void run_loads(Reads& reads);
+  void run_loads(Reads& reads, bool may_put_off);
   void run_commits(std::size_t most);
   template <class Result>
   void scan(std::function<Result()> read, std::function<void(std::optional<Result>)> done);
@@ -56,6 +56,8 @@ class LedgerThread final : public Ledger {
   void report_write();
 
   Store store_;
+  /// Loads with large bodies. They take one turn each, so that small orders pass between them.
+  std::deque<Reads> large_reads_;
   RunOnLoop run_on_loop_;
   Observer& observer_;
   std::mutex mutex_;

@@ -6,6 +6,7 @@
 #include <deque>
 #include <set>
 
+#include "db/ledger/fence_reader.hpp"
 #include "db/ledger/outbox.hpp"
 #include "db/ledger/rows.hpp"
 #include "db/migrations/schema.hpp"
@@ -17,10 +18,8 @@ namespace {
 using sql::Blob;
 using sql::Row;
 
-const std::string kSelectFence = fmt::format(
-    "SELECT {}, o.request, o.answer, f.version FROM fences f JOIN orders o ON o.fence_id = f.id "
-    "WHERE f.name = $1 ORDER BY o.id",
-    kOrderColumns);
+constexpr std::size_t kRoomForLargeOrders = 16U << 20U;
+
 const std::string kDeleteEvents =
     fmt::format("DELETE FROM events WHERE order_id = $1 RETURNING {}", kEventColumns);
 constexpr std::string_view kSelectBinding =
@@ -68,30 +67,24 @@ void load_what_requests_need(sql::Connection& connection, const Load& load, Load
 
 }  // namespace
 
-std::vector<std::optional<Loaded>> Store::load(std::span<const Load> loads, std::string* damage) {
+std::vector<std::optional<Loaded>> Store::load(std::span<const Load> loads, std::string* damage,
+                                               std::vector<std::size_t>* put_off) {
   std::vector<std::optional<Loaded>> results(loads.size());
-  std::vector<std::size_t> damaged;
+  std::deque<FenceReader> readers;
+  std::size_t room = put_off != nullptr ? kRoomForLargeOrders : SIZE_MAX;
   sql::Transaction transaction(*connection_, sql::Access::read);
   if (lost_commits_) lost_commits_->check(*connection_);
   for (std::size_t n = 0; n < loads.size(); ++n) {
-    Loaded& loaded = results[n].emplace(Loaded{.fence = {.name = loads[n].fence}});
-    connection_->send(kSelectFence, {loads[n].fence.text}, [&, n](const Row& row) {
-      try {
-        Order& order = loaded.fence.orders.emplace_back(read_order(row));
-        open_secrets(order, row, keys_);
-        loaded.fence.version = row["version"].integer();
-      } catch (const sql::Error& error) {
-        if (damage == nullptr) throw;
-        *damage = error.what();
-        damaged.push_back(n);
-      }
-    });
+    Loaded& loaded = results[n].emplace();
+    readers.emplace_back(loads[n], keys_, room).send_for_orders(*connection_);
     load_what_requests_need(*connection_, loads[n], loaded);
   }
   int epoch = 0;
   send_for_epoch(*connection_, epoch);
   const bool awaits_import = read_fact(*connection_, fact::kAwaitsImport).has_value();
   const bool paused = read_fact(*connection_, fact::kPaused).has_value();
+  connection_->finish();
+  for (FenceReader& reader : readers) reader.send_for_excerpt(*connection_);
   transaction.commit();
 
   for (auto& loaded : results) {
@@ -99,7 +92,16 @@ std::vector<std::optional<Loaded>> Store::load(std::span<const Load> loads, std:
     loaded->paused = paused;
     loaded->epoch = epoch;
   }
-  for (const std::size_t n : damaged) results[n].reset();
+  for (std::size_t n = 0; n < loads.size(); ++n) {
+    FenceReader& reader = readers[n];
+    reader.sort();
+    results[n]->fence = std::move(reader.fence);
+    if (reader.lacks_room || !reader.damage.empty()) results[n].reset();
+    if (reader.lacks_room) put_off->push_back(n);
+    if (reader.damage.empty()) continue;
+    if (damage == nullptr) throw sql::Error(sql::Error::Kind::corrupt, reader.damage);
+    *damage = reader.damage;
+  }
   return results;
 }
 
@@ -198,9 +200,11 @@ void Store::write(const Commit& commit, Counters& counters) {
   }
   if (commit.after->orders.empty()) connection.send("DELETE FROM fences WHERE name = $1", {fence.text});
 
+  std::map<OrderId, const Order*> kept;
+  for (const Order& order : commit.before->orders) kept.emplace(order.id, &order);
+  for (const OrderId id : commit.writes.forgotten) kept.erase(id);
   for (const Order& order : commit.after->orders) {
-    const bool was_deleted = std::ranges::count(commit.writes.forgotten, order.id) > 0;
-    const Order* before = was_deleted ? nullptr : commit.before->find(order.id);
+    const Order* before = kept[order.id];
     if (before == nullptr || *before != order)
       write_order(connection, order, fence, before == nullptr, keys_);
   }

@@ -21,7 +21,10 @@ class Store {
       : connection_(std::move(connection)), keys_(std::move(keys)) {}
 
   /// A fence whose record is damaged comes back empty, with the cause in `damage`, and spoils no other.
-  std::vector<std::optional<Loaded>> load(std::span<const Load> loads, std::string* damage = nullptr);
+  /// With `put_off`, so does one whose large bodies would take too much memory, and its place is listed
+  /// there.
+  std::vector<std::optional<Loaded>> load(std::span<const Load> loads, std::string* damage = nullptr,
+                                          std::vector<std::size_t>* put_off = nullptr);
   /// Gives the commits that have come since it was last asked.
   using More = std::function<std::span<const Commit>()>;
   /// Each outcome is `ok` or `conflict`. One sync makes all the winners durable, with any that `more` gave.

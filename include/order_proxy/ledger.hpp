@@ -15,6 +15,7 @@ struct Load {
   FenceName fence;
   std::vector<std::pair<ConsumerId, Digest>> keys;
   std::vector<ConsumerId> backlogs;
+  std::optional<Excerpt> excerpt;  ///< If set, the ledger may give that much in place of the whole fence.
 };
 
 struct Loaded {
@@ -35,7 +36,8 @@ struct Writes {
   std::vector<OrderId> forgotten;    ///< Orders whose events and keys go.
 };
 
-/// Replaces `before` with `after`, all or nothing, if the fence still has `before`'s version.
+/// Replaces `before` with `after`, all or nothing, if the fence still has `before`'s version. Orders
+/// that are in neither stay as they are.
 struct Commit {
   std::shared_ptr<const Fence> before;
   std::shared_ptr<const Fence> after;

@@ -229,11 +229,22 @@ struct Order {
   bool operator==(const Order&) const = default;
 };
 
+/// What a request needs of a fence that many consumers use.
+struct Excerpt {
+  std::vector<ConsumerId> consumers;  ///< Sorted. It has all their orders, and every active one.
+  Scope scope = Scope::global;  ///< Of the waiting orders it has all, or under `consumer` the global ones.
+
+  [[nodiscard]] bool covers(const ConsumerId& consumer) const {
+    return std::ranges::binary_search(consumers, consumer);
+  }
+};
+
 /// The unit of state: one folded reference, with every consumer's order for it.
 struct Fence {
   FenceName name;
   Version version = kNeverWritten;
   std::vector<Order> orders;
+  std::optional<Excerpt> excerpt;  ///< Set if `orders` has only that much of the fence.
 
   /// Null if there is none.
   [[nodiscard]] const Order* find(OrderId id) const {

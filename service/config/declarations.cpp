@@ -271,7 +271,7 @@ std::vector<Declaration> declare() {
     {"Limits", "max-answer", "10MiB", reload, size(&S::max_answer, 256 * kMiB),
      "The body of the legacy's answer"},
     {"Limits", "max-buffered", "256MiB", reload, size(&S::max_buffered, 1'048'576 * kMiB),
-     "The headers and bodies of all requests together"},
+     "The headers and bodies of all requests and large answers together"},
 
     {"The queue", "max-attempts", "10", reload, count(&P::max_attempts),
      "POSTs for an order that was accepted with 202"},

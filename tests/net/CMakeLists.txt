@@ -1,1 +1,1 @@
-suite(net LINK server)
+suite(net LINK client server)

@@ -114,6 +114,11 @@ Reply Connection::receive(std::chrono::milliseconds limit) {
   return reply;
 }
 
+bool Connection::has_input() const {
+  pollfd wanted{.fd = socket_, .events = POLLIN};
+  return poll(&wanted, 1, std::chrono::milliseconds(kPatience).count()) == 1;
+}
+
 bool Connection::closes(std::chrono::milliseconds limit) {
   const auto end = steady_clock::now() + limit;
   while (read_until(end)) {

@@ -51,6 +51,8 @@ class Connection {
   bool send(const Request& request) const { return send(request.bytes()); }
   // The next answer, which may be a 100.
   Reply receive(std::chrono::milliseconds limit = kPatience);
+  // Waits until an answer has begun, and reads none of it.
+  [[nodiscard]] bool has_input() const;
   // Whether the other side closes within the limit.
   bool closes(std::chrono::milliseconds limit = kPatience);
   void hang_up();

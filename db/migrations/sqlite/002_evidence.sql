@@ -26,3 +26,8 @@ SELECT e.order_id, o.reference, nullif(o.consumer, '') AS consumer, e.number,
        strftime('%Y-%m-%dT%H:%M:%fZ', e.at / 1000.0, 'unixepoch') AS at,
        e.what, e.state, e.attempt, e.call, e.status, e.took_ms, e.legacy_id, e.request_id, e.detail, e.meaning
 FROM events e JOIN orders o ON o.id = e.order_id;
+
+-- For reading only what a request needs of a fence that many consumers use (db/ledger/fence_reader.cpp).
+DROP INDEX orders_by_fence;
+CREATE INDEX orders_by_fence ON orders (fence_id, consumer);
+CREATE INDEX orders_waiting ON orders (fence_id, scope) WHERE state = 'queued' OR state = 'stuck';

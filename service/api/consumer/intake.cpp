@@ -162,6 +162,8 @@ void Intake::submit(const std::shared_ptr<const Request>& request, std::optional
   if (flaw) return responder->respond(finish(*request, std::move(*flaw)));
   responder->on_hang_up = [this, request] { coordinator_.hang_up(request); };
   coordinator_.submit(request, [this, request, responder](const Reply& reply) {
+    if (const auto* forwarded = std::get_if<Forwarded>(&reply))
+      return responder->respond(finish(*request, reply), forwarded_body(*forwarded));
     responder->respond(finish(*request, reply));
   });
 }

@@ -68,7 +68,7 @@ Response standing_response(const Request& request, const Standing& standing) {
 }
 
 Response forwarded_response(const Forwarded& forwarded) {
-  Response response = *forwarded.response;
+  Response response{forwarded.response->status, forwarded.response->headers};
   std::erase_if(response.headers,
                 [](const Header& header) { return header.is("Idempotent-Replayed") || header.is("Date"); });
   if (forwarded.replayed) response.headers.push_back({"Idempotent-Replayed", "true"});
@@ -88,6 +88,10 @@ Response problem_response(const Problem& problem, int status) {
     response.headers.push_back({"Retry-After", std::to_string(std::max<std::int64_t>(1, seconds))});
   }
   return response;
+}
+
+Body forwarded_body(const Forwarded& forwarded) {
+  return {forwarded.response, &forwarded.response->body};
 }
 
 Response response_to(const Request& request, const Reply& reply) {

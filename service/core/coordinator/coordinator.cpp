@@ -24,7 +24,7 @@ Coordinator::Coordinator(const Settings& settings, Clock& clock, Ledger& ledger,
                .schedule = [this](FenceRunner& runner) { schedule(runner); },
                .queue_moved = [this] { dispatcher_.nudge(); },
                .set_paused = [this](bool paused) { set_paused(paused); }},
-      dispatcher_(context_, [this](const DueOrder& due) { runner_for(due.fence).dispatch(due.id); }),
+      dispatcher_(context_, [this](const DueOrder& due) { runner_for(due.fence).dispatch(due); }),
       run_timer_(clock),
       tick_timer_(clock) {
   configure(settings);

@@ -36,10 +36,10 @@ void FenceRunner::hang_up(const RequestPtr& request) {
   if (caller->stage == Caller::Stage::admitted) enqueue(protocol::HungUp{request});
 }
 
-void FenceRunner::dispatch(OrderId order) {
-  const auto watch = memory_.watches.find(order);
+void FenceRunner::dispatch(const DueOrder& due) {
+  const auto watch = memory_.watches.find(due.id);
   if (busy_ || (watch != memory_.watches.end() && watch->second.dispatched)) return;
-  inbox_.emplace_back(protocol::Dispatched{order});
+  inbox_.emplace_back(protocol::Dispatched{due.id, due.consumer});
   refresh();
 }
 
@@ -80,14 +80,20 @@ bool FenceRunner::is_idle() const {
 
 void FenceRunner::load() {
   std::vector<RequestPtr> requests;
+  std::vector<ConsumerId> consumers;
   for (Caller& caller : callers_) {
     requests.push_back(caller.request);
+    consumers.push_back(caller.request->consumer);
     if (caller.stage == Caller::Stage::arrived) caller.stage = Caller::Stage::loading;
   }
   checked_finds_ = unchecked_finds_.size();
   busy_ = true;
   stale_ = false;
-  context_.ledger.load(protocol::what_to_load(name(), requests),
+  Load load = protocol::what_to_load(name(), requests);
+  if (!needs_whole_)
+    load.excerpt =
+        protocol::excerpt_for(std::move(consumers), *fence_, memory_, inbox_, context_.policy.scope);
+  context_.ledger.load(std::move(load),
                        [this](std::optional<Loaded> loaded) { on_loaded(std::move(loaded)); });
 }
 
@@ -118,17 +124,24 @@ void FenceRunner::take_step() {
   woken_ = false;
   const std::vector<protocol::Slot> slots = permits_.slots();
   const WallTime wall = context_.clock.wall();
-  protocol::Step step =
-      protocol::take_step(*fence_, memory_, inbox_,
-                          {.policy = context_.policy,
-                           .now = context_.clock.now(),
-                           .wall = wall,
-                           .entropy = context_.ids.entropy(),
-                           .fresh_id = context_.ids.orders(wall, callers_.size()),
-                           .draining = context_.draining,
-                           .paused = context_.paused,
-                           .usual_latency = context_.admission.concurrency().usual_latency(),
-                           .slots = slots});
+  const protocol::Environment environment{.policy = context_.policy,
+                                          .now = context_.clock.now(),
+                                          .wall = wall,
+                                          .entropy = context_.ids.entropy(),
+                                          .fresh_id = context_.ids.orders(wall, callers_.size()),
+                                          .draining = context_.draining,
+                                          .paused = context_.paused,
+                                          .usual_latency = context_.admission.concurrency().usual_latency(),
+                                          .slots = slots};
+  try {
+    propose(protocol::take_step(*fence_, memory_, inbox_, environment));
+  } catch (const protocol::NeedsWholeFence&) {
+    needs_whole_ = true;
+    refresh();
+  }
+}
+
+void FenceRunner::propose(protocol::Step step) {
   Proposal proposal{fence_, std::move(step.memory), step.writes.events, std::move(step.effects),
                     inbox_.size()};
   if (!step.changes_fence()) return adopt(std::move(proposal));
@@ -168,7 +181,9 @@ void FenceRunner::on_ledger_trouble() {
 void FenceRunner::adopt(Proposal proposal) {
   fence_ = std::move(proposal.fence);
   memory_ = std::move(proposal.memory);
+  needs_whole_ = false;
   inbox_.erase(inbox_.begin(), inbox_.begin() + static_cast<std::ptrdiff_t>(proposal.inputs));
+  if (inbox_.empty() && unchecked_finds_.empty()) rooms_.clear();
 
   for (const Event& event : proposal.events) {
     const Order& order = *fence_->find(event.order);
@@ -260,6 +275,7 @@ void FenceRunner::call_legacy(Permits::Handle permit, protocol::Send send) {
   context_.legacy.call(std::move(send.call), [this, permit, verb, id = send.id](CallResult result) {
     --calls_;
     permits_.end_call(permit, verb, result);
+    if (result.room) rooms_.push_back(std::move(result.room));
     if (result.meaning != Meaning::found) return enqueue(protocol::CallEnded{id, std::move(result)});
     unchecked_finds_.emplace_back(protocol::CallEnded{id, std::move(result)});
     refresh();

@@ -24,7 +24,7 @@ class FenceRunner {
 
   void submit(protocol::RequestPtr request, Respond respond);
   void hang_up(const protocol::RequestPtr& request);
-  void dispatch(OrderId order);
+  void dispatch(const DueOrder& due);
   /// Somebody else may have written the fence.
   void refresh();
   /// The policy has changed, or a timer has run out.
@@ -70,6 +70,7 @@ class FenceRunner {
   void load();
   void on_loaded(std::optional<Loaded> loaded);
   void take_step();
+  void propose(protocol::Step step);
   void on_committed(Outcome outcome);
   void on_ledger_trouble();
   void adopt(Proposal proposal);
@@ -95,11 +96,13 @@ class FenceRunner {
   /// Telling a consumer 409 for it takes no write, so no conflict would show that this process is out of
   /// date. So the protocol hears of each only after a load that began once it had ended.
   std::vector<protocol::Input> unchecked_finds_;
-  std::size_t checked_finds_ = 0;  ///< How many of those the load under way will cover.
+  std::size_t checked_finds_ = 0;                   ///< How many of those the load under way will cover.
+  std::vector<std::shared_ptr<const void>> rooms_;  ///< Of large results that are not yet durable.
   std::optional<Proposal> proposal_;
-  bool stale_ = true;   ///< A load is due.
-  bool woken_ = false;  ///< A step is due.
-  bool busy_ = false;   ///< With the ledger, or pausing after it failed.
+  bool stale_ = true;         ///< A load is due.
+  bool woken_ = false;        ///< A step is due.
+  bool busy_ = false;         ///< With the ledger, or pausing after it failed.
+  bool needs_whole_ = false;  ///< The next step cannot do with an excerpt.
   int calls_ = 0;
   std::list<Caller> callers_;
   Permits permits_;

@@ -6,6 +6,15 @@
 namespace order_proxy::protocol {
 namespace {
 
+void need_all_orders(const Fence& fence) {
+  if (fence.excerpt) throw NeedsWholeFence{};
+}
+
+void need_unsettled_orders(const Fence& fence, Party party) {
+  if (!fence.excerpt || fence.excerpt->scope == Scope::global) return;
+  party.scope == Scope::global ? need_all_orders(fence) : need_orders_of(fence, party.consumer);
+}
+
 template <class Predicate>
 const Order* find_under_fence(const Fence& fence, Party party, Predicate matches) {
   const auto found = std::ranges::find_if(fence.orders, [&](const Order& order) {
@@ -31,6 +40,10 @@ bool is_another(const Order& other, const Order& order) {
 
 }  // namespace
 
+void need_orders_of(const Fence& fence, const ConsumerId& consumer) {
+  if (fence.excerpt && !fence.excerpt->covers(consumer)) throw NeedsWholeFence{};
+}
+
 // Each order keeps the scope that it was sent under, and the wider of two scopes wins. So neither a
 // restart nor a replica with another --reference-scope takes protection away. Imports are global.
 bool share_a_fence(Party one, Party other) {
@@ -50,10 +63,12 @@ Order* own_order(Fence& fence, const Request& request) {
 
 // Rule 3: a reference has at most one unsettled order, be it stuck.
 const Order* fence_holder(const Fence& fence, Party party) {
+  need_unsettled_orders(fence, party);
   return find_under_fence(fence, party, [](const Order& order) { return !is_settled(order.state); });
 }
 
 bool is_held_by_another(const Fence& fence, const Order& order) {
+  need_unsettled_orders(fence, party_of(order));
   return find_under_fence(fence, party_of(order), [&](const Order& other) {
            return other.id != order.id && !is_settled(other.state) && other.state != State::queued;
          }) != nullptr;
@@ -61,18 +76,21 @@ bool is_held_by_another(const Fence& fence, const Order& order) {
 
 // Rule 4: a DELETE by reference could hit that one.
 bool another_order_exists(const Fence& fence, const Order& order) {
+  need_all_orders(fence);
   return find_under_fence(fence, party_of(order),
                           [&](const Order& other) { return is_another(other, order); }) != nullptr;
 }
 
 // Rule 4: a legacy may answer a duplicate with the order that it has. That 2xx created nothing.
 bool another_order_has_its_id(const Fence& fence, const Order& order) {
+  need_all_orders(fence);
   return !order.legacy_id.empty() && std::ranges::any_of(fence.orders, [&](const Order& other) {
     return is_another(other, order) && other.legacy_id == order.legacy_id;
   });
 }
 
 bool is_none_of_the_others(const Fence& fence, const Order& order, const std::string& legacy_id) {
+  need_all_orders(fence);
   const auto might_be_it = [&](const Order& other) {
     return is_another(other, order) &&
            (legacy_id.empty() || other.legacy_id.empty() || other.legacy_id == legacy_id);
@@ -81,6 +99,7 @@ bool is_none_of_the_others(const Fence& fence, const Order& order, const std::st
 }
 
 bool is_explained(const Fence& fence, Party party, const CallResult& result) {
+  need_all_orders(fence);
   const auto is_known = [&](const Record& record) {
     return find_under_fence(fence, party, [&](const Order& order) {
              return order.state == State::confirmed &&
@@ -92,10 +111,12 @@ bool is_explained(const Fence& fence, Party party, const CallResult& result) {
 
 // Rule 6.
 bool may_be_straggler(const Fence& fence, Party party, const CallResult& result) {
+  need_all_orders(fence);
   const auto found_nothing = [](const Order& order) { return order.progress.found_nothing; };
   return find_under_fence(fence, party, found_nothing) != nullptr && !is_explained(fence, party, result);
 }
 
+// An order with an open call is active, so every excerpt has it.
 bool post_is_open_under_fence(const Fence& fence, Party party) {
   return find_under_fence(fence, party, post_is_open) != nullptr;
 }

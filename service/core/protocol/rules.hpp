@@ -6,7 +6,8 @@
 
 namespace order_proxy::protocol {
 
-// fence.cpp: whose orders stand in whose way (rules 3, 4 and 6).
+// fence.cpp: whose orders stand in whose way (rules 3, 4 and 6). Given an excerpt that cannot settle the
+// question, these throw `NeedsWholeFence`.
 
 /// A consumer, and how far its fences reach.
 struct Party {
@@ -16,6 +17,7 @@ struct Party {
 inline Party party_of(const Order& order) {
   return {order.consumer, order.scope};
 }
+void need_orders_of(const Fence& fence, const ConsumerId& consumer);
 bool share_a_fence(Party one, Party other);
 Order* own_order(Fence& fence, const Request& request);
 const Order* own_order(const Fence& fence, const Request& request);

@@ -46,6 +46,7 @@ void apply(StepBuilder& step, const Input& input) {
               step.abandon_lookup(*waiter);
               waiters.erase(waiter);
             }
+            need_orders_of(step.fence, departed.request->consumer);
             if (!departed.was_engaged) withdraw(step, *departed.request);
           },
           [&](const CallEnded& ended) { on_call_ended(step, ended); },
@@ -57,6 +58,7 @@ void apply(StepBuilder& step, const Input& input) {
 }
 
 void serve(StepBuilder& step, Waiter& waiter) {
+  need_orders_of(step.fence, waiter.request->consumer);
   switch (waiter.request->kind) {
     case Request::Kind::place: return serve_place(step, waiter);
     case Request::Kind::status: return serve_status(step, waiter);
@@ -142,6 +144,24 @@ Load what_to_load(const FenceName& name, std::span<const RequestPtr> requests) {
   deduplicate(load.keys);
   deduplicate(load.backlogs);
   return load;
+}
+
+Excerpt excerpt_for(std::vector<ConsumerId> consumers, const Fence& known, const Memory& memory,
+                    std::span<const Input> inputs, Scope scope) {
+  for (const Waiter& waiter : memory.waiters) consumers.push_back(waiter.request->consumer);
+  for (const Input& input : inputs) {
+    if (const auto* departed = std::get_if<Departed>(&input))
+      consumers.push_back(departed->request->consumer);
+    if (const auto* dispatched = std::get_if<Dispatched>(&input)) consumers.push_back(dispatched->consumer);
+  }
+  for (const Order& order : known.orders) {
+    const auto watch = memory.watches.find(order.id);
+    if (order.is_active() || (watch != memory.watches.end() && watch->second.dispatched))
+      consumers.push_back(order.consumer);
+  }
+  std::ranges::sort(consumers);
+  consumers.erase(std::ranges::unique(consumers).begin(), consumers.end());
+  return {std::move(consumers), scope};
 }
 
 Arrived arrival_of(const Fence& fence, RequestPtr request) {

@@ -50,6 +50,7 @@ struct CallEnded {
 /// It is a queued order's turn.
 struct Dispatched {
   OrderId order = 0;
+  ConsumerId consumer;
 };
 using Input = std::variant<Arrived, HungUp, Departed, CallEnded, Dispatched>;
 
@@ -208,10 +209,19 @@ struct Step {
   [[nodiscard]] bool changes_fence() const { return !writes.events.empty() || !writes.forgotten.empty(); }
 };
 
+/// Thrown by `take_step` where a rule has to know more than the fence's excerpt holds. The caller loads the
+/// whole fence, and offers the same inputs again.
+struct NeedsWholeFence {};
+
 Step take_step(Fence fence, Memory memory, std::span<const Input> inputs, const Environment& environment);
 
 /// What to read from the ledger for all the requests that are yet to be answered.
 Load what_to_load(const FenceName& name, std::span<const RequestPtr> requests);
+
+/// The least of a fence that the next steps are likely to need. `consumers` are those with a request that is
+/// yet to be answered, or with an order whose turn has come.
+Excerpt excerpt_for(std::vector<ConsumerId> consumers, const Fence& known, const Memory& memory,
+                    std::span<const Input> inputs, Scope scope);
 
 /// The input for a request that has come. It notes what is known now, since the step that first sees the
 /// request may be thrown away, and its order be cancelled before the next.

@@ -16,6 +16,8 @@ class HttpClient {
   struct Options {
     Duration connect_timeout = std::chrono::seconds{10};
     std::size_t max_answer = 10U << 20U;
+    /// For large answers together, from their arrival until `CallResult::room` is dropped.
+    std::size_t max_buffered = SIZE_MAX;
     std::string ca;           ///< PEM. If empty, the system's authorities are trusted.
     std::string certificate;  ///< PEM, to show to the server.
     Secret private_key;

@@ -8,6 +8,10 @@ namespace order_proxy {
 namespace {
 
 constexpr std::size_t kMaxHeaderBytes = 64U << 10U;
+/// An answer up to this size never waits for room.
+constexpr std::size_t kSmallAnswer = 128U << 10U;
+/// Servers commonly hang up on a client that has not read for 30 s.
+constexpr Duration kLongestWaitForRoom = std::chrono::seconds{20};
 constexpr curl_off_t kLongestRetryAfter = 86'400;
 
 Instant now() {
@@ -17,8 +21,8 @@ Instant now() {
 }  // namespace
 
 Transfer::Transfer(HttpClient::Outgoing request, std::shared_ptr<const HttpClient::Options> options,
-                   std::function<void(CallResult)> done)
-    : request_(std::move(request)), options_(std::move(options)), done_(std::move(done)) {
+                   AnswerRoom& room, std::function<void(CallResult)> done)
+    : request_(std::move(request)), options_(std::move(options)), room_(room), done_(std::move(done)) {
   set_request();
   set_connection();
   set(CURLOPT_PREREQDATA, this);
@@ -33,7 +37,7 @@ Transfer::Transfer(HttpClient::Outgoing request, std::shared_ptr<const HttpClien
   set(CURLOPT_WRITEDATA, this);
   set(
       CURLOPT_WRITEFUNCTION, +[](char* data, std::size_t, std::size_t size, void* self) {
-        return static_cast<Transfer*>(self)->on_body({data, size}) ? size : CURL_WRITEFUNC_ERROR;
+        return static_cast<Transfer*>(self)->on_body({data, size});
       });
 }
 
@@ -121,12 +125,32 @@ bool Transfer::on_header(std::string_view line) {
   return true;
 }
 
-bool Transfer::on_body(std::string_view bytes) {
-  if (response_.body.size() + bytes.size() > options_->max_answer) {
+std::size_t Transfer::on_body(std::string_view bytes) {
+  const std::size_t size = response_.body.size() + bytes.size();
+  if (size > options_->max_answer) {
     why_aborted_ = "the answer is larger than --max-answer";
-    return false;
+    return CURL_WRITEFUNC_ERROR;
   }
+  if (size > kSmallAnswer && !has_room_for(size)) return CURL_WRITEFUNC_PAUSE;
   response_.body += bytes;
+  return bytes.size();
+}
+
+bool Transfer::has_room_for(std::size_t size) {
+  if (!claim_) {
+    curl_off_t spent_us = 0;
+    curl_easy_getinfo(handle(), CURLINFO_TOTAL_TIME_T, &spent_us);
+    const Duration time_left = request_.timeout - Duration{spent_us / 1000};
+    claim_ = room_.claim(now() + std::min(time_left / 2, kLongestWaitForRoom),
+                         [this] { curl_easy_pause(handle(), CURLPAUSE_CONT); });
+  }
+  if (size > claim_->bytes()) {
+    curl_off_t announced = -1;
+    curl_easy_getinfo(handle(), CURLINFO_CONTENT_LENGTH_DOWNLOAD_T, &announced);
+    const std::size_t expected = announced > 0 ? static_cast<std::size_t>(announced) : 2 * size;
+    if (!claim_->grow_to(std::clamp(expected, size, options_->max_answer))) return false;
+  }
+  if (response_.body.capacity() < claim_->bytes()) response_.body.reserve(claim_->bytes());
   return true;
 }
 
@@ -140,14 +164,16 @@ std::string Transfer::cause_of(CURLcode code) const {
 
 void Transfer::finish(CURLcode code) {
   CallResult result{.started = started_.value_or(now()), .ended = now()};
-  // libcurl reports success for an answer that was cut off inside its headers.
-  if (code == CURLE_OK && head_is_whole_) {
+  // libcurl reports success for an answer that was cut off inside its headers, or that we refused while it
+  // was being resumed.
+  if (code == CURLE_OK && head_is_whole_ && why_aborted_.empty()) {
     curl_off_t seconds = 0;
     curl_easy_getinfo(handle(), CURLINFO_RETRY_AFTER, &seconds);
     drop_hop_by_hop(response_.headers);
     result.fate = CallResult::Fate::answered;
     result.retry_after = std::chrono::seconds{std::clamp<curl_off_t>(seconds, 0, kLongestRetryAfter)};
     result.response = std::make_shared<const Response>(std::move(response_));
+    result.room = std::move(claim_);
   } else {
     result.fate = started_ ? CallResult::Fate::unanswered : CallResult::Fate::unsent;
     result.cause = cause_of(code);

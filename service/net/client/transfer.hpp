@@ -2,6 +2,7 @@
 
 #include <curl/curl.h>
 
+#include "net/client/answer_room.hpp"
 #include "net/client/http_client.hpp"
 
 namespace order_proxy {
@@ -9,7 +10,7 @@ namespace order_proxy {
 /// One request in libcurl's hands, and the evidence of what became of it.
 class Transfer {
  public:
-  Transfer(HttpClient::Outgoing request, std::shared_ptr<const HttpClient::Options> options,
+  Transfer(HttpClient::Outgoing request, std::shared_ptr<const HttpClient::Options> options, AnswerRoom& room,
            std::function<void(CallResult)> done);
   Transfer(const Transfer&) = delete;
   Transfer& operator=(const Transfer&) = delete;
@@ -28,10 +29,13 @@ class Transfer {
 
   int before_sending();
   bool on_header(std::string_view line);
-  bool on_body(std::string_view bytes);
+  std::size_t on_body(std::string_view bytes);
+  bool has_room_for(std::size_t size);
 
   HttpClient::Outgoing request_;
   std::shared_ptr<const HttpClient::Options> options_;
+  AnswerRoom& room_;
+  std::shared_ptr<AnswerRoom::Claim> claim_;
   std::function<void(CallResult)> done_;
   std::unique_ptr<curl_slist, void (*)(curl_slist*)> header_lines_{nullptr, curl_slist_free_all};
   std::unique_ptr<CURL, void (*)(CURL*)> handle_{curl_easy_init(), curl_easy_cleanup};

@@ -14,6 +14,8 @@ using namespace std::chrono_literals;
 /// Ten thousand waiting connections keep one small chunk each. An upload gets a large one.
 constexpr std::size_t kSmallChunk = 2048;
 constexpr std::size_t kLargeChunk = 32U << 10U;
+/// What responses may take however little room is left, so that clients who read promptly are not cut off.
+constexpr std::size_t kLeastRoomForResponses = 32U << 20U;
 constexpr Duration kHandshakeTime = 10s;
 constexpr Duration kTimeOverLimit = 250ms;
 constexpr Duration kWriteTime = 30s;
@@ -54,6 +56,7 @@ void Connection::close() {
   if (std::exchange(phase_, Phase::closed) == Phase::closed) return;
   set_silent(false);
   release_upload();
+  release_large_body();
   timer_.reset();
   on_hang_up = nullptr;
   error_code ignored;
@@ -145,11 +148,12 @@ bool Connection::make_room() {
   const std::size_t all = port_.settings.max_buffered;
   const std::size_t share = size <= kLargeChunk ? all : std::max(all - all / 8, port_.settings.max_body);
   const std::size_t room = std::max(share, size);  // Any request fits when it is alone.
+  const std::size_t responses = size <= kLargeChunk ? 0 : port_.outgoing.bytes();
   *port_.buffered += size - std::exchange(upload_, size);
-  while (upload_ > 0 && *port_.buffered > room) {
+  while (upload_ > 0 && *port_.buffered + responses > room) {
     const auto upload_of = [](const auto& entry) { return entry.first->upload_; };
     Connection* largest = std::ranges::max_element(port_.connections, {}, upload_of)->first;
-    largest->refuse(503, "the proxy holds as many bytes of requests as it may (--max-buffered)");
+    largest->refuse(503, "the proxy holds as many bytes of requests and answers as it may (--max-buffered)");
   }
   return phase_ == Phase::reading;
 }
@@ -186,13 +190,34 @@ void Connection::refuse(int status, std::string detail) {
   respond(port_.handler.refusal(status, std::move(detail)));
 }
 
-void Connection::respond(const Response& response) {
+void Connection::respond(const Response& response, Body body) {
   if (phase_ != Phase::handling) return;
   phase_ = Phase::writing;
   on_hang_up = nullptr;
   framing_.keep_alive = framing_.keep_alive && !port_.draining && !is_over_limit_;
   close_after(kWriteTime);
-  transmit(serialize(response, framing_));
+  std::string bytes = serialize_head(response, body->size(), framing_);
+  if (!framing_.carries_body(response)) return transmit(std::move(bytes));
+  if (body->size() <= kLargeChunk) return transmit(std::move(bytes.append(*body)));
+  large_body_ = port_.outgoing.add_reader(body, port_.loop.now());
+  make_room_for_response();
+  transmit(std::move(bytes));
+}
+
+// Clients that do not read give way. Their answers are in the ledger, so a repeat gets them. Of the room, an
+// eighth is left to small requests and an eighth to answers that are arriving from the legacy.
+void Connection::make_room_for_response() {
+  const std::size_t share = port_.settings.max_buffered / 4 * 3;
+  const std::size_t room = std::max(share - std::min(share, port_.buffered->load()), kLeastRoomForResponses);
+  while (port_.outgoing.bytes() > room) {
+    const OutgoingBodies::Entry* stalest = port_.outgoing.stalest(large_body_);
+    if (stalest == nullptr) return;
+    std::vector<std::shared_ptr<Connection>> readers;
+    for (const auto& [address, connection] : port_.connections) {
+      if (connection->large_body_ == stalest) readers.push_back(connection);
+    }
+    for (const auto& reader : readers) reader->close();
+  }
 }
 
 void Connection::transmit(std::string bytes) {
@@ -209,10 +234,31 @@ void Connection::transmit(std::string bytes) {
   });
 }
 
+void Connection::transmit_large_body() {
+  // Asio asks this before each write, for the most that it may write.
+  const auto note_progress = [this](error_code error, std::size_t) -> std::size_t {
+    if (error || large_body_ == nullptr) return 0;
+    large_body_->last_read = port_.loop.now();
+    return 8 * kLargeChunk;
+  };
+  with_stream([&](auto& stream) {
+    asio::async_write(stream, asio::buffer(*large_body_->bytes), note_progress,
+                      [self = shared_from_this(), kept = large_body_->bytes](error_code error, std::size_t) {
+                        self->release_large_body();
+                        error ? self->close() : self->on_transmitted();
+                      });
+  });
+}
+
+void Connection::release_large_body() {
+  if (large_body_ != nullptr) port_.outgoing.remove_reader(std::exchange(large_body_, nullptr));
+}
+
 void Connection::on_transmitted() {
   std::string().swap(outgoing_);
   if (!queued_.empty()) return transmit(std::exchange(queued_, {}));
   if (phase_ != Phase::writing) return;
+  if (large_body_ != nullptr) return transmit_large_body();
   if (framing_.keep_alive) return await_request();
   if (input_has_ended_) return close();
 

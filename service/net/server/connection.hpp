@@ -11,6 +11,7 @@
 #include <vector>
 
 #include "net/server/http_server.hpp"
+#include "net/server/outgoing_bodies.hpp"
 #include "net/server/wire.hpp"
 
 namespace order_proxy {
@@ -28,6 +29,7 @@ struct Port {
   std::list<Connection*> silent;
   /// Bytes of requests. The last holder of a body may be another thread, or outlive the server.
   std::shared_ptr<std::atomic<std::size_t>> buffered = std::make_shared<std::atomic<std::size_t>>(0);
+  OutgoingBodies outgoing;
 };
 
 /// One client. A response is bound to this object, never to a descriptor, so a late one cannot reach another.
@@ -40,7 +42,8 @@ class Connection final : public Responder, public std::enable_shared_from_this<C
   void close();
   /// Closes a silent connection to make room for a new one, unless its request has come meanwhile.
   bool give_way();
-  void respond(const Response& response) override;
+  using Responder::respond;
+  void respond(const Response& response, Body body) override;
   [[nodiscard]] bool is_writing() const { return phase_ == Phase::writing; }
 
  private:
@@ -56,7 +59,10 @@ class Connection final : public Responder, public std::enable_shared_from_this<C
   void release_upload();
   void hand_over();
   void refuse(int status, std::string detail);
+  void make_room_for_response();
   void transmit(std::string bytes);
+  void transmit_large_body();
+  void release_large_body();
   void on_transmitted();
   void close_after(Duration time);
   template <class Use>
@@ -81,7 +87,8 @@ class Connection final : public Responder, public std::enable_shared_from_this<C
   Framing framing_;
 
   std::string outgoing_;
-  std::string queued_;  ///< A response that came while `100 Continue` was going out.
+  std::string queued_;                           ///< A response that came while `100 Continue` was going out.
+  OutgoingBodies::Entry* large_body_ = nullptr;  ///< It follows the rest of the response.
 };
 
 }  // namespace order_proxy

@@ -25,7 +25,12 @@ class Responder {
   virtual ~Responder() = default;
 
   /// Once for each request. It calls nothing back before it returns.
-  virtual void respond(const Response& response) = 0;
+  /// `body` stands in for the response's own, and is not copied.
+  virtual void respond(const Response& response, Body body) = 0;
+  void respond(Response response) {
+    Body body = std::make_shared<const std::string>(std::move(response.body));
+    respond(response, std::move(body));
+  }
   /// Runs if the client closes its side before the response. It may still be reading.
   std::function<void()> on_hang_up;
 };

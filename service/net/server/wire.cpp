@@ -142,19 +142,24 @@ Framing RequestReader::framing() const {
 }
 
 std::string serialize(const Response& response, Framing framing) {
+  std::string bytes = serialize_head(response, response.body.size(), framing);
+  if (framing.carries_body(response)) bytes += response.body;
+  return bytes;
+}
+
+std::string serialize_head(const Response& response, std::size_t body_size, Framing framing) {
   std::string bytes;
-  bytes.reserve(512 + response.body.size());
+  bytes.reserve(512);
   const auto out = std::back_inserter(bytes);
   fmt::format_to(out, "HTTP/1.1 {} {}\r\n", response.status,
                  http::obsolete_reason(http::int_to_status(response.status)));
   bytes += date_line();
   for (const auto& [name, value] : response.headers)
     bytes.append(name).append(": ").append(value).append("\r\n");
-  if (response.status != 204) fmt::format_to(out, "Content-Length: {}\r\n", response.body.size());
+  if (response.status != 204) fmt::format_to(out, "Content-Length: {}\r\n", body_size);
   if (!framing.keep_alive) bytes += "Connection: close\r\n";
   if (framing.keep_alive && framing.is_http_1_0) bytes += "Connection: keep-alive\r\n";
   bytes += "\r\n";
-  if (!framing.is_head && response.status != 204) bytes += response.body;
   return bytes;
 }
 

@@ -19,6 +19,10 @@ struct Framing {
   bool keep_alive = false;
   bool is_http_1_0 = false;
   bool is_head = false;
+
+  [[nodiscard]] bool carries_body(const Response& response) const {
+    return !is_head && response.status != 204;
+  }
 };
 
 /// Reads one request, from any number of pieces.
@@ -52,5 +56,7 @@ class RequestReader {
 };
 
 std::string serialize(const Response& response, Framing framing);
+/// All that comes before the body.
+std::string serialize_head(const Response& response, std::size_t body_size, Framing framing);
 
 }  // namespace order_proxy

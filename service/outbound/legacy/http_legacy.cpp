@@ -6,6 +6,7 @@ namespace {
 HttpClient::Options connection_of(const Settings& settings) {
   return {.connect_timeout = settings.connect_timeout,
           .max_answer = settings.max_answer,
+          .max_buffered = settings.max_buffered / 8,
           .ca = settings.legacy_ca,
           .certificate = settings.legacy_cert,
           .private_key = settings.legacy_key,

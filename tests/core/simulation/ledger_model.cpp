@@ -19,6 +19,28 @@ Order through_codec(const Order& order) {
   return read;
 }
 
+/// Leaves out all that the store may leave out.
+void cut_down(Fence& fence, const Excerpt& excerpt) {
+  std::erase_if(fence.orders, [&](const Order& order) {
+    const bool is_in_the_way =
+        !is_settled(order.state) && (order.scope == Scope::global || excerpt.scope == Scope::global);
+    return !excerpt.covers(order.consumer) && !order.is_active() && !is_in_the_way;
+  });
+  fence.excerpt = excerpt;
+}
+
+/// What a commit of an excerpt does to the whole fence.
+Commit in_whole(Commit commit, std::shared_ptr<const Fence> whole) {
+  Fence after{whole->name, commit.after->version, whole->orders};
+  for (const Order& order : commit.after->orders) {
+    Order* known = after.find(order.id);
+    (known != nullptr ? *known : after.orders.emplace_back()) = order;
+  }
+  commit.before = std::move(whole);
+  commit.after = std::make_shared<const Fence>(std::move(after));
+  return commit;
+}
+
 }  // namespace
 
 void Records::roll_back() {
@@ -31,6 +53,7 @@ Loaded Records::load(const Load& load) const {
   Loaded loaded{.fence = found != fences_.end() ? *found->second : Fence{.name = load.fence},
                 .awaits_import = epoch_ > 0 && !history_.plan.settings.policy.has_lookup,
                 .epoch = epoch_};
+  if (load.excerpt && found != fences_.end()) cut_down(loaded.fence, *load.excerpt);
   for (const auto& key : load.keys) {
     if (bindings_.contains(key)) loaded.bindings.push_back(bindings_.at(key));
   }
@@ -63,6 +86,7 @@ Outcome Records::commit(const Host* host, const Commit& commit) {
   if (is_in_conflict(commit)) return Outcome::conflict;
 
   const FenceName& name = commit.after->name;
+  if (commit.after->excerpt) return this->commit(host, in_whole(commit, fences_.at(name)));
   fences_[name] = commit.after;
   if (commit.after->orders.empty()) fences_.erase(name);
   for (const Order& order : commit.after->orders) {
@@ -129,6 +153,7 @@ void LedgerLink::read(Read read_now, std::function<void(std::optional<Result>)> 
 }
 
 void LedgerLink::load(Load load, std::function<void(std::optional<Loaded>)> done) {
+  if (world_.dice.chance(0.25)) load.excerpt.reset();
   read([this, load = std::move(load)] { return records_.load(load); }, std::move(done));
 }
 

@@ -57,6 +57,57 @@ Writes binding_of(const Order& order) {
   return {.bindings = {{order.consumer, Digest{1}, Digest{2}, order.id}}};
 }
 
+TEST_P(Stores, ReadOfACrowdedFenceOnlyTheExcerptAndLeaveTheRestAlone) {
+  std::vector<Order> orders;
+  const auto add = [&](const std::string& consumer, State state, Scope scope) {
+    const OrderId id = std::ssize(orders) + 1;
+    Order& order = orders.emplace_back(state == State::queued ? queued_order(id, consumer, kNow)
+                                                              : order_of(id, "1", state));
+    order.consumer = {consumer};
+    order.scope = scope;
+  };
+  add("a", State::confirmed, Scope::global);
+  add("b", State::queued, Scope::consumer);
+  add("c", State::stuck, Scope::global);
+  add("d", State::pending, Scope::consumer);
+  add("mine", State::rejected, Scope::consumer);
+  add("mine", State::pending, Scope::consumer);
+  ASSERT_EQ(commit(store, change({.name = {"1"}}, orders)), Outcome::ok);
+
+  const auto excerpt = [&](const std::string& consumer, Scope scope) {
+    const Load wanted{.fence = {"1"}, .excerpt = Excerpt{{{consumer}}, scope}};
+    return store.load({&wanted, 1}).at(0)->fence;
+  };
+  const auto ids_in = [](const Fence& fence) {
+    std::string ids = fence.excerpt ? "" : "all ";
+    for (const Order& order : fence.orders) ids += std::to_string(order.id);
+    return ids;
+  };
+  EXPECT_EQ(ids_in(excerpt("mine", Scope::consumer)), "3456");
+  EXPECT_EQ(ids_in(excerpt("new", Scope::global)), "2346");
+
+  const Fence before = excerpt("new", Scope::consumer);
+  orders = before.orders;
+  orders.push_back(order_of(7, "1"));
+  ASSERT_EQ(commit(store, change(before, orders)), Outcome::ok);
+  EXPECT_EQ(ids_in(load(store, "1")), "all 1234567");
+}
+
+TEST_P(Stores, PutOffLargeAnswersThatWouldFillTheMemoryAndNoSmallOne) {
+  std::vector<Load> loads;
+  for (const std::size_t bytes : {9'000'000, 9'000'000, 100}) {
+    const OrderId id = std::ssize(loads) + 1;
+    Order order = order_of(id, std::to_string(id), State::confirmed);
+    order.answer = std::make_shared<Response>(Response{201, {}, std::string(bytes, 'x')});
+    ASSERT_EQ(commit(store, create(order)), Outcome::ok);
+    loads.push_back({.fence = {order.reference.text}});
+  }
+  std::vector<std::size_t> put_off;
+  const auto loaded = store.load(loads, nullptr, &put_off);
+  EXPECT_EQ(put_off, std::vector<std::size_t>{1});
+  EXPECT_TRUE(loaded[0] && !loaded[1] && loaded[2]);
+}
+
 TEST_P(Stores, LoadAnUnknownFenceAsNeverWritten) {
   const Fence fence = load(store, "po-1");
   EXPECT_EQ(fence.name.text, "po-1");
