@@ -153,6 +153,9 @@ void Batch::repeat_later(Open& open, const CallResult& call) {
   progress_.report_retry(result, loop_.now());
   result.answer.clear();  // It may be large, and many orders may wait.
 
+  // While other orders get through, this one has only lost the race for a slot. If it waited longer each
+  // time, the legacy would stand idle at the end of the batch.
+  if (std::exchange(open.failed_at, loop_.now()) < advanced_at_ && was_not_sent(call)) open.failures = 0;
   // A repeat after a 504 costs the legacy nothing, and may be what saves the order from being purged.
   const int doublings = call.status() == 504 ? 0 : std::min(open.failures++, 5);
   const Duration backoff = std::min<Duration>(kFirstBackoff * (1 << doublings), kLongestBackoff);

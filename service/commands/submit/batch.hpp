@@ -34,6 +34,7 @@ class Batch {
   struct Open {
     Item item;
     int failures = 0;
+    Instant failed_at;
   };
 
   void advance();

@@ -104,6 +104,10 @@ bool proxy_awaits_credential(const CallResult& call) {
   return call.response && Members(call.response->body).raw("awaits_credential") == "true";
 }
 
+bool was_not_sent(const CallResult& call) {
+  return call.response && Members(call.response->body).text("code") == name_of(Code::not_sent);
+}
+
 bool is_general_trouble(const CallResult& call) {
   if (!call.response) return true;
   const auto code = named<Code>(Members(call.response->body).text("code"));

@@ -22,6 +22,7 @@ bool calls_for_another_credential(const CallResult& call, bool was_renewed, Resu
 /// Whether the proxy has the order, and cannot go on because the legacy refuses the credential.
 bool proxy_awaits_credential(const CallResult& call);
 
+bool was_not_sent(const CallResult& call);
 /// Whether a failure says that other orders would fare no better just now.
 bool is_general_trouble(const CallResult& call);
 /// Whether a rejection was about the credential, the address or a limit, which may since have been put right.
