@@ -100,8 +100,11 @@ std::optional<BadPayload> scan(std::string_view body, Scanner& scanner) {
   using namespace rapidjson;
   body = without_byte_order_mark(body);
   MemoryStream stream(body.data(), body.size());
-  const ParseResult result = Reader{}.Parse < kParseIterativeFlag | kParseValidateEncodingFlag |
-                             kParseNumbersAsStringsFlag > (stream, scanner);
+  constexpr unsigned kFlags = kParseIterativeFlag | kParseNumbersAsStringsFlag;
+  constexpr unsigned kValidating = kFlags | kParseValidateEncodingFlag;
+  // Checking the encoding is a quarter of the work, and ASCII needs none of it.
+  const ParseResult result =
+      is_ascii(body) ? Reader{}.Parse<kFlags>(stream, scanner) : Reader{}.Parse<kValidating>(stream, scanner);
   if (!scanner.complaint.empty()) return BadPayload{scanner.complaint};
   if (result.IsError()) {
     return BadPayload{fmt::format("the body is not JSON, at byte {}: {}", result.Offset(),

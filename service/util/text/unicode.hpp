@@ -9,6 +9,7 @@ constexpr std::string_view without_byte_order_mark(std::string_view text) {
   return text.starts_with("\xEF\xBB\xBF") ? text.substr(3) : text;
 }
 
+bool is_ascii(std::string_view bytes);
 bool is_utf8(std::string_view bytes);
 /// With U+FFFD in place of whatever is not UTF-8.
 std::string as_utf8(std::string_view bytes);

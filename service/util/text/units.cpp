@@ -83,8 +83,15 @@ std::string format_duration(Duration duration) {
   return fmt::format("{}{}", duration.count() / unit.size, unit.name);
 }
 
+// Every log line has a time, and `date::format` would build a stream and its locale for each.
 std::string format_time(WallTime time) {
-  return date::format("%FT%TZ", time);
+  const auto midnight = std::chrono::floor<std::chrono::days>(time);
+  const std::chrono::year_month_day day(midnight);
+  const std::chrono::hh_mm_ss clock(time - midnight);
+  return fmt::format("{:04}-{:02}-{:02}T{:02}:{:02}:{:02}.{:03}Z", static_cast<int>(day.year()),
+                     static_cast<unsigned>(day.month()), static_cast<unsigned>(day.day()),
+                     clock.hours().count(), clock.minutes().count(), clock.seconds().count(),
+                     clock.subseconds().count());
 }
 
 }  // namespace order_proxy
