@@ -2,7 +2,6 @@
 
 import csv
 import json
-import os
 import socket
 import sqlite3
 import subprocess
@@ -83,13 +82,8 @@ def batch_in_real_time(folder: Path) -> Iterator[Row]:
     return killed_batch(folder, "30s")
 
 
-def cpu_seconds(server: rig.Server) -> float:
-    fields = Path(f"/proc/{server.process.pid}/stat").read_text().rpartition(")")[2].split()
-    return (int(fields[11]) + int(fields[12])) / os.sysconf("SC_CLK_TCK")
-
-
 def webhooks(folder: Path) -> Iterator[Row]:
-    orders, seconds, ledger = 50_000, 60, folder / "orders.db"
+    orders, seconds, ledger = 50_000, 15, folder / "orders.db"
     with socket.socket() as receiver, rig.practice_legacy(folder) as legacy:
         receiver.bind(("127.0.0.1", 0))
         url = f"http://127.0.0.1:{receiver.getsockname()[1]}/"
@@ -100,9 +94,9 @@ def webhooks(folder: Path) -> Iterator[Row]:
             for habit in ("refuses", "hangs"):
                 if habit == "hangs":
                     receiver.listen(128)
-                before = cpu_seconds(proxy)
+                before = proxy.cpu_seconds()
                 time.sleep(seconds)
-                share = (cpu_seconds(proxy) - before) / seconds
+                share = (proxy.cpu_seconds() - before) / seconds
                 waiting = count(ledger, "SELECT count(*) FROM webhooks WHERE delivery = 'waiting'")
                 yield Row(f"{waiting:,} webhooks, a receiver that {habit}", f"{share:.2%} of a core", "under 1%",
                           waiting == orders and share < 0.01)

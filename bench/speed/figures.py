@@ -6,16 +6,18 @@ import resource
 import subprocess
 import time
 import urllib.request
+from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import ExitStack
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from statistics import median
 
 import rig
 
 ROUNDS = 3
-SECONDS = 8
+SECONDS = 5
+REPLAYED = 5000
 DEADLINE_SECONDS = 25
 
 
@@ -34,24 +36,36 @@ def rate_row(figure: str, rate: float, base: float, base_name: str, least: tuple
 
 
 def throughput(folder: Path) -> Iterator[Row]:
-    """nginx, new orders and replays by turns; the median of three rounds."""
-    ceiling, new, replays, syncs_of_replays = [], [], [], 0
+    """nginx and the proxy by turns; the median of three rounds."""
+    loads: defaultdict[str, list[rig.Load]] = defaultdict(list)
+    syncs_of_replays = 0
     with rig.nginx(folder) as legacy, rig.nginx(folder, legacy.port) as plain:
         for round_ in range(ROUNDS):
-            ceiling.append(rig.load(plain, SECONDS).rate)
+            for connections in (256, 64):
+                loads[f"nginx {connections}"].append(rig.load(plain, SECONDS, connections))
+                with rig.proxy(folder, legacy, f"{connections}-{round_}.db") as proxy:
+                    loads[f"new {connections}"].append(rig.load(proxy, SECONDS, connections))
+            with rig.proxy(folder, legacy, f"lookup-{round_}.db", lookup=True) as proxy:
+                loads["lookup"].append(rig.load(proxy, SECONDS))
             syncs = rig.Syncs(folder)
-            with rig.proxy(folder, legacy, f"round-{round_}.db", env=syncs.env) as proxy:
-                new.append(rig.load(proxy, SECONDS).rate)
-                rig.load(proxy, 4, cycle=10_000)
-                time.sleep(1)
+            with rig.proxy(folder, legacy, "replays.db", env=syncs.env) as proxy:
+                while round_ == 0 and rig.load(proxy, 3, cycle=REPLAYED).orders < 2 * REPLAYED:
+                    pass
                 syncs.since_last()
-                replays.append(rig.load(proxy, SECONDS, cycle=10_000).rate)
+                loads["replays"].append(rig.load(proxy, SECONDS, cycle=REPLAYED))
                 syncs_of_replays += syncs.since_last()[0]
-    yield Row("nginx", f"{median(ceiling):,.0f}/s", rate=median(ceiling))
-    yield rate_row("new orders", median(new), median(ceiling), "nginx", (1, 6))
-    yield rate_row("replays", median(replays), median(ceiling), "nginx", (1, 3))
+    rate = {name: median(load.rate for load in rounds) for name, rounds in loads.items()}
+    cpu = {name: median(load.cpu_us for load in rounds) for name, rounds in loads.items()}
+    yield Row("nginx", f"{rate['nginx 256']:,.0f}/s", rate=rate["nginx 256"])
+    yield rate_row("new orders", rate["new 256"], rate["nginx 256"], "nginx", (1, 4))
+    yield rate_row("new orders, with a lookup", rate["lookup"], rate["nginx 256"], "nginx", (1, 8))
+    yield Row("nginx, 64 connections", f"{rate['nginx 64']:,.0f}/s")
+    yield replace(rate_row("new orders, 64 connections", rate["new 64"], rate["nginx 64"], "nginx", (1, 5)), rate=None)
+    yield rate_row("replays", rate["replays"], rate["nginx 256"], "nginx", (1, 3))
     yield Row("syncs during replays", str(syncs_of_replays), "the heartbeat's, 1 in 10 s",
               syncs_of_replays <= ROUNDS)
+    yield Row("processor time of a new order", f"{cpu['new 256']:.0f} µs; {cpu['lookup']:.0f} with a lookup")
+    yield Row("  of a replay, and of nginx's request", f"{cpu['replays']:.0f} µs, and {cpu['nginx 256']:.0f}")
 
 
 def syncs(folder: Path) -> Iterator[Row]:
@@ -93,10 +107,9 @@ def large_ledger(folder: Path, millions: int, least: tuple[int, int]) -> Iterato
         for round_ in range(ROUNDS):
             with rig.proxy(folder, legacy, f"round-{round_}.db") as proxy:
                 empty.append(rig.load(proxy, SECONDS).rate)
-            began = time.monotonic()
             with rig.proxy(folder, legacy, "large.db") as proxy:
                 place_one(proxy)
-                starts.append(time.monotonic() - began)
+                starts.append(time.monotonic() - proxy.started_at)
                 large.append(rig.load(proxy, SECONDS).rate)
     yield rate_row(f"new orders, {millions} million in the ledger", median(large), median(empty), "empty", least)
     yield Row(f"start to first order, {millions} million", f"{max(starts):.2f} s", "under 1 s", max(starts) < 1)

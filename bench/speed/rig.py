@@ -8,11 +8,13 @@ import subprocess
 import time
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import Protocol
 
 HERE = Path(__file__).resolve().parent
-BUILD = HERE.parent.parent / "build"
+ROOT = HERE.parent.parent
+BUILD = ROOT / "build"
 ORDER_PATH = "/v1/service/order"
 
 
@@ -21,15 +23,24 @@ def free_port() -> int:
         return int(probe.getsockname()[1])
 
 
+class Listener(Protocol):
+    port: int
+
+
 @dataclass
 class Server:
     process: subprocess.Popen[bytes]
     port: int
+    started_at: float = 0
 
     def figure(self, name: str) -> int:
         """From /proc/PID/status. Sizes are in KiB."""
         lines = Path(f"/proc/{self.process.pid}/status").read_text().splitlines()
         return next(int(line.split()[1]) for line in lines if line.startswith(f"{name}:"))
+
+    def cpu_seconds(self) -> float:
+        fields = Path(f"/proc/{self.process.pid}/stat").read_text().rpartition(")")[2].split()
+        return (int(fields[11]) + int(fields[12])) / os.sysconf("SC_CLK_TCK")
 
     def descriptors(self) -> int:
         return len(os.listdir(f"/proc/{self.process.pid}/fd"))
@@ -37,6 +48,7 @@ class Server:
 
 @contextmanager
 def serving(command: Sequence[object], port: int, log: Path, env: Mapping[str, str] = {}) -> Iterator[Server]:
+    started_at = time.monotonic()
     with log.open("wb") as output:
         process = subprocess.Popen([str(word) for word in command], stdout=output, stderr=output,
                                    env={**os.environ, **env}, cwd=log.parent)
@@ -46,7 +58,7 @@ def serving(command: Sequence[object], port: int, log: Path, env: Mapping[str, s
             if process.poll() is not None or time.monotonic() > give_up:
                 raise RuntimeError(f"{command[0]} did not start: {log.read_text()[-500:]}")
             time.sleep(0.002)
-        yield Server(process, port)
+        yield Server(process, port, started_at)
     finally:
         process.terminate()
         process.wait()
@@ -59,9 +71,10 @@ def accepts(port: int) -> bool:
 
 @contextmanager
 def nginx(folder: Path, upstream: int | None = None) -> Iterator[Server]:
-    """One worker. It passes requests to `upstream`, or else answers 201 at once."""
+    """One worker. It passes requests to `upstream`, or else answers at once: 404 to a GET, and else 201."""
     port = free_port()
-    answer = """default_type application/json; return 201 '{"id":$connection$connection_requests,"status":"new"}';"""
+    answer = """default_type application/json; if ($request_method = GET) { return 404 '{}'; }
+                return 201 '{"id":$connection$connection_requests,"status":"new"}';"""
     forward = 'proxy_pass http://legacy; proxy_http_version 1.1; proxy_set_header Connection "";'
     temporary = "".join(f"{kind}_temp_path {folder};" for kind in ("client_body", "proxy", "fastcgi", "uwsgi", "scgi"))
     config = folder / f"nginx-{port}.conf"
@@ -84,11 +97,13 @@ def practice_legacy(folder: Path, *flags: str) -> Iterator[Server]:
 
 
 @contextmanager
-def proxy(folder: Path, legacy: Server, ledger: object, *flags: str, env: Mapping[str, str] = {}) -> Iterator[Server]:
+def proxy(folder: Path, legacy: Listener, ledger: object, *flags: str, lookup: bool = False,
+          env: Mapping[str, str] = {}) -> Iterator[Server]:
     """With the default settings, but for `flags`. Its log goes to a file."""
-    port = free_port()
-    command = [BUILD / "order-proxy", "serve", "--legacy-url", f"http://127.0.0.1:{legacy.port}{ORDER_PATH}",
-               "--reference", "/orderRef", "--no-lookup", "--ledger", ledger, "--listen", f"127.0.0.1:{port}",
+    port, url = free_port(), f"http://127.0.0.1:{legacy.port}{ORDER_PATH}"
+    command = [BUILD / "order-proxy", "serve", "--legacy-url", url, "--reference", "/orderRef",
+               *(["--lookup-url", url + "/{reference}"] if lookup else ["--no-lookup"]),
+               "--ledger", ledger, "--listen", f"127.0.0.1:{port}",
                "--admin-listen", f"127.0.0.1:{free_port()}", "--drain", "2s", *flags]
     subprocess.run([BUILD / "order-proxy", "ledger", "import", "-", "--ledger", str(ledger)], input=b"reference\n",
                    cwd=folder, env={**os.environ, **env}, capture_output=True, check=True)
@@ -138,6 +153,7 @@ class Load:
     orders: int
     rate: float
     median_ms: float
+    cpu_us: float = 0  # Of the server, for each order.
 
 
 def start_load(server: Server, seconds: int, connections: int = 256, cycle: int = 0,
@@ -157,4 +173,6 @@ def finish_load(wrk: subprocess.Popen[str], errors_are_expected: bool = False) -
 
 
 def load(server: Server, seconds: int, connections: int = 256, cycle: int = 0) -> Load:
-    return finish_load(start_load(server, seconds, connections, cycle))
+    before = server.cpu_seconds()
+    result = finish_load(start_load(server, seconds, connections, cycle))
+    return replace(result, cpu_us=(server.cpu_seconds() - before) * 1e6 / result.orders)
