@@ -33,7 +33,7 @@ class Gateway(web.Server):
             if self.taken % 2 == 0:
                 await web.call(self.back_end, call)
             self.held += 1
-            await asyncio.Future()
+            await asyncio.sleep(3600)
         return await web.call(self.back_end, call)
 
 
