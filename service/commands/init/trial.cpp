@@ -182,19 +182,17 @@ std::optional<Scope> measure_scope(const Bench& bench) {
   second.envelope = bench.second_consumer;
   if (!place(bench, "scope", first)) return std::nullopt;
   const bool is_in_sight = prober.policy().has_lookup && prober.look_up(second).meaning == Meaning::found;
-  std::optional<Scope> scope = Scope::global;
-  if (const CallResult result = is_in_sight ? CallResult{} : prober.create(second); is_placed(result)) {
+  const CallResult result = is_in_sight ? CallResult{} : prober.create(second);
+  if (is_placed(result)) {
     // If the second consumer's DELETE has hit the first one's order too, that is no longer there to delete.
-    if (prober.remove(second).is_done() && prober.remove(first).result.meaning == Meaning::deleted)
-      return Scope::consumer;
-    return scope;
-  } else if (!is_in_sight && !is_refusal(result) && result.meaning != Meaning::failed) {
-    bench.report.wrong("scope", result,
-                       "The second credential cannot place an order. Check --second-header.");
-    scope.reset();
+    const bool are_apart =
+        prober.remove(second).is_done() && prober.remove(first).result.meaning == Meaning::deleted;
+    return are_apart ? Scope::consumer : Scope::global;
   }
   prober.remove(first);
-  return scope;
+  if (is_in_sight || is_refusal(result) || result.meaning == Meaning::failed) return Scope::global;
+  bench.report.wrong("scope", result, "The second credential cannot place an order. Check --second-header.");
+  return std::nullopt;
 }
 
 }  // namespace

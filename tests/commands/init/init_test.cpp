@@ -138,7 +138,8 @@ TEST_F(Init, FindsReferencesThatConsumersShare) {
   const Words second{"--second-header", "X-Api-Key: b"};
   const std::string toml = expect_settings({}, second);
   EXPECT_EQ(toml.find("reference-scope"), std::string::npos);
-  EXPECT_TRUE(ends(check("reference-scope = 'consumer'\n" + toml, second), 1, "share their references"));
+  EXPECT_TRUE(ends(check("reference-scope = 'consumer'\nclient-key-header = 'X-Api-Key'\n" + toml, second), 1,
+                   "share their references"));
 }
 
 TEST_F(Init, WarnsOfIdsThatAreGivenOutAgain) {
