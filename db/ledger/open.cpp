@@ -190,7 +190,7 @@ void upgrade(const Location& location, const ServiceLock& /*held*/,
     // SQLite keeps what it needs to undo a statement, which here grows with the ledger.
     if (!location.is_postgresql()) patient->run_script("PRAGMA temp_store = FILE");
     sql::Transaction transaction(*patient, sql::Access::write);
-    migrate(*patient, [&] { return keys; });
+    migrate(*patient, [&] { return std::optional(keys); });
     transaction.commit();
   });
 }
