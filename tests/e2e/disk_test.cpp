@@ -8,9 +8,9 @@
 namespace order_proxy::test {
 namespace {
 
-enum class StuckReason { full, failing, hanging };
+enum class DiskFault { full, failing, hanging };
 
-class Disk : public Rig, public testing::WithParamInterface<StuckReason> {
+class Disk : public Rig, public testing::WithParamInterface<DiskFault> {
  protected:
   Disk() {
     proxy.set({{"deadline", "2s"}, {"claim-window", "1m"}});
@@ -18,16 +18,16 @@ class Disk : public Rig, public testing::WithParamInterface<StuckReason> {
                          {"ASAN_OPTIONS", "verify_asan_link_order=0"}};
   }
 
-  static const char* marker() { return GetParam() == StuckReason::failing ? "disk-fails" : "disk-hangs"; }
+  static const char* marker() { return GetParam() == DiskFault::failing ? "disk-fails" : "disk-hangs"; }
 
   // The size limit stops the log as well, as a full disk would.
   void break_disk() {
-    if (GetParam() == StuckReason::full) return proxy.process().limit(RLIMIT_FSIZE, 0);
+    if (GetParam() == DiskFault::full) return proxy.process().limit(RLIMIT_FSIZE, 0);
     proxy.folder().write(marker(), "");
   }
 
   void mend_disk() {
-    if (GetParam() == StuckReason::full) return proxy.process().limit(RLIMIT_FSIZE, std::nullopt);
+    if (GetParam() == DiskFault::full) return proxy.process().limit(RLIMIT_FSIZE, std::nullopt);
     std::filesystem::remove(proxy.folder() / marker());
   }
 
@@ -42,8 +42,9 @@ TEST_P(Disk, LetsNothingBeSentAndServiceResumesByItself) {
   const Reply refused = proxy.post({"PO-1"});
   EXPECT_EQ(refused.outcome(), "503 not-sent");
   EXPECT_TRUE(refused.header("Retry-After"));
+  // Behind a disk that hangs, its fence is never even read, so nothing can have been written for it.
   EXPECT_EQ(proxy.post({.reference = "PO-2", .headers = {{"Prefer", "respond-async"}}}).outcome(),
-            "503 outcome-unknown");
+            GetParam() == DiskFault::hanging ? "503 not-sent" : "503 outcome-unknown");
   EXPECT_TRUE(readiness_becomes(503));
   EXPECT_EQ(proxy.get("/healthz").status, 200);
   EXPECT_EQ(legacy.count(), 0);
@@ -81,12 +82,11 @@ TEST_P(Disk, HoldsBackADeleteUntilItsIntentIsDurable) {
   EXPECT_TRUE(legacy.orders().empty());
 }
 
-std::string name_of(const testing::TestParamInfo<StuckReason>& test) {
+std::string name_of(const testing::TestParamInfo<DiskFault>& test) {
   return Words{"IsFull", "Fails", "Hangs"}.at(test.index);
 }
 
-INSTANTIATE_TEST_SUITE_P(That, Disk,
-                         testing::Values(StuckReason::full, StuckReason::failing, StuckReason::hanging),
+INSTANTIATE_TEST_SUITE_P(That, Disk, testing::Values(DiskFault::full, DiskFault::failing, DiskFault::hanging),
                          name_of);
 
 class LedgerFile : public Rig {

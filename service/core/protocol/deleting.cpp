@@ -42,6 +42,11 @@ std::optional<StuckReason> reason_to_look(const StepBuilder& step, const Order& 
   const bool may_hit_another = is_blind(order) || order.progress.compensation.approved;
   if (may_hit_another && another_order_exists(step.fence, order)) return StuckReason::other_order;
   if (lacks_id(step, order)) return StuckReason::no_id;
+  // If an earlier DELETE has worked, the legacy may have given the id to a new order since.
+  const bool may_be_reused =
+      step.policy.deletes_by_id && order.progress.compensation.deletion != Compensation::Deletion::none;
+  if (may_be_reused && step.policy.has_lookup && lookup_addresses(step, order))
+    return StuckReason::not_identified;
   // A lookup that went astray has not shown that the reference was free before our POST.
   const bool may_be_older = is_blind(order) && !lookup_addresses(step, order);
   if (may_be_older || delete_may_go_astray(step, order)) return StuckReason::not_addressable;

@@ -151,6 +151,17 @@ TEST(Sighting, IsNeededForAnIdThatIsTheReference) {
   EXPECT_EQ(stage.cancel(kDotted), "compensating, stuck, #2 gets needs-attention");
 }
 
+TEST(Sighting, IsNeededBeforeADeleteByIdIsRepeatedSinceTheIdMayHaveBeenReused) {
+  Stage stage({.has_lookup = true, .deletes_by_id = true});
+  make_pending_after_lookup(stage);
+  stage.answer("POST", 201);
+  EXPECT_EQ(stage.cancel(), "compensating, DELETE");
+  stage.lose("DELETE");
+  EXPECT_EQ(stage.pass(1s), "GET");
+  stage.answer("GET", 404);
+  EXPECT_EQ(stage.pass(kSettle), "compensated");
+}
+
 TEST(Sighting, IsOneRecordThatShowsOurReference) {
   for (const char* body : {R"({"id":7})", R"([{"id":7,"orderRef":"PO-1"},{"id":8,"orderRef":"PO-1"}])"}) {
     Stage stage({.has_lookup = true, .deletes_by_id = true});
