@@ -10,6 +10,7 @@ servers:
   - url: http://127.0.0.1:9090
 security:
   - token: []
+  - tokenHeader: []
   - {}
 
 paths:
@@ -24,7 +25,7 @@ paths:
             application/json:
               schema: {$ref: "#/components/schemas/Status"}
         "401": {$ref: "#/components/responses/NoToken"}
-        "403": {$ref: "#/components/responses/ForeignOrigin"}
+        "403": {$ref: "#/components/responses/Forbidden"}
         "503": {$ref: "#/components/responses/Unavailable"}
 
   /api/orders:
@@ -39,6 +40,8 @@ paths:
         - $ref: "#/components/parameters/since"
         - $ref: "#/components/parameters/until"
         - $ref: "#/components/parameters/reference"
+        - $ref: "#/components/parameters/prefix"
+        - $ref: "#/components/parameters/part"
         - $ref: "#/components/parameters/key"
         - $ref: "#/components/parameters/legacy-id"
         - $ref: "#/components/parameters/limit"
@@ -51,7 +54,108 @@ paths:
               schema: {$ref: "#/components/schemas/Page"}
         "400": {$ref: "#/components/responses/InvalidRequest"}
         "401": {$ref: "#/components/responses/NoToken"}
-        "403": {$ref: "#/components/responses/ForeignOrigin"}
+        "403": {$ref: "#/components/responses/Forbidden"}
+        "503": {$ref: "#/components/responses/Unavailable"}
+
+  /api/orders.csv:
+    get:
+      operationId: exportOrders
+      summary: The same as CSV, as `ledger list --format csv` prints it
+      parameters:
+        - $ref: "#/components/parameters/state"
+        - $ref: "#/components/parameters/trouble"
+        - $ref: "#/components/parameters/consumer"
+        - $ref: "#/components/parameters/batch"
+        - $ref: "#/components/parameters/since"
+        - $ref: "#/components/parameters/until"
+        - $ref: "#/components/parameters/reference"
+        - $ref: "#/components/parameters/prefix"
+        - $ref: "#/components/parameters/part"
+        - $ref: "#/components/parameters/key"
+        - $ref: "#/components/parameters/legacy-id"
+        - {name: limit, in: query, schema: {type: integer, minimum: 1, maximum: 5000, default: 50}}
+        - $ref: "#/components/parameters/before"
+      responses:
+        "200":
+          description: One page. Only the first has the header row.
+          headers:
+            Next: {description: "The `before` of the next page, if there is one.", schema: {type: string}}
+          content:
+            text/csv:
+              schema: {type: string}
+        "400": {$ref: "#/components/responses/InvalidRequest"}
+        "401": {$ref: "#/components/responses/NoToken"}
+        "403": {$ref: "#/components/responses/Forbidden"}
+        "503": {$ref: "#/components/responses/Unavailable"}
+
+  /api/counts:
+    get:
+      operationId: countOrders
+      summary: How many orders meet a filter
+      parameters:
+        - $ref: "#/components/parameters/state"
+        - $ref: "#/components/parameters/trouble"
+        - $ref: "#/components/parameters/consumer"
+        - $ref: "#/components/parameters/batch"
+        - $ref: "#/components/parameters/since"
+        - $ref: "#/components/parameters/until"
+        - $ref: "#/components/parameters/reference"
+        - $ref: "#/components/parameters/prefix"
+        - $ref: "#/components/parameters/part"
+        - $ref: "#/components/parameters/key"
+        - $ref: "#/components/parameters/legacy-id"
+      responses:
+        "200":
+          description: Imports and tombstones count too, as in a list.
+          content:
+            application/json:
+              schema: {$ref: "#/components/schemas/Counts"}
+        "400": {$ref: "#/components/responses/InvalidRequest"}
+        "401": {$ref: "#/components/responses/NoToken"}
+        "403": {$ref: "#/components/responses/Forbidden"}
+        "503": {$ref: "#/components/responses/Unavailable"}
+
+  /api/batches:
+    get:
+      operationId: listBatches
+      summary: Batches with their counts, the latest first
+      description: The times are those at which a batch started.
+      parameters:
+        - $ref: "#/components/parameters/batch"
+        - $ref: "#/components/parameters/consumer"
+        - $ref: "#/components/parameters/since"
+        - $ref: "#/components/parameters/until"
+        - $ref: "#/components/parameters/limit"
+        - $ref: "#/components/parameters/skip"
+      responses:
+        "200":
+          description: One page.
+          content:
+            application/json:
+              schema: {$ref: "#/components/schemas/Batches"}
+        "400": {$ref: "#/components/responses/InvalidRequest"}
+        "401": {$ref: "#/components/responses/NoToken"}
+        "403": {$ref: "#/components/responses/Forbidden"}
+        "503": {$ref: "#/components/responses/Unavailable"}
+
+  /api/batches/failures:
+    get:
+      operationId: listFailures
+      summary: The orders of a batch that failed or are stuck, by reference
+      parameters:
+        - {name: batch, in: query, required: true, schema: {type: string}}
+        - {name: consumer, in: query, required: true, schema: {type: string}}
+        - $ref: "#/components/parameters/limit"
+        - $ref: "#/components/parameters/skip"
+      responses:
+        "200":
+          description: One page.
+          content:
+            application/json:
+              schema: {$ref: "#/components/schemas/Failures"}
+        "400": {$ref: "#/components/responses/InvalidRequest"}
+        "401": {$ref: "#/components/responses/NoToken"}
+        "403": {$ref: "#/components/responses/Forbidden"}
         "503": {$ref: "#/components/responses/Unavailable"}
 
   /api/timelines:
@@ -72,7 +176,7 @@ paths:
               schema: {$ref: "#/components/schemas/Timelines"}
         "400": {$ref: "#/components/responses/InvalidRequest"}
         "401": {$ref: "#/components/responses/NoToken"}
-        "403": {$ref: "#/components/responses/ForeignOrigin"}
+        "403": {$ref: "#/components/responses/Forbidden"}
         "503": {$ref: "#/components/responses/Unavailable"}
 
   /api/stats:
@@ -88,6 +192,8 @@ paths:
         - $ref: "#/components/parameters/since"
         - $ref: "#/components/parameters/until"
         - $ref: "#/components/parameters/reference"
+        - $ref: "#/components/parameters/prefix"
+        - $ref: "#/components/parameters/part"
         - $ref: "#/components/parameters/key"
         - $ref: "#/components/parameters/legacy-id"
       responses:
@@ -98,13 +204,13 @@ paths:
               schema: {$ref: "#/components/schemas/Stats"}
         "400": {$ref: "#/components/responses/InvalidRequest"}
         "401": {$ref: "#/components/responses/NoToken"}
-        "403": {$ref: "#/components/responses/ForeignOrigin"}
+        "403": {$ref: "#/components/responses/Forbidden"}
         "503": {$ref: "#/components/responses/Unavailable"}
 
   /api/orders/{id}/resolve:
     post:
       operationId: resolveOrder
-      summary: Give a verdict on a stuck order
+      summary: Give a verdict on a stuck order, or say that a confirmed one is gone
       parameters:
         - {name: id, in: path, required: true, description: The order's `id`., schema: {type: string}}
       requestBody: {$ref: "#/components/requestBodies/Resolution"}
@@ -116,7 +222,7 @@ paths:
               schema: {$ref: "#/components/schemas/Order"}
         "400": {$ref: "#/components/responses/InvalidRequest"}
         "401": {$ref: "#/components/responses/NoToken"}
-        "403": {$ref: "#/components/responses/ForeignOrigin"}
+        "403": {$ref: "#/components/responses/Forbidden"}
         "404": {$ref: "#/components/responses/NotFound"}
         "409": {$ref: "#/components/responses/Refused"}
         "413": {$ref: "#/components/responses/TooLarge"}
@@ -135,6 +241,8 @@ paths:
         - $ref: "#/components/parameters/since"
         - $ref: "#/components/parameters/until"
         - $ref: "#/components/parameters/reference"
+        - $ref: "#/components/parameters/prefix"
+        - $ref: "#/components/parameters/part"
         - $ref: "#/components/parameters/key"
         - $ref: "#/components/parameters/legacy-id"
         - $ref: "#/components/parameters/limit"
@@ -148,7 +256,7 @@ paths:
               schema: {$ref: "#/components/schemas/ResolvedPage"}
         "400": {$ref: "#/components/responses/InvalidRequest"}
         "401": {$ref: "#/components/responses/NoToken"}
-        "403": {$ref: "#/components/responses/ForeignOrigin"}
+        "403": {$ref: "#/components/responses/Forbidden"}
         "413": {$ref: "#/components/responses/TooLarge"}
         "503": {$ref: "#/components/responses/Unavailable"}
 
@@ -158,6 +266,7 @@ paths:
       summary: Webhooks, the oldest order's first
       parameters:
         - {name: delivery, in: query, schema: {$ref: "#/components/schemas/Delivery"}}
+        - $ref: "#/components/parameters/consumer"
         - $ref: "#/components/parameters/limit"
         - {name: after, in: query, description: The `next` of the page before., schema: {type: string}}
       responses:
@@ -173,7 +282,7 @@ paths:
                   next: {type: string, nullable: true}
         "400": {$ref: "#/components/responses/InvalidRequest"}
         "401": {$ref: "#/components/responses/NoToken"}
-        "403": {$ref: "#/components/responses/ForeignOrigin"}
+        "403": {$ref: "#/components/responses/Forbidden"}
         "503": {$ref: "#/components/responses/Unavailable"}
 
   /api/orders/{id}/webhooks/{webhook}/resend:
@@ -191,8 +300,66 @@ paths:
               schema: {$ref: "#/components/schemas/Webhook"}
         "400": {$ref: "#/components/responses/InvalidRequest"}
         "401": {$ref: "#/components/responses/NoToken"}
-        "403": {$ref: "#/components/responses/ForeignOrigin"}
+        "403": {$ref: "#/components/responses/Forbidden"}
         "404": {$ref: "#/components/responses/NotFound"}
+        "503": {$ref: "#/components/responses/Unavailable"}
+
+  /api/webhooks/resend:
+    post:
+      operationId: resendWebhooks
+      summary: Send every matching webhook again
+      parameters:
+        - {name: delivery, in: query, required: true, schema: {$ref: "#/components/schemas/Delivery"}}
+        - $ref: "#/components/parameters/consumer"
+      requestBody: {$ref: "#/components/requestBodies/Nothing"}
+      responses:
+        "200":
+          description: How many are due now.
+          content:
+            application/json:
+              schema: {type: object, required: [webhooks], properties: {webhooks: {type: integer}}}
+        "400": {$ref: "#/components/responses/InvalidRequest"}
+        "401": {$ref: "#/components/responses/NoToken"}
+        "403": {$ref: "#/components/responses/Forbidden"}
+        "413": {$ref: "#/components/responses/TooLarge"}
+        "503": {$ref: "#/components/responses/Unavailable"}
+
+  /api/pause:
+    post:
+      operationId: pause
+      summary: Stop new calls to the legacy, on every replica
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema: {type: object, required: [reason], properties: {reason: {$ref: "#/components/schemas/Reason"}}}
+      responses:
+        "200":
+          description: It is paused.
+          content:
+            application/json:
+              schema: {$ref: "#/components/schemas/Changed"}
+        "400": {$ref: "#/components/responses/InvalidRequest"}
+        "401": {$ref: "#/components/responses/NoToken"}
+        "403": {$ref: "#/components/responses/Forbidden"}
+        "413": {$ref: "#/components/responses/TooLarge"}
+        "503": {$ref: "#/components/responses/Unavailable"}
+
+  /api/resume:
+    post:
+      operationId: resume
+      summary: End a pause
+      requestBody: {$ref: "#/components/requestBodies/Nothing"}
+      responses:
+        "200":
+          description: It is not paused.
+          content:
+            application/json:
+              schema: {$ref: "#/components/schemas/Changed"}
+        "400": {$ref: "#/components/responses/InvalidRequest"}
+        "401": {$ref: "#/components/responses/NoToken"}
+        "403": {$ref: "#/components/responses/Forbidden"}
+        "413": {$ref: "#/components/responses/TooLarge"}
         "503": {$ref: "#/components/responses/Unavailable"}
 
   /metrics:
@@ -206,7 +373,7 @@ paths:
           content:
             text/plain:
               schema: {type: string}
-        "403": {$ref: "#/components/responses/ForeignOrigin"}
+        "403": {$ref: "#/components/responses/Forbidden"}
 
 components:
   securitySchemes:
@@ -214,6 +381,11 @@ components:
       type: http
       scheme: bearer
       description: Required if `ORDER_PROXY_ADMIN_TOKEN` is set, which off loopback it must be.
+    tokenHeader:
+      type: apiKey
+      in: header
+      name: X-Admin-Token
+      description: The same token, where a proxy in front needs `Authorization` for itself.
 
   parameters:
     state:
@@ -234,7 +406,7 @@ components:
     batch:
       name: batch
       in: query
-      description: "Sent with this `Batch-Id`."
+      description: "Sent with this `Batch-Id`, in its latest attempt or any other request."
       schema: {type: string}
     since:
       name: since
@@ -251,6 +423,16 @@ components:
       in: query
       description: "With this reference, in any letter case."
       schema: {type: string}
+    prefix:
+      name: prefix
+      in: query
+      description: "Whose reference starts with this, in any letter case."
+      schema: {type: string}
+    part:
+      name: part
+      in: query
+      description: "Whose reference holds this anywhere, in any letter case."
+      schema: {type: string}
     key:
       name: key
       in: query
@@ -264,7 +446,12 @@ components:
     before:
       name: before
       in: query
-      description: "The `next` of the page before."
+      description: "The `next` or `previous` of another page."
+      schema: {type: string}
+    skip:
+      name: skip
+      in: query
+      description: "How many to leave out: the `next` of the page before."
       schema: {type: string}
     limit:
       name: limit
@@ -272,6 +459,11 @@ components:
       schema: {type: integer, minimum: 1, maximum: 200, default: 50}
 
   requestBodies:
+    Nothing:
+      required: true
+      content:
+        application/json:
+          schema: {type: object, additionalProperties: false}
     Resolution:
       required: true
       content:
@@ -284,8 +476,13 @@ components:
                 type: string
                 enum: [retry, gone, exists]
                 description: Send the DELETE; the attempt left no order at the legacy; or it is there and stays.
-              reason: {type: string, minLength: 1, maxLength: 1000, description: Goes into the audit trail.}
+              reason: {$ref: "#/components/schemas/Reason"}
               legacy_id: {type: string, description: "With `exists`, and with no other verdict."}
+              version:
+                type: string
+                description: The order's, as you saw it. If it has another, the verdict is refused. A confirmed order needs it.
+              seen_at: {type: string, description: "The `at` of a count. An order that has changed since is refused."}
+              unchecked: {type: boolean, description: Do not check the verdict against the legacy's lookup.}
           example: {verdict: gone, reason: Not in the legacy's order list}
 
   responses:
@@ -301,8 +498,10 @@ components:
       content:
         application/problem+json:
           schema: {$ref: "#/components/schemas/Problem"}
-    ForeignOrigin:
-      description: "`foreign-origin`: no token is set, and `Host` is not loopback or `Origin` is another."
+    Forbidden:
+      description: |
+        `foreign-origin`: no token is set, and `Host` is not loopback or `Origin` is another.
+        `read-only`: the token may not POST.
       content:
         application/problem+json:
           schema: {$ref: "#/components/schemas/Problem"}
@@ -336,6 +535,12 @@ components:
       enum: [other_order, held, not_imported, restored, route_changed, unauthorized, refused, not_found,
         hidden_from_service, no_id, straggler, not_addressable, not_identified, not_deleted, replayed, missing,
         cannot_delete]
+    Reason: {type: string, minLength: 1, maxLength: 1000, description: Goes into the audit trail.}
+    Changed:
+      type: object
+      required: [changed]
+      properties:
+        changed: {type: boolean, description: False if it was so already.}
     Time: {type: string, format: date-time}
     Next: {type: string, nullable: true, description: "The `before` of the next page, if there is one."}
     ByState:
@@ -346,15 +551,16 @@ components:
     Order:
       type: object
       required: [id, reference, consumer, state, attempts, legacy_id, batch, created_at, updated_at, tombstone,
-        trouble, why, what_to_do, phase]
+        trouble, why, what_to_do, phase, version]
       properties:
         id: {type: string, pattern: "^[0-9]+$"}
         reference: {type: string}
         consumer: {type: string, nullable: true, description: Null for an imported reference.}
         state: {$ref: "#/components/schemas/State"}
         phase: {type: string, enum: [waiting, active, settled], description: The group that its state is in.}
+        version: {type: string, description: Differs whenever anything has happened to the order.}
         attempts: {type: integer}
-        legacy_id: {type: string, nullable: true}
+        legacy_id: {type: string, nullable: true, description: Null once the order is purged.}
         batch: {type: string, nullable: true}
         created_at: {$ref: "#/components/schemas/Time"}
         updated_at: {$ref: "#/components/schemas/Time"}
@@ -365,10 +571,58 @@ components:
 
     Page:
       type: object
-      required: [orders, next]
+      required: [orders, next, previous]
       properties:
         orders: {type: array, items: {$ref: "#/components/schemas/Order"}}
         next: {$ref: "#/components/schemas/Next"}
+        previous: {type: string, nullable: true, description: "The `before` of the page of newer orders, if any."}
+
+    Counts:
+      type: object
+      required: [at, orders, states]
+      properties:
+        at: {$ref: "#/components/schemas/Time"}
+        orders: {type: integer}
+        states: {$ref: "#/components/schemas/ByState"}
+
+    Batches:
+      type: object
+      required: [batches, next]
+      properties:
+        next: {type: string, nullable: true, description: "The `skip` of the next page, if there is one."}
+        batches:
+          type: array
+          items:
+            type: object
+            description: Its orders count as they ended for this batch, whatever a later one made of them.
+            required: [batch, consumer, started_at, duration_ms, orders, confirmed, failed, under_way, replayed, states]
+            properties:
+              batch: {type: string}
+              consumer: {type: string}
+              started_at: {$ref: "#/components/schemas/Time"}
+              duration_ms: {type: integer, description: From its first request to its last outcome so far.}
+              orders: {type: integer}
+              confirmed: {type: integer}
+              failed: {type: integer, description: "Rejected, purged, not sent or stuck."}
+              under_way: {type: integer}
+              replayed: {type: integer, description: Orders that another batch had sent before.}
+              states: {$ref: "#/components/schemas/ByState"}
+
+    Failures:
+      type: object
+      required: [failures, next]
+      properties:
+        next: {type: string, nullable: true, description: "The `skip` of the next page, if there is one."}
+        failures:
+          type: array
+          items:
+            type: object
+            required: [reference, consumer, state, state_now]
+            properties:
+              reference: {type: string}
+              consumer: {type: string}
+              state: {$ref: "#/components/schemas/State"}
+              state_now: {type: string, nullable: true, description: "A `State`, or null if the batch met no order."}
 
     ResolvedPage:
       type: object
@@ -395,8 +649,12 @@ components:
             allOf:
               - $ref: "#/components/schemas/Order"
               - type: object
-                required: [open_calls, purged_ids, events, webhooks]
+                required: [objections, open_calls, purged_ids, events, webhooks]
                 properties:
+                  objections:
+                    type: object
+                    description: For each verdict, why it would be refused now, or null.
+                    additionalProperties: {type: string, nullable: true}
                   open_calls:
                     type: array
                     description: The calls that may still take effect.
@@ -427,7 +685,7 @@ components:
     Event:
       type: object
       required: [number, at, attempt, what, call, status, took_ms, state, legacy_id, request_id, detail,
-        meaning, leaves_open]
+        meaning, leaves_open, operator]
       properties:
         number: {type: integer, minimum: 1}
         at: {$ref: "#/components/schemas/Time"}
@@ -435,7 +693,7 @@ components:
         what:
           type: string
           enum: [accepted, sent, answered, unanswered, unsent, overdue, closed, claimed, lapsed, cancelled, purged,
-            gave_up, withdrawn, stuck, borrowed, resolved, imported, restored, recovered]
+            gave_up, withdrawn, stuck, borrowed, resolved, imported, restored, recovered, erased]
         call: {type: string, nullable: true, enum: [POST, GET, DELETE, null]}
         status: {type: integer, nullable: true, description: The legacy's.}
         took_ms: {type: integer, nullable: true}
@@ -449,15 +707,20 @@ components:
           description: What the result of the call said about the order.
           enum: [created, accepted, rejected, duplicate, no_route, found, other, forbidden, deleted, refused, absent,
             unauthorized, later, failed, unknown, unsent, null]
+        operator: {type: string, nullable: true, description: "Who gave the verdict, or imported or erased."}
         leaves_open: {type: boolean, description: "After this result, the POST or DELETE could still take effect."}
 
     Stats:
       type: object
       required: [orders, states, posts, overdue, timeout_rate, unanswered, recovered, purged, post_latency,
-        delete_latency, suggested_settle_ms, period_ms, over_time]
+        replayed, turned_away, delete_latency, suggested_settle_ms, period_ms, over_time]
       properties:
         orders: {type: integer}
         states: {$ref: "#/components/schemas/ByState"}
+        replayed: {type: integer, description: "Of a batch: the orders that another had sent before."}
+        turned_away:
+          type: integer
+          description: Requests that got `not-sent` or `queue-full`. Counted only for a filter of times alone.
         posts: {type: integer}
         overdue: {type: integer, description: POSTs that outlasted the deadline.}
         timeout_rate: {type: number, description: "`overdue` as a share of `posts`."}
@@ -493,19 +756,23 @@ components:
           description: The steps that have answers. An answer counts in one step only.
           items:
             type: object
-            required: [within_ms, answers]
+            required: [above_ms, within_ms, answers]
             properties:
+              above_ms: {type: integer}
               within_ms: {type: integer}
               answers: {type: integer}
 
     Status:
       type: object
-      required: [ledger, ledger_writable, open_breakers, deadline_ms, settle_ms]
+      required: [now, operator, read_only, ledger, ledger_writable, open_breakers, deadline_ms, settle_ms]
       properties:
+        now: {$ref: "#/components/schemas/Time"}
+        operator: {type: string, description: "The name of the request's token, or `local` without tokens."}
+        read_only: {type: boolean}
         ledger:
           type: object
           required: [stuck, active, backlog, webhooks_waiting, webhooks_failed, oldest_active, oldest_stuck,
-            oldest_queued, awaits_import]
+            oldest_queued, awaits_import, pause, holdups, failing_receivers]
           properties:
             stuck:
               type: object
@@ -519,8 +786,40 @@ components:
             oldest_stuck: {type: string, format: date-time, nullable: true}
             oldest_queued: {type: string, format: date-time, nullable: true}
             awaits_import: {type: boolean, description: From a restore until `ledger import`.}
+            pause:
+              type: object
+              nullable: true
+              required: [since, operator, reason]
+              properties:
+                since: {$ref: "#/components/schemas/Time"}
+                operator: {type: string}
+                reason: {type: string}
+            holdups:
+              type: array
+              description: The consumers whose orders have lately not reached the legacy, on any replica.
+              items:
+                type: object
+                required: [consumer, cause, requests, first_at, last_at]
+                properties:
+                  consumer: {type: string, nullable: true, description: Null for the breaker that all share.}
+                  cause: {type: string}
+                  requests: {type: integer, description: That were turned away.}
+                  first_at: {$ref: "#/components/schemas/Time"}
+                  last_at: {$ref: "#/components/schemas/Time"}
+            failing_receivers:
+              type: array
+              description: The consumers whose webhooks wait because the last try failed.
+              items:
+                type: object
+                required: [consumer, failure, gone, since, waiting]
+                properties:
+                  consumer: {type: string}
+                  failure: {type: string}
+                  gone: {type: boolean, description: "It answered 410, and gets no try until a resend or a reload."}
+                  since: {$ref: "#/components/schemas/Time"}
+                  waiting: {type: integer}
         ledger_writable: {type: boolean}
-        open_breakers: {type: integer}
+        open_breakers: {type: integer, description: Of the process that answered.}
         concurrency_limit: {type: integer, description: Orders that this process gives the legacy at once.}
         rate_limit: {type: number, description: "The lowest rate in force, in calls a second; 0 for none."}
         deadline_ms: {type: integer}
@@ -535,6 +834,6 @@ components:
         status: {type: integer}
         code:
           type: string
-          enum: [invalid-request, no-token, foreign-origin, not-found, method-not-allowed, refused, too-large,
-            unavailable]
+          enum: [invalid-request, no-token, foreign-origin, read-only, not-found, method-not-allowed, refused,
+            too-large, unavailable]
         detail: {type: string}

@@ -60,6 +60,11 @@ void Counters::write(sql::Connection& connection, std::int64_t writer) const {
   }
 }
 
+Duration step_before(Duration step) {
+  const auto* found = std::ranges::lower_bound(kLatencySteps, step);
+  return found == kLatencySteps.begin() ? 0ms : std::max<Duration>(*(found - 1), step - 1h);
+}
+
 std::int64_t draw_writer(const sql::Connection& connection) {
   return connection.dialect() == sql::Dialect::sqlite ? 0 : std::random_device()() % 1024;
 }

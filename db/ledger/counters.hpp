@@ -18,6 +18,8 @@ inline constexpr std::string_view kRecovered =
 inline constexpr std::string_view kPurged = "purged";  ///< Purges, whatever became of the order afterwards.
 inline constexpr std::string_view kPostAnswers = "post_answers";
 inline constexpr std::string_view kDeleteAnswers = "delete_answers";
+/// Requests that got `not-sent` or `queue-full`, by the minute of the answer. They need have no order.
+inline constexpr std::string_view kTurnedAway = "turned_away";
 }  // namespace measure
 
 /// Counts of the orders that have a history, and of their calls, by the minute in which the order was
@@ -34,6 +36,7 @@ class Counters {
 
   void count(const Order& order, std::int64_t sign = 1);
   void count(const Event& event, std::int64_t sign = 1);
+  void count(const Key& key) { ++counts_[key]; }
   /// Adds the counts to the table, within the caller's transaction. Each writer has rows of its own, so
   /// that replicas do not queue for one row.
   void write(sql::Connection& connection, std::int64_t writer) const;
@@ -43,6 +46,9 @@ class Counters {
  private:
   std::map<Key, std::int64_t> counts_;
 };
+
+/// The step of the latency histogram that comes before this one, or 0.
+Duration step_before(Duration step);
 
 /// The number under which a new connection writes its counters.
 std::int64_t draw_writer(const sql::Connection& connection);

@@ -82,7 +82,7 @@ void write_webhooks(sql::Connection& connection, const Commit& commit, const Sub
 void renew_subscriptions(sql::Connection& connection, const Subscribers& consumers, WallTime now) {
   for (const ConsumerId& consumer : consumers) {
     connection.send(
-        "INSERT INTO subscribers VALUES ($1, $2) "
+        "INSERT INTO subscribers (consumer, renewed_at) VALUES ($1, $2) "
         "ON CONFLICT (consumer) DO UPDATE SET renewed_at = excluded.renewed_at",
         {consumer.text, millis(now)});
   }
@@ -109,7 +109,8 @@ std::vector<Webhook> due_webhooks(sql::Connection& connection, const std::map<Co
   return due;
 }
 
-std::vector<bool> change_webhooks(sql::Connection& connection, std::span<const WebhookChange> changes) {
+std::vector<bool> change_webhooks(sql::Connection& connection, std::span<const WebhookChange> changes,
+                                  const std::map<ConsumerId, ReceiverHealth>& healths) {
   // Writers that lock rows in one order cannot deadlock.
   std::vector<std::size_t> in_order(changes.size());
   std::iota(in_order.begin(), in_order.end(), 0);
@@ -128,6 +129,19 @@ std::vector<bool> change_webhooks(sql::Connection& connection, std::span<const W
          webhook.delivery == Delivery::waiting ? sql::Value{millis(webhook.due_at)} : nullptr,
          millis(webhook.updated_at), sql::text_or_null(webhook.result)},
         [&made, n](const Row& /*row*/) { made[n] = true; });
+  }
+  for (const auto& [consumer, health] : healths) {
+    if (health.failure) {
+      connection.send(
+          "UPDATE subscribers SET failing_since = coalesce(failing_since, $2), failure = $3, is_gone = $4 "
+          "WHERE consumer = $1",
+          {consumer.text, millis(health.at), *health.failure, health.is_gone ? 1 : 0});
+    } else {
+      connection.send(
+          "UPDATE subscribers SET failing_since = NULL, failure = NULL, is_gone = NULL WHERE consumer = $1 "
+          "AND failure IS NOT NULL",
+          {consumer.text});
+    }
   }
   transaction.commit();
   return made;

@@ -72,8 +72,15 @@ struct WebhookChange {
   Webhook webhook;
   WallTime was_due_at{};
 };
+/// How each consumer's receiver took its last try.
+struct ReceiverHealth {
+  std::optional<std::string> failure;
+  bool is_gone = false;
+  WallTime at{};
+};
 /// Says of each change whether it was made, in a transaction of its own.
-std::vector<bool> change_webhooks(sql::Connection& connection, std::span<const WebhookChange> changes);
+std::vector<bool> change_webhooks(sql::Connection& connection, std::span<const WebhookChange> changes,
+                                  const std::map<ConsumerId, ReceiverHealth>& healths = {});
 
 /// Whether there is no subscription and no webhook.
 bool outbox_is_unused(sql::Connection& connection);

@@ -57,6 +57,7 @@ constexpr std::array kColumnsOfEvents = {
     nullable<&Event::legacy_id>("legacy_id"),
     nullable<&Event::request_id>("request_id"),
     nullable<&Event::detail>("detail"),
+    nullable<&Event::operator_name>("operator"),
 };
 
 // An order's parameters are those that change, then the fixed ones, then its fence's name. An UPDATE takes

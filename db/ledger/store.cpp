@@ -121,6 +121,7 @@ std::vector<Outcome> Store::commit(std::span<const Commit> commits, const More& 
 
   write_backlogs(*connection_, totals.backlogs);
   totals.counters.write(*connection_, writer_);
+  totals.batches.write(*connection_, writer_);
   lost_commits_ ? lost_commits_->commit(*connection_, transaction) : transaction.commit();
   if (beat) heartbeat_->written(*beat);
   return outcomes;
@@ -148,6 +149,7 @@ void Store::write_all(std::span<const Commit> commits, std::vector<Outcome>& out
     outcomes.push_back(has_won[n] ? Outcome::ok : Outcome::conflict);
     if (!has_won[n]) continue;
     write(commits[n], totals.counters);
+    totals.batches.add(commits[n]);
     write_webhooks(*connection_, commits[n], subscribers);
     count_queue_entries(*commits[n].before, -1, totals.backlogs);
     count_queue_entries(*commits[n].after, +1, totals.backlogs);

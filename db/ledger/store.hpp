@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "db/drivers/sql.hpp"
+#include "db/ledger/batches.hpp"
 #include "db/ledger/counters.hpp"
 #include "db/ledger/heartbeat.hpp"
 #include "db/ledger/lost_commit_detector.hpp"
@@ -50,6 +51,7 @@ class Store {
   /// What a transaction writes once, at its end.
   struct Totals {
     Counters counters;
+    BatchChanges batches;
     std::map<ConsumerId, std::int64_t> backlogs;
   };
 

@@ -34,7 +34,7 @@ inline constexpr std::string_view kIdentity = "identity";
 inline constexpr std::string_view kBackup = "backup";
 /// The ledger that has taken this one's place.
 inline constexpr std::string_view kMovedTo = "moved_to";
-/// Present while no new call may go out.
+/// Present while no new call may go out: who paused, when and why, as JSON.
 inline constexpr std::string_view kPaused = "paused";
 /// Written to see whether writing works.
 inline constexpr std::string_view kProbe = "probe";

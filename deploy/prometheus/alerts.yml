@@ -66,13 +66,38 @@ groups:
           summary: "The ledger's log on {{ $labels.instance }} has grown to {{ $value | humanize1024 }}B"
           runbook: docs/runbook.md#orderproxyledgerloggrowing
 
+      # The breaker of a consumer that has stopped sending stays open for a while, and holds nothing back.
       - alert: OrderProxyBreakerOpen
-        expr: order_proxy_open_breakers > 0
+        expr: order_proxy_open_breakers > 0 unless order_proxy_held_up_consumers == 0
         for: 2m
         labels: {severity: critical}
         annotations:
           summary: "{{ $labels.instance }} holds orders back, because the legacy keeps failing"
           runbook: docs/runbook.md#orderproxybreakeropen
+
+      - alert: OrderProxyOrdersHeldUp
+        expr: max without (instance, pod) (order_proxy_held_up_consumers unless order_proxy_paused == 1) > 0
+        for: 10m
+        labels: {severity: warning}
+        annotations:
+          summary: "Consumers whose orders do not reach the legacy: {{ $value }}"
+          runbook: docs/runbook.md#orderproxyordersheldup
+
+      - alert: OrderProxyPaused
+        expr: max without (instance, pod) (order_proxy_paused) > 0
+        for: 1h
+        labels: {severity: warning}
+        annotations:
+          summary: "Calls to the legacy have been paused for an hour"
+          runbook: docs/runbook.md#orderproxypaused
+
+      - alert: OrderProxyReceiverFailing
+        expr: max without (instance, pod) (order_proxy_failing_receivers) > 0
+        for: 10m
+        labels: {severity: warning}
+        annotations:
+          summary: "Consumers whose webhooks keep failing: {{ $value }}"
+          runbook: docs/runbook.md#orderproxyreceiverfailing
 
       - alert: OrderProxyWebhooksFailed
         expr: max without (instance, pod) (order_proxy_undelivered_webhooks{delivery="failed"}) > 0

@@ -132,6 +132,56 @@ tests:
               summary: "a holds orders back, because the legacy keeps failing"
               runbook: docs/runbook.md#orderproxybreakeropen
 
+  - name: the breaker of a consumer that has stopped sending
+    interval: 1m
+    input_series:
+      - series: 'order_proxy_open_breakers{instance="a"}'
+        values: 1x10
+      - series: 'order_proxy_held_up_consumers{instance="a"}'
+        values: 1 0x9
+    alert_rule_test:
+      - {eval_time: 6m, alertname: OrderProxyBreakerOpen, exp_alerts: []}
+
+  - name: orders that are held up, and then a pause that is forgotten
+    interval: 1m
+    input_series:
+      - series: 'order_proxy_held_up_consumers{instance="a"}'
+        values: 2x90
+      - series: 'order_proxy_paused{instance="a"}'
+        values: 0x15 1x75
+    alert_rule_test:
+      - eval_time: 12m
+        alertname: OrderProxyOrdersHeldUp
+        exp_alerts:
+          - exp_labels: {severity: warning}
+            exp_annotations:
+              summary: "Consumers whose orders do not reach the legacy: 2"
+              runbook: docs/runbook.md#orderproxyordersheldup
+      - {eval_time: 40m, alertname: OrderProxyOrdersHeldUp, exp_alerts: []}
+      - {eval_time: 40m, alertname: OrderProxyPaused, exp_alerts: []}
+      - eval_time: 80m
+        alertname: OrderProxyPaused
+        exp_alerts:
+          - exp_labels: {severity: warning}
+            exp_annotations:
+              summary: "Calls to the legacy have been paused for an hour"
+              runbook: docs/runbook.md#orderproxypaused
+
+  - name: a receiver that fails once, and then for good
+    interval: 1m
+    input_series:
+      - series: 'order_proxy_failing_receivers{instance="a"}'
+        values: 1 0 1x15
+    alert_rule_test:
+      - {eval_time: 10m, alertname: OrderProxyReceiverFailing, exp_alerts: []}
+      - eval_time: 13m
+        alertname: OrderProxyReceiverFailing
+        exp_alerts:
+          - exp_labels: {severity: warning}
+            exp_annotations:
+              summary: "Consumers whose webhooks keep failing: 1"
+              runbook: docs/runbook.md#orderproxyreceiverfailing
+
   - name: webhooks that wait, and then fail
     interval: 1m
     input_series:

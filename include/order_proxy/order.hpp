@@ -229,6 +229,11 @@ struct Order {
   bool operator==(const Order&) const = default;
 };
 
+/// Whether the legacy may have the order. If not, its legacy id is that of a purged attempt.
+inline bool may_exist(const Order& order) {
+  return order.state == State::confirmed || (!is_settled(order.state) && order.state != State::queued);
+}
+
 /// What a request needs of a fence that many consumers use.
 struct Excerpt {
   std::vector<ConsumerId> consumers;  ///< Sorted. It has all their orders, and every active one.
@@ -282,12 +287,13 @@ enum class EventType {
   imported,
   restored,
   recovered,  ///< A lookup found the order of a POST whose answer was lost.
+  erased,     ///< An operator removed its stored answer.
 };
 template <>
 inline constexpr auto kNames<EventType> = std::to_array<std::string_view>(
-    {"accepted", "sent", "answered", "unanswered", "unsent", "overdue", "closed", "claimed", "lapsed",
-     "cancelled", "purged", "gave_up", "withdrawn", "stuck", "borrowed", "resolved", "imported", "restored",
-     "recovered"});
+    {"accepted", "sent",     "answered",  "unanswered", "unsent",    "overdue",   "closed",
+     "claimed",  "lapsed",   "cancelled", "purged",     "gave_up",   "withdrawn", "stuck",
+     "borrowed", "resolved", "imported",  "restored",   "recovered", "erased"});
 
 /// One line of the audit trail. It holds no secret.
 struct Event {
@@ -306,6 +312,7 @@ struct Event {
   int attempt = 0;
   std::string legacy_id;
   std::string request_id;
+  std::string operator_name;  ///< Of whoever brought it about by a command or the admin API.
 };
 
 }  // namespace order_proxy

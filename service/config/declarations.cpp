@@ -168,16 +168,7 @@ Scope scope(Text text) {
 
 /// In calls a second.
 double rate(Text text) {
-  const std::size_t slash = std::min(text.find('/'), text.size());
-  const std::int64_t calls = parse_count(trimmed(std::string_view(text).substr(0, slash))).value_or(0);
-  const std::string per(trimmed(std::string_view(text).substr(slash), "/ "));
-  const Duration period = parse_duration("1" + per).value_or(Duration{});
-  const bool is_valid =
-      calls > 0 && period > Duration{} && std::isalpha(static_cast<unsigned char>(per.front())) != 0;
-  return expect(
-      is_valid ? std::optional(static_cast<double>(calls) / std::chrono::duration<double>(period).count())
-               : std::nullopt,
-      "a rate such as 20/s, 600/m or 5000/h", text);
+  return expect(parse_rate(text), "a rate such as 20/s, 600/m or 5000/h", text);
 }
 
 Duration claim_window(Text text) {

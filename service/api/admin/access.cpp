@@ -6,6 +6,8 @@
 
 #include "api/admin/rejection.hpp"
 #include "util/crypto/secret.hpp"
+#include "util/http/headers.hpp"
+#include "util/text/unicode.hpp"
 
 namespace order_proxy::admin {
 namespace {
@@ -17,7 +19,7 @@ std::string_view value_of(const Headers& headers, std::string_view name) {
   return value != nullptr ? *value : std::string_view();
 }
 
-// No name is resolved: what a stranger's name resolves to is the stranger's choice.
+// No name is resolved, since the owner of a name can point it at this machine.
 bool is_loopback(const std::string& host) {
   in_addr v4{};
   in6_addr v6{};
@@ -32,9 +34,9 @@ std::string host_of(std::string_view authority) {
   return std::string(authority.substr(0, authority.find(':')));
 }
 
-// A page from elsewhere gives itself away by its Origin. If it has pointed its own name at this machine,
-// and so counts as the same origin, it does by its Host. An image or a link has no Origin, but says whose
-// it is: that may open the console, and not set off a query.
+// Three headers keep web pages from elsewhere out. Origin names the page that sent the request. Host shows a
+// page that has pointed its own name at this machine, and so counts as the same origin. Sec-Fetch-Site covers
+// links and images, which send no Origin: they may open the console, but not start a query.
 void check_origin(const Headers& headers, Access::Content content) {
   const std::string_view host = value_of(headers, "Host");
   if (!is_loopback(host_of(host))) {
@@ -49,7 +51,9 @@ void check_origin(const Headers& headers, Access::Content content) {
   }
 }
 
-std::string_view bearer_token(const Headers& headers) {
+// The console uses X-Admin-Token, since a proxy in front may need Authorization for a login of its own.
+std::string_view shown_token(const Headers& headers) {
+  if (const std::string* token = find_header(headers, "X-Admin-Token")) return *token;
   constexpr std::string_view kScheme = "Bearer ";
   const std::string_view value = value_of(headers, "Authorization");
   return same_but_for_case(value.substr(0, kScheme.size()), kScheme) ? trimmed(value.substr(kScheme.size()))
@@ -60,14 +64,13 @@ std::string_view bearer_token(const Headers& headers) {
 
 Access::Access(const std::string& host) {
   if (const auto given = secret_from_environment(kVariable)) {
-    const std::string& token = given->text.reveal();
-    if (token.empty() || !std::ranges::all_of(token, [](char c) { return c > ' ' && c <= '~'; })) {
-      throw std::runtime_error(fmt::format(
-          "{} must hold a token of printable ASCII without spaces; `openssl rand -hex 32` makes one",
-          given->source));
-    }
     if (sodium_init() < 0) throw std::runtime_error("libsodium cannot start");
-    token_ = fingerprint(token);
+    std::string text = given->text.reveal();
+    std::ranges::replace(text, '\r', '\n');
+    std::ranges::replace(text, '\t', ' ');
+    const std::vector<std::string_view> lines = split(text, '\n');
+    if (lines.empty()) add_token({}, true, given->source);
+    for (const std::string_view line : lines) add_token(split(line, ' '), lines.size() == 1, given->source);
   } else if (!is_loopback(host)) {
     throw std::runtime_error(fmt::format(
         "--admin-listen: {0} is not a loopback address, so the admin port needs a token: set {1} or {1}_FILE",
@@ -75,12 +78,32 @@ Access::Access(const std::string& host) {
   }
 }
 
-void Access::check(const Headers& headers, Content content) const {
-  if (!token_) return check_origin(headers, content);
-  if (content == Content::no_orders) return;
+void Access::add_token(const std::vector<std::string_view>& words, bool is_alone, const std::string& source) {
+  // The length keeps a passphrase of two words from passing for a name and a weak token.
+  constexpr std::size_t kShortestNamedToken = 16;
+  const bool is_read_only = words.size() == 3 && words[2] == "read-only";
+  const bool is_named = (words.size() == 2 || is_read_only) && words[1].size() >= kShortestNamedToken;
+  const std::string_view token = is_named ? words[1] : is_alone && words.size() == 1 ? words[0] : "";
+  if (token.empty() || !std::ranges::all_of(token, [](char c) { return c > ' ' && c <= '~'; }) ||
+      !is_utf8(words[0])) {
+    throw std::runtime_error(fmt::format(
+        "{} must hold a token of printable ASCII without spaces, or on each line `NAME TOKEN` or `NAME TOKEN "
+        "read-only` with a token of {} characters or more; `openssl rand -hex 32` makes one",
+        source, kShortestNamedToken));
+  }
+  if (std::ranges::count(tokens_, fingerprint(token), [](const auto& known) { return known.first; }) > 0)
+    throw std::runtime_error(source + " has one token twice, so nobody could tell who has used it");
+  tokens_.emplace_back(fingerprint(token), Caller{std::string(is_named ? words[0] : "admin"), is_read_only});
+}
 
-  const std::string_view shown = bearer_token(headers);
-  if (sodium_memcmp(fingerprint(shown).data(), token_->data(), token_->size()) == 0) return;
+Caller Access::check(const Headers& headers, Content content) const {
+  if (tokens_.empty()) check_origin(headers, content);
+  if (tokens_.empty() || content == Content::no_orders) return {};
+
+  const std::string_view shown = shown_token(headers);
+  for (const auto& [token, caller] : tokens_) {
+    if (sodium_memcmp(fingerprint(shown).data(), token.data(), token.size()) == 0) return caller;
+  }
   throw Rejection(
       Rejection::Code::no_token,
       shown.empty() ? "send the admin token as `Authorization: Bearer TOKEN`" : "the token is wrong",

@@ -34,39 +34,30 @@ class AdminPort::Parts {
  private:
   std::vector<Route> routes() {
     std::vector<Route> routes = admin::console_routes();
-    const auto api = [&](const char* method, const char* path, auto operation) {
-      routes.push_back(
-          {method, path, Content::orders, &queries_, [this, operation](const ApiRequest& request) {
-             return Response{
-                 200, {{"Content-Type", "application/json"}}, operation(sources_.ledger, request)};
-           }});
-    };
-    api("GET", "/api/status", [this](const db::Location& ledger, const ApiRequest&) {
-      if (const auto vitals = ask_loop()) return admin::status(ledger, *vitals);
-      throw Rejection(Rejection::Code::unavailable, "the service is too busy to report");
-    });
-    api("GET", "/api/orders", admin::list_orders);
-    api("GET", "/api/timelines", admin::show_timelines);
-    api("GET", "/api/stats", admin::show_stats);
-    api("GET", "/api/webhooks", admin::list_webhooks);
-    api("POST", "/api/orders/*/webhooks/*/resend", admin::resend_webhook);
-    api("POST", "/api/orders/*/resolve", admin::resolve_order);
-    api("POST", "/api/resolve", admin::resolve_page);
-
+    const admin::Service service{sources_.ledger, [this] { return insist_on(sources_.vitals); },
+                                 [this] { return insist_on(sources_.settings); }};
+    std::ranges::move(admin::api_routes(service, queries_), std::back_inserter(routes));
     routes.push_back({"GET", "/metrics", Content::no_orders, &scrapes_, [this](const ApiRequest&) {
                         return Response{200,
                                         {{"Content-Type", "text/plain; version=0.0.4; charset=utf-8"}},
-                                        sources_.metrics.text({ask_loop(), ask_ledger()})};
+                                        sources_.metrics.text({ask_loop(sources_.vitals), ask_ledger()})};
                       }});
     return routes;
   }
 
-  [[nodiscard]] std::optional<Vitals> ask_loop() const {
-    const auto task = std::make_shared<std::packaged_task<Vitals()>>(sources_.vitals);
-    std::future<Vitals> vitals = task->get_future();
+  template <class Answer>
+  [[nodiscard]] std::optional<Answer> ask_loop(const std::function<Answer()>& question) const {
+    const auto task = std::make_shared<std::packaged_task<Answer()>>(question);
+    std::future<Answer> answer = task->get_future();
     sources_.loop.run_soon([task] { (*task)(); });
-    if (vitals.wait_for(kPatience) != std::future_status::ready) return std::nullopt;
-    return vitals.get();
+    if (answer.wait_for(kPatience) != std::future_status::ready) return std::nullopt;
+    return answer.get();
+  }
+
+  template <class Answer>
+  [[nodiscard]] Answer insist_on(const std::function<Answer()>& question) const {
+    if (auto answer = ask_loop(question)) return std::move(*answer);
+    throw Rejection(Rejection::Code::unavailable, "the service is too busy to report");
   }
 
   /// A ledger that hangs keeps one read waiting, and holds up the first scrape only.

@@ -5,6 +5,7 @@
 #include <string>
 
 #include "api/admin/access.hpp"
+#include "config/settings.hpp"
 #include "db/ledger/open.hpp"
 #include "net/loop/event_loop.hpp"
 #include "ops/metrics/metrics.hpp"
@@ -12,7 +13,7 @@
 namespace order_proxy {
 
 /// Metrics, the admin API and the console. It has its own threads and ledger connections, and asks nothing
-/// of the event loop but its vitals, so an audit never delays an order.
+/// of the event loop but its vitals and settings, so an audit never delays an order.
 class AdminPort {
  public:
   /// All of them outlive the port.
@@ -20,7 +21,9 @@ class AdminPort {
     const db::Location& ledger;
     const Metrics& metrics;
     EventLoop& loop;
-    std::function<Vitals()> vitals;  ///< Called on the loop.
+    // Called on the loop.
+    std::function<Vitals()> vitals;
+    std::function<Settings()> settings;
   };
 
   /// Listens on `address`, which is HOST:PORT, or throws.

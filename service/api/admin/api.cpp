@@ -4,13 +4,35 @@
 
 #include "api/admin/parameters.hpp"
 #include "api/admin/rejection.hpp"
+#include "ops/maintenance/pause.hpp"
 #include "ops/maintenance/resend.hpp"
 #include "ops/reports/forms.hpp"
+#include "util/text/csv.hpp"
 #include "util/text/unicode.hpp"
 #include "util/text/units.hpp"
 
 namespace order_proxy::admin {
 namespace {
+
+using reports::array_of;
+
+constexpr std::int64_t kMostRowsOfCsv = 5000;
+
+Response json(std::string body) {
+  return {200, {{"Content-Type", "application/json"}}, std::move(body)};
+}
+
+std::string text_or_empty(std::optional<std::int64_t> number) {
+  return number ? std::to_string(*number) : "";
+}
+
+/// `items` has one more than `limit` if there is a next page.
+Response skipping_page(std::string_view name, auto items, std::int64_t limit, std::int64_t skip) {
+  const bool has_more = std::ssize(items) > limit;
+  if (has_more) items.pop_back();
+  return json(json_object({{name, RawJson{array_of(items)}},
+                           {"next", null_if_empty(has_more ? std::to_string(skip + limit) : "")}}));
+}
 
 Order order_with(sql::Connection& connection, std::string_view id_text) {
   const OrderId id = parse_count(id_text).value_or(0);
@@ -21,89 +43,210 @@ Order order_with(sql::Connection& connection, std::string_view id_text) {
   throw Rejection(Rejection::Code::not_found, "no order has this id");
 }
 
-}  // namespace
-
-std::string status(const db::Location& ledger, const Vitals& vitals) {
-  return json_object({{"ledger", RawJson{reports::to_json(reports::gauges(*db::open_reader(ledger)))}},
-                      {"ledger_writable", vitals.ledger_is_writable},
-                      {"open_breakers", vitals.coordinator.open_breakers},
-                      {"concurrency_limit", vitals.coordinator.concurrency_limit},
-                      {"rate_limit", vitals.coordinator.lowest_rate()},
-                      {"deadline_ms", vitals.policy.deadline.count()},
-                      {"settle_ms", vitals.policy.settle.count()}});
+Response status(const Service& service, const ApiRequest& request) {
+  const Vitals vitals = service.vitals();
+  return json(
+      json_object({{"now", format_time(wall_clock())},
+                   {"operator", request.caller.name},
+                   {"read_only", request.caller.is_read_only},
+                   {"ledger", RawJson{reports::to_json(reports::gauges(*db::open_reader(service.ledger)))}},
+                   {"ledger_writable", vitals.ledger_is_writable},
+                   {"open_breakers", vitals.coordinator.open_breakers},
+                   {"concurrency_limit", vitals.coordinator.concurrency_limit},
+{"rate_limit", vitals.coordinator.lowest_rate()},
+{"deadline_ms", vitals.policy.deadline.count()},
+                   {"settle_ms", vitals.policy.settle.count()}}));
 }
 
-std::string list_orders(const db::Location& ledger, const ApiRequest& request) {
+Response list_orders(const Service& service, const ApiRequest& request) {
   Parameters parameters(request.query);
   const std::size_t limit = parameters.take_limit();
   const auto before = parameters.take_before();
   const reports::Filter filter = parameters.take_filter();
-  return reports::to_json(reports::list(*db::open_reader(ledger), filter, limit, before));
+  const auto connection = db::open_reader(service.ledger);
+  const reports::Page page = reports::list(*connection, filter, limit, before);
+  const auto previous = before ? reports::page_before(*connection, filter, limit, *before) : std::nullopt;
+  return json(json_object({{"orders", RawJson{array_of(page.orders)}},
+                           {"next", null_if_empty(text_or_empty(page.next))},
+                           {"previous", null_if_empty(text_or_empty(previous))}}));
 }
 
-std::string show_timelines(const db::Location& ledger, const ApiRequest& request) {
+Response export_orders(const Service& service, const ApiRequest& request) {
+  Parameters parameters(request.query);
+  const std::size_t limit = parameters.take_limit(kMostRowsOfCsv);
+  const auto before = parameters.take_before();
+  const reports::Filter filter = parameters.take_filter();
+  const reports::Page page = reports::list(*db::open_reader(service.ledger), filter, limit, before);
+
+  Response response{200, {{"Content-Type", "text/csv; charset=utf-8"}}};
+  if (page.next) response.headers.push_back({"Next", std::to_string(*page.next)});
+  if (!before) reports::describe(Order{}, [&](auto fields) { response.body = csv_header(fields) + "\n"; });
+  for (const Order& order : page.orders)
+    reports::describe(order, [&](auto fields) { response.body += csv_row(fields) + "\n"; });
+  return response;
+}
+
+Response count_orders(const Service& service, const ApiRequest& request) {
+  const reports::Filter filter = Parameters(request.query).take_filter();
+  const WallTime now = wall_clock();
+  const reports::ByState counts = reports::count(*db::open_reader(service.ledger), filter);
+  return json(json_object({{"at", format_time(now)},
+                           {"orders", reports::total(counts)},
+                           {"states", RawJson{reports::to_json(counts)}}}));
+}
+
+Response show_timelines(const Service& service, const ApiRequest& request) {
   Parameters parameters(request.query);
   const Reference reference{parameters.take_required("reference")};
   parameters.expect_no_more();
-  return json_object(
-      {{"orders", RawJson{reports::array_of(reports::show(*db::open_reader(ledger), reference))}}});
+  return json(json_object(
+      {{"orders", RawJson{array_of(reports::show(*db::open_reader(service.ledger), reference))}}}));
 }
 
-std::string show_stats(const db::Location& ledger, const ApiRequest& request) {
+Response show_stats(const Service& service, const ApiRequest& request) {
   const reports::Filter filter = Parameters(request.query).take_filter();
-  return reports::to_json(reports::stats(*db::open_reader(ledger), filter));
+  return json(reports::to_json(reports::stats(*db::open_reader(service.ledger), filter)));
 }
 
-std::string list_webhooks(const db::Location& ledger, const ApiRequest& request) {
+Response list_batches(const Service& service, const ApiRequest& request) {
+  Parameters parameters(request.query);
+  const auto limit = static_cast<std::int64_t>(parameters.take_limit());
+  const std::int64_t skip = parameters.take_skip();
+  const reports::Filter filter = parameters.take_filter();
+  return skipping_page("batches", reports::batches(*db::open_reader(service.ledger), filter, limit + 1, skip),
+                       limit, skip);
+}
+
+Response list_failures(const Service& service, const ApiRequest& request) {
+  Parameters parameters(request.query);
+  const auto limit = static_cast<std::int64_t>(parameters.take_limit());
+  const std::int64_t skip = parameters.take_skip();
+  const reports::Filter filter{.consumer = ConsumerId{parameters.take_required("consumer")},
+                               .batch = parameters.take_required("batch")};
+  parameters.expect_no_more();
+  std::vector<reports::BatchFailure> failures;
+  reports::for_each_failure(*db::open_reader(service.ledger), filter, limit + 1, skip,
+                            [&](const auto& failure) { failures.push_back(failure); });
+  return skipping_page("failures", std::move(failures), limit, skip);
+}
+
+Response list_webhooks(const Service& service, const ApiRequest& request) {
   Parameters parameters(request.query);
   const std::size_t limit = parameters.take_limit();
   const Webhook last = parameters.take_after();
-  const reports::WebhookFilter filter{.delivery = parameters.take_delivery()};
+  const reports::WebhookFilter filter = parameters.take_webhook_filter();
   parameters.expect_no_more();
 
-  std::vector<Webhook> page = reports::webhooks_after(*db::open_reader(ledger), filter, last, limit + 1);
+  std::vector<Webhook> page =
+      reports::webhooks_after(*db::open_reader(service.ledger), filter, last, limit + 1);
   std::string next;
   if (page.size() > limit) {
     page.pop_back();
     next = std::to_string(page.back().order) + "." + page.back().id;
   }
-  return json_object({{"webhooks", RawJson{reports::array_of(page)}}, {"next", null_if_empty(next)}});
+  return json(json_object({{"webhooks", RawJson{array_of(page)}}, {"next", null_if_empty(next)}}));
 }
 
-std::string resend_webhook(const db::Location& ledger, const ApiRequest& request) {
+// The operations from here on change the ledger.
+
+db::Store store_of(const Service& service) {
+  return db::open_store(service.ledger, db::IfMissing::refuse);
+}
+
+Response resend_webhook(const Service& service, const ApiRequest& request) {
   Parameters(request.query).expect_no_more();
   const reports::WebhookFilter filter{.order = parse_count(request.ids.at(0)).value_or(0),
                                       .id = std::string(request.ids.at(1))};
-  db::Store store = db::open_store(ledger, db::IfMissing::refuse);
+  db::Store store = store_of(service);
   // An id that is not UTF-8 would be an error to PostgreSQL.
   if (!is_utf8(*filter.id) || maintenance::resend(store.connection(), filter) == 0)
     throw Rejection(Rejection::Code::not_found, "this order has no webhook with this id");
-  return reports::to_json(reports::webhooks_after(store.connection(), filter, {}, 1).at(0));
+  return json(reports::to_json(reports::webhooks_after(store.connection(), filter, {}, 1).at(0)));
 }
 
-std::string resolve_order(const db::Location& ledger, const ApiRequest& request) {
+Response resend_webhooks(const Service& service, const ApiRequest& request) {
+  Parameters parameters(request.query);
+  const reports::WebhookFilter filter = parameters.take_webhook_filter();
+  parameters.expect_no_more();
+  read_body(request, {});
+  if (!filter.delivery) throw Rejection(Rejection::Code::invalid_request, "delivery is required");
+  return json(json_object({{"webhooks", maintenance::resend(store_of(service).connection(), filter)}}));
+}
+
+std::vector<maintenance::Resolved> resolve_checked(const Service& service, db::Store& store,
+                                                   std::span<const Order> orders,
+                                                   const maintenance::Resolution& resolution) {
+  const Settings settings = service.settings();
+  std::optional<maintenance::Inspector> inspector;
+  if (settings.policy.has_lookup) inspector.emplace(settings, Headers{}, maintenance::kTimeToCheck);
+  return maintenance::resolve(store, orders, resolution, inspector ? &*inspector : nullptr);
+}
+
+Response resolve_order(const Service& service, const ApiRequest& request) {
   Parameters(request.query).expect_no_more();
   const maintenance::Resolution resolution = read_resolution(request);
-  db::Store store = db::open_store(ledger, db::IfMissing::refuse);
+  db::Store store = store_of(service);
   const Order order = order_with(store.connection(), request.ids.at(0));
-  const maintenance::Resolved resolved = maintenance::resolve(store, {&order, 1}, resolution).front();
+  // Otherwise a verdict that was meant for a stuck order would undo that of an operator who was quicker.
+  if (order.state == State::confirmed && !resolution.said.seen_version)
+    throw Rejection(Rejection::Code::refused, "the order is confirmed, so a verdict needs its version");
+  const maintenance::Resolved resolved = resolve_checked(service, store, {&order, 1}, resolution).front();
   if (resolved.refusal) throw Rejection(Rejection::Code::refused, *resolved.refusal);
-  return reports::to_json(resolved.order);
+  return json(reports::to_json(resolved.order));
 }
 
-std::string resolve_page(const db::Location& ledger, const ApiRequest& request) {
+Response resolve_page(const Service& service, const ApiRequest& request) {
   Parameters parameters(request.query);
   const std::size_t limit = parameters.take_limit();
   const auto before = parameters.take_before();
   const maintenance::Resolution resolution = read_resolution(request);
   const reports::Filter filter = maintenance::stuck_among(parameters.take_filter(), resolution);
-  db::Store store = db::open_store(ledger, db::IfMissing::refuse);
+  db::Store store = store_of(service);
   const reports::Page page = reports::list(store.connection(), filter, limit, before);
-  return json_object({{"orders", RawJson{json_array(maintenance::resolve(store, page.orders, resolution),
-                                                    [](const auto& one) {
-                                                      return reports::to_json(one.order, one.refusal);
-                                                    })}},
-                      {"next", null_if_empty(page.next ? std::to_string(*page.next) : "")}});
+  const std::string orders =
+      json_array(resolve_checked(service, store, page.orders, resolution),
+                 [](const auto& one) { return reports::to_json(one.order, one.refusal); });
+  return json(json_object({{"orders", RawJson{orders}}, {"next", null_if_empty(text_or_empty(page.next))}}));
+}
+
+Response pause_calls(const Service& service, const ApiRequest& request) {
+  Parameters(request.query).expect_no_more();
+  const std::string reason = read_body(request, {"reason"})["reason"];
+  return json(json_object(
+      {{"changed", maintenance::pause(store_of(service).connection(), reason, request.caller.name)}}));
+}
+
+Response resume_calls(const Service& service, const ApiRequest& request) {
+  Parameters(request.query).expect_no_more();
+  read_body(request, {});
+  return json(
+      json_object({{"changed", maintenance::resume(store_of(service).connection(), request.caller.name)}}));
+}
+
+}  // namespace
+
+std::vector<Route> api_routes(const Service& service, Workers& workers) {
+  const auto to = [&](const char* method, const char* path,
+                      Response (*operation)(const Service&, const ApiRequest&)) {
+    return Route{method, path, Access::Content::orders, &workers, std::bind_front(operation, service)};
+  };
+  return {
+      to("GET", "/api/status", status),
+      to("GET", "/api/orders", list_orders),
+      to("GET", "/api/orders.csv", export_orders),
+      to("GET", "/api/counts", count_orders),
+      to("GET", "/api/timelines", show_timelines),
+      to("GET", "/api/stats", show_stats),
+      to("GET", "/api/batches", list_batches),
+      to("GET", "/api/batches/failures", list_failures),
+      to("GET", "/api/webhooks", list_webhooks),
+      to("POST", "/api/webhooks/resend", resend_webhooks),
+      to("POST", "/api/orders/*/webhooks/*/resend", resend_webhook),
+      to("POST", "/api/orders/*/resolve", resolve_order),
+      to("POST", "/api/resolve", resolve_page),
+      to("POST", "/api/pause", pause_calls),
+      to("POST", "/api/resume", resume_calls),
+  };
 }
 
 }  // namespace order_proxy::admin

@@ -1,23 +1,21 @@
 #pragma once
 
-#include <string>
-
 #include "api/admin/router.hpp"
+#include "config/settings.hpp"
 #include "db/ledger/open.hpp"
 #include "ops/metrics/readings.hpp"
 
-// The operations of openapi/admin.yaml. Each blocks on a ledger connection of its own, returns JSON, and
-// throws a `Rejection` or the ledger's error.
-
 namespace order_proxy::admin {
 
-std::string status(const db::Location& ledger, const Vitals& vitals);
-std::string list_orders(const db::Location& ledger, const ApiRequest& request);
-std::string show_timelines(const db::Location& ledger, const ApiRequest& request);
-std::string show_stats(const db::Location& ledger, const ApiRequest& request);
-std::string list_webhooks(const db::Location& ledger, const ApiRequest& request);
-std::string resend_webhook(const db::Location& ledger, const ApiRequest& request);
-std::string resolve_order(const db::Location& ledger, const ApiRequest& request);
-std::string resolve_page(const db::Location& ledger, const ApiRequest& request);
+/// What the operations use of the running service. The functions wait for its loop, or throw a `Rejection`.
+struct Service {
+  const db::Location& ledger;
+  std::function<Vitals()> vitals;
+  std::function<Settings()> settings;
+};
+
+/// The operations of openapi/admin.yaml. Each runs on one of the workers, with a ledger connection of its
+/// own.
+std::vector<Route> api_routes(const Service& service, Workers& workers);
 
 }  // namespace order_proxy::admin

@@ -16,7 +16,6 @@ namespace order_proxy::admin {
 namespace {
 
 constexpr std::int64_t kDefaultLimit = 50;
-constexpr std::int64_t kMostPerPage = 200;
 
 void require(bool holds, const std::string& detail) {
   if (!holds) throw Rejection(Rejection::Code::invalid_request, detail);
@@ -42,6 +41,11 @@ std::map<std::string, std::string> members_of(const std::string& body) {
   for (const auto& member : object.GetObject()) {
     const std::string name(member.name.GetString(), member.name.GetStringLength());
     if (member.value.IsNull()) continue;
+    if (name == "unchecked") {
+      require(member.value.IsBool(), "unchecked must be true or false");
+      members[name] = member.value.GetBool() ? "true" : "";
+      continue;
+    }
     require(member.value.IsString(), name + " must be a string");
     require(members.try_emplace(name, member.value.GetString(), member.value.GetStringLength()).second,
             name + " is there twice");
@@ -71,10 +75,10 @@ std::string Parameters::take_required(const std::string& name) {
   return value;
 }
 
-std::size_t Parameters::take_limit() {
+std::size_t Parameters::take_limit(std::int64_t most) {
   const auto text = take("limit");
   const std::int64_t limit = text ? parse_count(*text).value_or(0) : kDefaultLimit;
-  require(limit >= 1 && limit <= kMostPerPage, fmt::format("limit must be from 1 to {}", kMostPerPage));
+  require(limit >= 1 && limit <= most, fmt::format("limit must be from 1 to {}", most));
   return static_cast<std::size_t>(limit);
 }
 
@@ -95,11 +99,18 @@ Webhook Parameters::take_after() {
   return {.order = *order, .id = text->substr(dot + 1)};
 }
 
-std::optional<Delivery> Parameters::take_delivery() {
-  const auto text = take("delivery");
-  if (!text) return std::nullopt;
-  require(named<Delivery>(*text).has_value(), "delivery must be waiting, delivered or failed");
-  return named<Delivery>(*text);
+std::int64_t Parameters::take_skip() {
+  const auto skip = parse_count(take("skip").value_or("0"));
+  require(skip.has_value(), "skip must be the `next` of the page before");
+  return *skip;
+}
+
+reports::WebhookFilter Parameters::take_webhook_filter() {
+  const auto delivery = take("delivery");
+  reports::WebhookFilter filter{.delivery = named<Delivery>(delivery.value_or(""))};
+  require(!delivery || filter.delivery, "delivery must be waiting, delivered or failed");
+  if (values_.contains("consumer")) filter.consumer = ConsumerId{take_required("consumer")};
+  return filter;
 }
 
 reports::Filter Parameters::take_filter() {
@@ -114,22 +125,32 @@ void Parameters::expect_no_more() const {
                     values_.begin()->first + " is not a parameter of this path");
 }
 
-maintenance::Resolution read_resolution(const ApiRequest& request) {
-  using Verdict = protocol::Resolve::Verdict;
-  // No form on a web page can send this type, which holds even for a browser that keeps its Origin back.
+std::map<std::string, std::string> read_body(const ApiRequest& request,
+                                             std::initializer_list<std::string_view> names) {
+  // No form on a web page can send this type, so this also stops a browser that sends no Origin.
   const std::string* type = find_header(request.headers, "Content-Type");
   require(type != nullptr && type->starts_with("application/json"), "Content-Type must be application/json");
-
   auto members = members_of(request.body);
+  for (const auto& [name, value] : members)
+    require(std::ranges::count(names, name) > 0, name + " is not a member of this body");
+  return members;
+}
+
+maintenance::Resolution read_resolution(const ApiRequest& request) {
+  using Verdict = protocol::Resolve::Verdict;
+  auto members = read_body(request, {"verdict", "reason", "legacy_id", "version", "seen_at", "unchecked"});
   const auto verdict = named<Verdict>(members["verdict"]);
-  maintenance::Resolution resolution{verdict.value_or(Verdict::retry), members["legacy_id"],
-                                     members["reason"]};
-  require(members.size() == 3, "the body may have only verdict, reason and legacy_id");
   require(verdict.has_value(), "verdict must be retry, gone or exists");
-  require(!trimmed(resolution.reason).empty(), "reason is required, for the audit trail");
-  require(resolution.legacy_id.empty() == (verdict != Verdict::exists),
+  protocol::Resolve said{.verdict = *verdict, .legacy_id = members["legacy_id"], .reason = members["reason"]};
+  maintenance::check_reason(said.reason);
+  require(said.legacy_id.empty() == (verdict != Verdict::exists),
           "legacy_id goes with the verdict exists, and with no other");
-  return resolution;
+  if (members.contains("version")) said.seen_version = members["version"];
+  if (members.contains("seen_at")) {
+    said.seen_at = parse_time(members["seen_at"]);
+    require(said.seen_at.has_value(), "seen_at must be a time");
+  }
+  return {std::move(said), request.caller.name, members["unchecked"] == "true"};
 }
 
 }  // namespace order_proxy::admin

@@ -3,10 +3,11 @@
 #include <map>
 
 #include "api/admin/router.hpp"
-#include "ops/maintenance/amending.hpp"
+#include "ops/maintenance/resolve.hpp"
 #include "ops/reports/webhooks.hpp"
 
-// From a request to the query layer's values. Whatever is wrong is thrown as a `Rejection` that names it.
+// From a request to the values of reports and maintenance. Whatever is wrong is thrown as a `Rejection` that
+// names it.
 
 namespace order_proxy::admin {
 
@@ -16,21 +17,24 @@ class Parameters {
   explicit Parameters(std::string_view query);
 
   std::string take_required(const std::string& name);
-  std::size_t take_limit();
+  std::optional<std::string> take(const std::string& name);
+  std::size_t take_limit(std::int64_t most = 200);
+  std::int64_t take_skip();
   std::optional<OrderId> take_before();
-  /// Of the last webhook of the page before, only what orders them.
+  /// The order and the id of the last webhook on the page before.
   Webhook take_after();
-  std::optional<Delivery> take_delivery();
+  reports::WebhookFilter take_webhook_filter();
   /// All that are left must be criteria.
   reports::Filter take_filter();
   void expect_no_more() const;
 
  private:
-  std::optional<std::string> take(const std::string& name);
-
   std::map<std::string, std::string> values_;
 };
 
+/// The members of the body, which must be a flat JSON object with no others than these. Each value is text.
+std::map<std::string, std::string> read_body(const ApiRequest& request,
+                                             std::initializer_list<std::string_view> names);
 maintenance::Resolution read_resolution(const ApiRequest& request);
 
 }  // namespace order_proxy::admin

@@ -14,6 +14,7 @@ class Rejection : public std::runtime_error {
     invalid_request,
     no_token,
     foreign_origin,
+    read_only,
     not_found,
     method_not_allowed,
     refused,

@@ -74,11 +74,13 @@ void route(const ExchangePtr& exchange, const std::vector<Route>& routes, const 
       throw Rejection(Rejection::Code::not_found,
                       "the admin port has /, /metrics and /api/; orders go to --listen");
     }
-    access.check(read.headers, found->content);
+    request.caller = access.check(read.headers, found->content);
     if ((read.framing().is_head ? "GET" : read.method) != found->method) {
       throw Rejection(Rejection::Code::method_not_allowed, "this path takes " + found->method,
                       {{"Allow", found->method == "GET" ? "GET, HEAD" : found->method}});
     }
+    if (request.caller.is_read_only && found->method != "GET")
+      throw Rejection(Rejection::Code::read_only, "this token may only read");
 
     const auto job = [exchange, found, request] {
       attempt(*exchange, [&] { send_answer(*exchange, found->respond(request)); });

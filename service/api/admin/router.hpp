@@ -18,6 +18,7 @@ struct ApiRequest {
   std::string_view query;
   const Headers& headers;
   const std::string& body;
+  Caller caller;
 };
 
 struct Route {

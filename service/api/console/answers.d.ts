@@ -31,10 +31,12 @@ type EventType =
   | "resolved"
   | "imported"
   | "restored"
-  | "recovered";
+  | "recovered"
+  | "erased";
 
 interface Order {
   id: string;
+  version: string;
   reference: string;
   consumer: string | null;
   state: State;
@@ -62,10 +64,14 @@ interface OrderEvent {
   state: State;
   legacy_id: string | null;
   request_id: string | null;
+  operator: string | null;
   detail: string | null;
 }
 
+type Verdict = "retry" | "gone" | "exists";
+
 interface Timeline extends Order {
+  objections: Record<Verdict, string | null>;
   open_calls: ("POST" | "DELETE")[];
   purged_ids: string[];
   events: OrderEvent[];
@@ -76,6 +82,7 @@ interface Webhook {
   id: string;
   at: string;
   reference: string;
+  consumer: string;
   type: string;
   delivery: "waiting" | "delivered" | "failed";
   tries: number;
@@ -86,20 +93,45 @@ interface Webhook {
 interface Page {
   orders: Order[];
   next: string | null;
+  previous: string | null;
+}
+
+interface Counts {
+  at: string;
+  orders: number;
+  states: Record<State, number>;
+}
+
+interface Batch {
+  batch: string;
+  consumer: string;
+  started_at: string;
+  duration_ms: number;
+  orders: number;
+  confirmed: number;
+  failed: number;
+  under_way: number;
+  replayed: number;
+  states: Record<State, number>;
+}
+
+interface BatchFailure {
+  reference: string;
+  consumer: string;
+  state: State;
+  state_now: State | null;
 }
 
 interface Latency {
   answers: number;
-  p50_ms: number | null;
-  p90_ms: number | null;
-  p99_ms: number | null;
   max_ms: number | null;
-  histogram: { within_ms: number; answers: number }[];
+  histogram: { above_ms: number; within_ms: number; answers: number }[];
 }
 
 interface Stats {
   orders: number;
   states: Record<State, number>;
+  turned_away: number;
   posts: number;
   overdue: number;
   recovered: number;
@@ -110,7 +142,18 @@ interface Stats {
   over_time: { start: string; states: Record<State, number> }[];
 }
 
+interface FailingReceiver {
+  consumer: string;
+  failure: string;
+  gone: boolean;
+  since: string;
+  waiting: number;
+}
+
 interface Status {
+  now: string;
+  operator: string;
+  read_only: boolean;
   ledger: {
     stuck: Record<string, number>;
     active: number;
@@ -118,9 +161,11 @@ interface Status {
     webhooks_failed: number;
     oldest_active: string | null;
     awaits_import: boolean;
+    pause: { since: string; operator: string; reason: string } | null;
+    holdups: { consumer: string | null; cause: string; requests: number; last_at: string }[];
+    failing_receivers: FailingReceiver[];
   };
   ledger_writable: boolean;
-  open_breakers: number;
   deadline_ms: number;
   settle_ms: number;
 }

@@ -6,26 +6,33 @@ const TIMEOUT_MS = 30_000;
 
 /** @typedef {Record<string, string>} Query */
 
-/** @param {string} path @param {Query} query @param {object} [body] @returns {Promise<any>} */
-async function call(path, query, body) {
+/** The API cannot use what was typed. Unlike an outage, asking again will not help. */
+export class BadRequest extends Error {}
+
+/** @param {string} path @param {Query} query @param {object} [body] @returns {Promise<Response>} */
+async function send(path, query, body) {
   const shown = token();
   const patience = new AbortController();
   setTimeout(() => patience.abort(), TIMEOUT_MS);
-  const response = await fetch(`api/${path}?${new URLSearchParams(query)}`, {
+  // A proxy in front may have a login of its own. That needs the Authorization header, and may have left
+  // its name and password in the page's address, where fetch refuses them.
+  const url = new URL(`api/${path}?${new URLSearchParams(query)}`, location.origin + location.pathname);
+  const response = await fetch(url, {
     method: body ? "POST" : "GET",
-    headers: {
-      ...(body && { "Content-Type": "application/json" }),
-      ...(shown && { Authorization: `Bearer ${shown}` }),
-    },
+    headers: { ...(body && { "Content-Type": "application/json" }), ...(shown && { "X-Admin-Token": shown }) },
     body: JSON.stringify(body),
     signal: patience.signal,
   }).catch(() => Promise.reject(new Error("the service does not answer")));
 
-  if (response.ok) return response.json();
-  if (response.status === 401) return replaceToken(shown).then(() => call(path, query, body));
-  const isOurs = response.headers.get("Content-Type") === "application/problem+json";
-  throw new Error(isOurs ? (await response.json()).detail : `the answer was a ${response.status}`);
+  if (response.ok) return response;
+  if (response.headers.get("Content-Type") !== "application/problem+json")
+    throw new Error(`a proxy in front of the service answered ${response.status}`);
+  if (response.status === 401) return replaceToken(shown).then(() => send(path, query, body));
+  throw new (response.status === 400 ? BadRequest : Error)((await response.json()).detail);
 }
+
+/** @param {string} path @param {Query} query @param {object} [body] @returns {Promise<any>} */
+const call = async (path, query, body) => (await send(path, query, body)).json();
 
 /** @returns {Promise<Status>} */
 export const status = () => call("status", {});
@@ -39,11 +46,51 @@ export const stats = (query) => call("stats", query);
 /** @param {string} reference @returns {Promise<{orders: Timeline[]}>} */
 export const timelines = (reference) => call("timelines", { reference });
 
-/** @param {string} id @param {{verdict: string, reason: string, legacy_id?: string}} resolution */
+/** @param {Query} query @returns {Promise<Counts>} */
+export const counts = (query) => call("counts", query);
+
+/** @param {Query} query @returns {Promise<{batches: Batch[], next: string | null}>} */
+export const batches = (query) => call("batches", query);
+
+/** @param {Query} query @returns {Promise<{failures: BatchFailure[], next: string | null}>} */
+export const failures = (query) => call("batches/failures", query);
+
+/**
+ * Every order that meets the filter. The byte-order mark tells a spreadsheet that it is UTF-8.
+ * @param {Query} filter
+ */
+export async function ordersAsCsv(filter) {
+  /** @type {BlobPart[]} */
+  const parts = ["\ufeff"];
+  for (let query = filter; ; ) {
+    const response = await send("orders.csv", { ...query, limit: "5000" });
+    parts.push(await response.blob());
+    const before = response.headers.get("Next");
+    if (!before) return new Blob(parts, { type: "text/csv" });
+    query = { ...filter, before };
+  }
+}
+
+/** @param {string} id @param {object} resolution */
 export const resolve = (id, resolution) => call(`orders/${id}/resolve`, {}, resolution);
 
-/** @param {Query} query @returns {Promise<{webhooks: Webhook[]}>} */
+/**
+ * @param {Query} query
+ * @param {object} resolution
+ * @returns {Promise<{orders: (Order & {refusal: string | null})[], next: string | null}>}
+ */
+export const resolvePage = (query, resolution) => call("resolve", query, resolution);
+
+/** @param {string} reason */
+export const pause = (reason) => call("pause", {}, { reason });
+
+export const resume = () => call("resume", {}, {});
+
+/** @param {Query} query @returns {Promise<{webhooks: Webhook[], next: string | null}>} */
 export const webhooks = (query) => call("webhooks", query);
+
+/** @param {Query} query @returns {Promise<{webhooks: number}>} */
+export const resendAll = (query) => call("webhooks/resend", query, {});
 
 /** @param {string} id @param {string} webhook */
 export const resend = (id, webhook) => call(`orders/${id}/webhooks/${webhook}/resend`, {}, {});

@@ -2,9 +2,9 @@
 
 import * as api from "./api.js";
 import { h, withCode } from "./dom.js";
-import { count, counted, duration, words } from "./format.js";
+import { ageOf, count, counted, duration, words } from "./format.js";
 import { link } from "./links.js";
-import { orderLink } from "./order_table.js";
+import { consumerLink, orderLink } from "./order_table.js";
 
 const EXAMPLES = 4;
 
@@ -12,21 +12,27 @@ const EXAMPLES = 4;
 const item = (title, ...content) => h("li", {}, h("strong", {}, title), h("div", {}, content));
 
 /** @param {Status} status */
-function serviceItems({ ledger, ledger_writable, open_breakers, settle_ms }) {
-  const age = ledger.oldest_active ? Date.now() - Date.parse(ledger.oldest_active) : 0;
+function serviceItems(status) {
+  const { pause, awaits_import, oldest_active } = status.ledger;
+  const age = oldest_active ? ageOf(oldest_active, status) : 0;
   return [
-    !ledger_writable &&
+    !status.ledger_writable &&
       item("Ledger down", "The ledger cannot be written, so no order is taken. The log has the cause."),
-    open_breakers > 0 &&
-      item("Breaker open", "The legacy keeps failing, so orders are held back until a probe succeeds."),
-    ledger.awaits_import &&
+    pause &&
+      item(
+        "Paused",
+        h("bdi", {}, pause.operator),
+        ` stopped calls to the legacy ${duration(ageOf(pause.since, status))} ago: `,
+        h("bdi", {}, pause.reason),
+      ),
+    awaits_import &&
       item(
         "Import needed",
-        "The ledger was restored. Blind DELETEs are held until ",
-        h("code", {}, "ledger import"),
-        " has run.",
+        ...withCode(
+          "The ledger may not know every order that the legacy has. Blind DELETEs are held until `ledger import` has run.",
+        ),
       ),
-    age > 3 * settle_ms &&
+    age > 3 * status.settle_ms &&
       item(
         "Slow to settle",
         `An order has been unsettled for ${duration(age)}. `,
@@ -35,10 +41,30 @@ function serviceItems({ ledger, ledger_writable, open_breakers, settle_ms }) {
   ];
 }
 
+/** @param {Status} status */
+function holdupItem(status) {
+  const { holdups, pause } = status.ledger;
+  if (holdups.length === 0 || pause) return null;
+  const requests = holdups.reduce((sum, holdup) => sum + holdup.requests, 0);
+  const lines = holdups.map(({ consumer, cause, last_at }) =>
+    h(
+      "p",
+      {},
+      consumer ? consumerLink(consumer) : "Every consumer",
+      `, ${duration(Math.ceil(ageOf(last_at, status) / 1000) * 1000)} ago: `,
+      withCode(cause),
+    ),
+  );
+  return item(
+    requests > 0 ? `${counted(requests, "request")} turned away` : "Orders are held up",
+    ...lines.slice(0, EXAMPLES),
+    lines.length > EXAMPLES && `and ${count(lines.length - EXAMPLES)} more`,
+  );
+}
+
 /** @param {[string, number]} entry */
 async function troubleItem([trouble, total]) {
   const { orders } = await api.orders({ trouble, limit: String(EXAMPLES) });
-  const more = total - orders.length;
   return item(
     `${count(total)} ${words(trouble)}`,
     h("p", {}, withCode(orders[0]?.why ?? "")),
@@ -46,36 +72,44 @@ async function troubleItem([trouble, total]) {
       "p",
       { class: "examples" },
       orders.map(orderLink),
-      more > 0 && h("a", { href: link("orders", { trouble }) }, `and ${count(more)} more`),
+      total > 1 && h("a", { href: link("orders", { trouble }) }, `See all ${count(total)}`),
     ),
   );
 }
 
-/** @param {number} total */
-async function webhookItem(total) {
-  const { webhooks } = await api.webhooks({ delivery: "failed", limit: String(EXAMPLES) });
-  const more = total - webhooks.length;
-  return item(
-    counted(total, "failed webhook"),
-    h(
-      "p",
-      {},
-      withCode("Their tries have run out. Send one again from its order, or all with `ledger resend`."),
-    ),
-    h("p", { class: "examples" }, webhooks.map(orderLink), more > 0 && `and ${count(more)} more`),
+/** @param {FailingReceiver} receiver @param {Status} status */
+const receiverItem = ({ consumer, failure, gone, since, waiting }, status) =>
+  item(
+    `${counted(waiting, "webhook")} waiting`,
+    "Those for ",
+    h("bdi", {}, consumer),
+    ` have failed for ${duration(ageOf(since, status))}: `,
+    h("bdi", {}, failure),
+    gone ? ". None is tried until one is sent again. " : ". ",
+    h("a", { href: link("webhooks", { delivery: "waiting", consumer }) }, "See which"),
   );
-}
+
+/** @param {number} total */
+const failedWebhooksItem = (total) =>
+  item(
+    counted(total, "failed webhook"),
+    "Their tries have run out. ",
+    h("a", { href: link("webhooks") }, "Send them again"),
+    ...withCode(", or run `ledger resend --delivery failed`."),
+  );
 
 /** @param {Status} status */
 export async function attention(status) {
   const troubles = Object.entries(status.ledger.stuck).filter(([, total]) => total > 0);
   const stuck = troubles.reduce((sum, [, total]) => sum + total, 0);
-  const { active, backlog, webhooks_failed } = status.ledger;
+  const { active, backlog, webhooks_failed, failing_receivers } = status.ledger;
   const items = (
     await Promise.all([
       ...serviceItems(status),
+      holdupItem(status),
       ...troubles.map(troubleItem),
-      webhooks_failed > 0 && webhookItem(webhooks_failed),
+      ...failing_receivers.map((receiver) => receiverItem(receiver, status)),
+      webhooks_failed > 0 && failedWebhooksItem(webhooks_failed),
     ])
   ).filter(Boolean);
   const title =

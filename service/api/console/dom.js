@@ -58,23 +58,23 @@ export function update(region, ...children) {
 }
 
 /**
- * Runs `action` in place of sending the form, one run at a time, and shows its failure in the form.
+ * Runs `action` in place of sending the form, one run at a time. The form shows that it is busy, and any
+ * failure.
  * @param {HTMLFormElement} form
  * @param {(fields: Record<string, string>) => Promise<void> | void} action
  */
 export function onSubmit(form, action) {
-  let running = false;
   form.addEventListener("submit", async (event) => {
     event.preventDefault();
-    if (running) return;
-    running = true;
+    if (form.ariaBusy) return;
+    form.ariaBusy = "true";
     form.querySelector(".error")?.remove();
     try {
       await action(Object.fromEntries([...new FormData(form)].map(([name, value]) => [name, String(value)])));
     } catch (error) {
       form.append(h("p", { class: "error", role: "alert" }, messageOf(error)));
     } finally {
-      running = false;
+      form.ariaBusy = null;
     }
   });
   return form;
@@ -84,3 +84,47 @@ export function onSubmit(form, action) {
 export function messageOf(error) {
   return error instanceof Error ? error.message : String(error);
 }
+
+/**
+ * A button that is a form of its own, and so shows that it is busy or has failed.
+ * @param {string} label
+ * @param {() => Promise<unknown>} action
+ * @param {Record<string, string>} attributes
+ */
+export const actionButton = (label, action, attributes = {}) =>
+  onSubmit(h("form", {}, h("button", { class: "small", value: label, ...attributes }, label)), async () => {
+    await action();
+  });
+
+/** @param {string} title @param {Child[]} beside */
+export const heading = (title, ...beside) => h("div", { class: "heading" }, h("h2", {}, title), beside);
+
+/** @param {Child[]} content */
+export const empty = (...content) => h("p", { class: "empty" }, content);
+
+/**
+ * @template Row
+ * @typedef {[heading: string, kind: string, cell: (row: Row) => Child | Child[]]} Column
+ */
+
+/**
+ * @template Row
+ * @param {Column<Row>[]} columns
+ * @param {Row[]} rows
+ */
+export function table(columns, rows) {
+  const headings = columns.map(([title, kind]) => h("th", { class: kind }, title));
+  const cells = (/** @type {Row} */ row) => columns.map(([, kind, cell]) => h("td", { class: kind }, cell(row)));
+  const body = rows.map((row) => h("tr", {}, cells(row)));
+  return h("table", {}, h("thead", {}, h("tr", {}, headings)), h("tbody", {}, body));
+}
+
+/** @param {[name: string, value: string, note: string][]} all */
+export const figures = (all) =>
+  h(
+    "dl",
+    { class: "figures" },
+    all.map(([name, value, note]) =>
+      h("div", { class: "card" }, h("dt", {}, name), h("dd", {}, h("b", {}, value), note)),
+    ),
+  );

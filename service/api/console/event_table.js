@@ -48,6 +48,8 @@ function sentence({ what, call, status, meaning, took_ms, attempt, legacy_id }) 
       return `Imported${id}`;
     case "restored":
       return "The ledger was restored";
+    case "erased":
+      return "Its stored answer was erased";
     case "recovered":
       return `Recovered: the lookup found the order${id}`;
   }
@@ -66,7 +68,13 @@ export function eventTable(events) {
           h("span", { class: "wide" }, dateAndTime(event.at).slice(0, 11)),
           event.at.slice(11, 23),
         ),
-        h("td", {}, sentence(event), event.detail && h("bdi", { class: "quiet detail" }, event.detail)),
+        h(
+          "td",
+          {},
+          sentence(event),
+          event.operator && [" by ", h("bdi", {}, event.operator)],
+          event.detail && h("bdi", { class: "quiet detail" }, event.detail),
+        ),
         h("td", { class: "number" }, event.state !== events[index - 1]?.state && badge(event.state)),
       ),
   );

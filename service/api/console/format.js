@@ -35,3 +35,10 @@ export const dateAndTime = (time) => `${time.slice(0, 10)} ${time.slice(11, 19)}
 
 /** @param {string} name such as `in_doubt` */
 export const words = (name) => name.replaceAll("_", " ");
+
+/**
+ * By the service's clock, since the browser's may be wrong.
+ * @param {string} time
+ * @param {Status} status
+ */
+export const ageOf = (time, { now }) => Math.max(0, Date.parse(now) - Date.parse(time));

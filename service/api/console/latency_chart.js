@@ -5,8 +5,27 @@ import { counted, duration } from "./format.js";
 
 const MOST_LABELS = 7;
 
-/** @param {Latency} latency @param {number} deadline */
-function chart({ histogram }, deadline) {
+/**
+ * A step of the histogram may have the deadline within it. Its answers are then late only as far as the
+ * later steps leave overdue POSTs unaccounted for.
+ * @param {Stats} stats
+ * @param {number} deadline
+ */
+function splitAt({ post_latency: { histogram }, overdue }, deadline) {
+  const later = histogram.reduce((sum, step) => sum + (step.above_ms >= deadline ? step.answers : 0), 0);
+  return histogram.flatMap((step) => {
+    if (step.within_ms <= deadline || step.above_ms >= deadline) return [step];
+    const late = Math.min(step.answers, Math.max(0, overdue - later));
+    const parts = [
+      { ...step, within_ms: deadline, answers: step.answers - late },
+      { ...step, answers: late },
+    ];
+    return parts.filter((part) => part.answers > 0);
+  });
+}
+
+/** @param {Latency["histogram"]} histogram @param {number} deadline */
+function chart(histogram, deadline) {
   const most = Math.max(...histogram.map((step) => step.answers));
   // With no late answer, an empty column still shows which side of the deadline is which.
   const inTime = histogram.filter((step) => step.within_ms <= deadline).length;
@@ -45,10 +64,9 @@ function chart({ histogram }, deadline) {
 }
 
 /** @param {Stats} stats @param {Status} status */
-export function latencyChart(
-  { post_latency: latency, suggested_settle_ms: suggested },
-  { deadline_ms, settle_ms },
-) {
+export function latencyChart(stats, { deadline_ms, settle_ms }) {
+  const { post_latency: latency, suggested_settle_ms: suggested } = stats;
+  const histogram = splitAt(stats, deadline_ms);
   const heading = h(
     "div",
     { class: "heading" },
@@ -58,18 +76,18 @@ export function latencyChart(
   if (latency.answers === 0)
     return h("section", { class: "card" }, heading, h("p", { class: "empty" }, "No answers in this time."));
 
-  const marks = Object.entries({
-    Median: latency.p50_ms,
-    "90%": latency.p90_ms,
-    "99%": latency.p99_ms,
-    All: latency.max_ms,
-  });
+  /** @param {number} share of the answers */
+  function within(share) {
+    let left = Math.ceil(share * latency.answers);
+    return histogram.find((step) => (left -= step.answers) <= 0)?.within_ms;
+  }
+  const marks = Object.entries({ Median: within(0.5), "90%": within(0.9), "99%": within(0.99), All: within(1) });
   const nearsSettle = suggested !== null && (latency.max_ms ?? 0) > settle_ms / 2;
   return h(
     "section",
     { id: "latency", class: "card" },
     heading,
-    chart(latency, deadline_ms),
+    chart(histogram, deadline_ms),
     h(
       "ul",
       { class: "legend bare" },

@@ -1,5 +1,7 @@
 // The console's own addresses. All of a page's state is in its address, so it can be shared.
 
+import { h } from "./dom.js";
+
 /** @param {string} page @param {Record<string, string>} query */
 export function link(page, query = {}) {
   const parameters = String(new URLSearchParams(query));
@@ -9,4 +11,32 @@ export function link(page, query = {}) {
 export function current() {
   const [page, ...rest] = location.hash.slice(2).split("?");
   return { page, query: Object.fromEntries(new URLSearchParams(rest.join("?"))) };
+}
+
+/**
+ * Links to the pages on either side, where there are any.
+ * @param {string} page
+ * @param {Record<string, string> | null} previous
+ * @param {Record<string, string> | null} next
+ */
+export const paging = (page, previous, next) =>
+  h(
+    "nav",
+    { class: "paging", "aria-label": "Paging" },
+    previous && h("a", { rel: "prev", href: link(page, previous) }, "← Previous"),
+    next && h("a", { rel: "next", href: link(page, next) }, "Next →"),
+  );
+
+export const PAGE_SIZE = 50;
+
+/**
+ * For a list whose pages are told apart by how many rows they skip.
+ * @param {string} page
+ * @param {Record<string, string>} query
+ * @param {string | null} next
+ */
+export function pagingBySkip(page, query, next) {
+  const skip = Number(query.skip ?? 0);
+  const previous = skip > 0 ? { ...query, skip: String(Math.max(0, skip - PAGE_SIZE)) } : null;
+  return paging(page, previous, next ? { ...query, skip: next } : null);
 }

@@ -1,11 +1,14 @@
 // Shows the page that the address names, and keeps it fresh while somebody is looking.
 
-import { find, messageOf } from "./dom.js";
+import { BadRequest } from "./api.js";
+import { batchesPage, batchPage } from "./batch_pages.js";
+import { find, h, messageOf } from "./dom.js";
 import { current, link } from "./links.js";
 import { orderPage } from "./order_page.js";
 import { ordersPage } from "./orders_page.js";
 import { overviewPage } from "./overview_page.js";
 import { searchPage, watchSearchBox } from "./search_page.js";
+import { webhooksPage } from "./webhooks_page.js";
 
 /** @typedef {{title: string, element: HTMLElement, refresh: () => Promise<unknown>}} View */
 
@@ -14,6 +17,9 @@ const REFRESH_MS = 4000;
 const PAGES = new Map([
   ["orders", ordersPage],
   ["order", orderPage],
+  ["batches", batchesPage],
+  ["batch", batchPage],
+  ["webhooks", webhooksPage],
   ["search", searchPage],
 ]);
 
@@ -24,10 +30,15 @@ const failure = find("#failure", HTMLElement);
 async function keepFresh(view) {
   for (let first = true; view.element.isConnected; first = false) {
     if (first || !document.hidden) {
-      const message = await view.refresh().then(
-        () => "",
-        (error) => `Not up to date: ${messageOf(error)}.`,
+      const error = await view.refresh().then(
+        () => null,
+        (thrown) => thrown,
       );
+      if (error instanceof BadRequest) {
+        view.element.removeAttribute("aria-busy");
+        return view.element.append(h("p", { class: "error", role: "alert" }, `${error.message}.`));
+      }
+      const message = error ? `Not up to date: ${messageOf(error)}.` : "";
       if (view.element.isConnected && failure.textContent !== message) failure.textContent = message;
       view.element.removeAttribute("aria-busy");
       if (first) performance.mark("shown");

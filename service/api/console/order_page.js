@@ -4,8 +4,8 @@ import * as api from "./api.js";
 import { h, update } from "./dom.js";
 import { eventTable } from "./event_table.js";
 import { dateAndTime } from "./format.js";
-import { filterLink } from "./order_table.js";
-import { resolveForm } from "./resolve_form.js";
+import { batchLink, consumerLink } from "./order_table.js";
+import { resolveRegion } from "./resolve_one.js";
 import { badge } from "./states.js";
 import { timeline } from "./timeline.js";
 import { webhookTable } from "./webhook_table.js";
@@ -13,10 +13,10 @@ import { webhookTable } from "./webhook_table.js";
 /** @param {Timeline} order */
 function summary(order) {
   const facts = Object.entries({
-    Consumer: filterLink("consumer", order.consumer) ?? "none: imported",
+    Consumer: order.consumer ? consumerLink(order.consumer) : "none: imported",
     "Legacy id": order.legacy_id,
     "Purged ids": order.purged_ids.join(", "),
-    Batch: filterLink("batch", order.batch),
+    Batch: batchLink(order),
     Attempts: String(order.attempts),
     "First seen": `${dateAndTime(order.created_at)} UTC`,
   });
@@ -42,38 +42,27 @@ function drawing(order) {
   );
 }
 
-/**
- * Its form is rebuilt only when the trouble changes, so a refresh loses nothing that was typed.
- * @param {() => Promise<void>} refresh
- */
+/** @param {() => Promise<void>} refresh */
 function orderArticle(refresh) {
+  const resolve = resolveRegion(refresh);
   const regions = {
     summary: h("div"),
     drawing: h("div"),
-    resolve: h("div"),
+    resolve: resolve.element,
     webhooks: h("div"),
     events: h("div"),
   };
   const element = h("article", { tabindex: -1 }, Object.values(regions));
-  /** @type {string | null} */
-  let trouble = null;
 
-  async function onResolved() {
-    trouble = "";
-    await refresh();
-    element.focus({ preventScroll: true });
-  }
-  /** @param {Timeline} order */
-  function show(order) {
+  /** @param {Timeline} order @param {Status} status */
+  function show(order, status) {
     update(regions.summary, ...summary(order));
     update(regions.drawing, drawing(order));
-    if (order.trouble !== trouble)
-      regions.resolve.replaceChildren(...(order.trouble ? [resolveForm(order, onResolved)] : []));
-    trouble = order.trouble;
+    resolve.show(order, status.read_only);
     update(
       regions.webhooks,
       order.webhooks.length > 0 &&
-        h("section", { class: "card" }, h("h2", {}, "Webhooks"), webhookTable(order, refresh)),
+        h("section", { class: "card" }, h("h2", {}, "Webhooks"), webhookTable(order, status, refresh)),
     );
     update(
       regions.events,
@@ -84,15 +73,22 @@ function orderArticle(refresh) {
   return { element, show };
 }
 
-/** @param {Record<string, string>} query @returns {import("./main.js").View} */
-export function orderPage({ reference = "" }) {
+/**
+ * The order that the address names comes first, and then the others under its fence, newest first.
+ * @param {Record<string, string>} query
+ * @returns {import("./main.js").View}
+ */
+export function orderPage({ reference = "", consumer }) {
   const unknown = h("div");
   const element = h("div", { class: "page" }, unknown);
   /** @type {Map<string, ReturnType<typeof orderArticle>>} */
   const articles = new Map();
 
   async function refresh() {
-    const { orders } = await api.timelines(reference);
+    const [{ orders }, status] = await Promise.all([api.timelines(reference), api.status()]);
+    /** @param {Order} order */
+    const fit = (order) => 2 * Number(order.consumer === consumer) + Number(order.reference === reference);
+    orders.sort((one, other) => fit(one) - fit(other));
     update(
       unknown,
       orders.length === 0 &&
@@ -105,11 +101,14 @@ export function orderPage({ reference = "" }) {
         ),
     );
     for (const [id, article] of articles) article.element.hidden = !orders.some((order) => order.id === id);
+    const isFirst = articles.size === 0;
     for (const order of orders) {
       const article = articles.get(order.id) ?? orderArticle(refresh);
-      if (!articles.has(order.id)) unknown.after(article.element);
+      // An order that comes later goes to the end, so that nothing moves under the operator's hands.
+      if (isFirst) unknown.after(article.element);
+      else if (!articles.has(order.id)) element.append(article.element);
       articles.set(order.id, article);
-      article.show(order);
+      article.show(order, status);
     }
   }
   return { title: reference, element, refresh };

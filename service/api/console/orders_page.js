@@ -1,74 +1,112 @@
 // The orders that meet a filter, a page at a time.
 
 import * as api from "./api.js";
-import { h, onSubmit, update } from "./dom.js";
-import { words } from "./format.js";
-import { link } from "./links.js";
+import { actionButton, empty, h, onSubmit, update } from "./dom.js";
+import { count, counted, words } from "./format.js";
+import { link, paging } from "./links.js";
 import { orderTable } from "./order_table.js";
-import { OUTCOMES } from "./states.js";
+import { resolveMany } from "./resolve_many.js";
+import { STATES, toneOf } from "./states.js";
 
-const STATES = ["unsettled", ...OUTCOMES.flatMap((outcome) => outcome.states)];
+/** @typedef {Record<string, string>} Filter */
+
 /** @type {Record<string, [label: string, hint?: string]>} */
 const FIELDS = {
+  prefix: ["Reference starts with"],
   consumer: ["Consumer"],
   batch: ["Batch"],
-  since: ["Since", "12h, or 2025-03-31"],
-  until: ["Until", "2025-03-31T06:00"],
+  since: ["First seen from (UTC)", "12h, or 2025-03-31"],
+  until: ["Up to, not including (UTC)", "2025-03-31 06:00"],
 };
+
+/** @param {Filter} filter */
+const linkTo = (filter) => link("orders", Object.fromEntries(Object.entries(filter).filter(([, value]) => value)));
 
 /**
  * A criterion that came with a link gets a field too, so that none is hidden.
- * @param {Record<string, string>} filter
+ * @param {Filter} filter
  */
 function filterForm({ state = "", ...others }) {
-  const options = [...new Set(["", ...STATES, state])].map((name) =>
-    h("option", { value: name, selected: name === state }, words(name).replaceAll(",", ", ") || "any"),
-  );
   const inputs = Object.keys({ ...FIELDS, ...others }).map((name) => {
     const [label, placeholder = null] = Object.hasOwn(FIELDS, name) ? FIELDS[name] : [name];
-    return h(
-      "label",
-      {},
-      label,
-      h("input", { name, placeholder, value: others[name] ?? "", spellcheck: "false" }),
-    );
+    const input = h("input", { name, placeholder, value: others[name] ?? "", spellcheck: "false" });
+    return h("label", {}, label, input);
   });
-  const form = h(
-    "form",
-    { class: "filter", "aria-label": "Filter" },
-    h("label", {}, "State", h("select", { name: "state" }, options)),
-    inputs,
-    h("button", {}, "Filter"),
-  );
+  const form = h("form", { class: "filter", "aria-label": "Filter" }, inputs, h("button", {}, "Filter"));
   return onSubmit(form, (fields) => {
-    const given = Object.entries(fields)
-      .map(([name, value]) => [name, value.trim()])
-      .filter(([, value]) => value);
-    location.hash = link("orders", Object.fromEntries(given));
+    const typed = Object.entries(fields).map(([name, value]) => [name, value.trim()]);
+    location.hash = linkTo({ state, ...Object.fromEntries(typed) });
   });
 }
 
-/** @param {Record<string, string>} query @returns {import("./main.js").View} */
+/**
+ * Each state with its count, as a link that adds it to the filter or takes it out. A group of states that
+ * came with a link, such as `unsettled`, has no count.
+ * @param {Filter} filter
+ * @param {Record<State, number>} states
+ */
+function stateChoices(filter, states) {
+  const chosen = filter.state?.split(",") ?? [];
+  const names = new Set([...STATES.filter((state) => states[state] > 0), ...chosen]);
+  const choices = [...names].map((name) => {
+    const state = STATES.find((known) => known === name);
+    const isChosen = chosen.includes(name);
+    const toggled = isChosen ? chosen.filter((other) => other !== name) : [...chosen, name];
+    return h(
+      "a",
+      {
+        class: `badge ${state ? toneOf(state) : "plain"}`,
+        href: linkTo({ ...filter, state: toggled.join() }),
+        "aria-current": String(isChosen),
+      },
+      state ? `${words(name)} ${count(states[state])}` : name,
+    );
+  });
+  return h("nav", { class: "states", "aria-label": "Filter by state" }, choices);
+}
+
+/** @param {Filter} filter */
+async function download(filter) {
+  const href = URL.createObjectURL(await api.ordersAsCsv(filter));
+  h("a", { href, download: "orders.csv" }).click();
+  setTimeout(() => URL.revokeObjectURL(href), 60_000);
+}
+
+/** @param {Filter} query @returns {import("./main.js").View} */
 export function ordersPage(query) {
   const { before, ...filter } = query;
-  const results = h("section", { class: "card", "aria-label": "Orders" });
+  const { state, ...anyState } = filter;
+  const regions = { totals: h("div"), resolve: h("div"), orders: h("section", { class: "card" }) };
+  const downloadButton = actionButton("Download as CSV", () => download(filter));
 
-  async function refresh() {
-    const page = await api.orders(query);
+  async function showOrders() {
+    const { orders, previous, next } = await api.orders(query);
     update(
-      results,
-      page.orders.length > 0
-        ? orderTable(page.orders)
-        : h("p", { class: "empty" }, "No order meets this filter."),
-      h(
-        "nav",
-        { class: "paging", "aria-label": "Paging" },
-        before ? h("a", { href: link("orders", filter) }, "← Newest") : null,
-        page.next &&
-          h("a", { rel: "next", href: link("orders", { ...filter, before: page.next }) }, "Older →"),
-      ),
+      regions.orders,
+      orders.length > 0 ? orderTable(orders) : empty("No order meets this filter."),
+      paging("orders", previous ? { ...filter, before: previous } : null, next ? { ...filter, before: next } : null),
     );
   }
-  const element = h("div", { class: "page" }, h("h1", {}, "Orders"), filterForm(filter), results);
+  async function showTotals() {
+    const [all, status] = await Promise.all([api.counts(anyState), api.status()]);
+    const chosen = state ? await api.counts(filter) : all;
+    update(regions.totals, h("h2", {}, counted(chosen.orders, "order")), stateChoices(filter, all.states));
+    // Once the form is open, it keeps the count that the operator has seen.
+    if (regions.resolve.querySelector("[open], summary:focus")) return;
+    const isOffered = chosen.states.stuck > 0 && !status.read_only;
+    regions.resolve.replaceChildren(isOffered ? resolveMany(filter, chosen, refresh) : "");
+  }
+  /** @returns {Promise<unknown>} */
+  const refresh = () => Promise.all([showOrders(), showTotals()]);
+
+  const element = h(
+    "div",
+    { class: "page" },
+    h("h1", {}, "Orders"),
+    filterForm(filter),
+    h("div", { class: "heading totals" }, regions.totals, downloadButton),
+    regions.resolve,
+    regions.orders,
+  );
   return { title: "Orders", element, refresh };
 }

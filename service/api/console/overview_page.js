@@ -2,12 +2,13 @@
 
 import * as api from "./api.js";
 import { attention } from "./attention.js";
-import { h, update } from "./dom.js";
+import { empty, figures, h, heading, update } from "./dom.js";
 import { count, counted, duration, percent } from "./format.js";
 import { latencyChart } from "./latency_chart.js";
 import { link } from "./links.js";
 import { orderTable } from "./order_table.js";
 import { outcomesChart } from "./outcomes_chart.js";
+import { pauseForm } from "./pause_form.js";
 
 const MINUTE = 60_000;
 /** @type {Record<string, {minutes: number, title: string}>} */
@@ -21,35 +22,29 @@ const RANGES = {
 /**
  * On a whole minute, for which the ledger has the sums ready.
  * @param {string} range
+ * @param {Status} status
  */
-const startOf = (range) =>
-  new Date((Math.ceil(Date.now() / MINUTE) - RANGES[range].minutes) * MINUTE).toISOString();
+const startOf = (range, { now }) =>
+  new Date((Math.ceil(Date.parse(now) / MINUTE) - RANGES[range].minutes) * MINUTE).toISOString();
 
-/** A day, unless a new ledger would leave nearly all of it blank. */
-async function fittingRange() {
-  const earlier = await api.orders({ until: startOf("1h"), limit: "1" });
+/**
+ * A day, unless a new ledger would leave nearly all of it blank.
+ * @param {Status} status
+ */
+async function fittingRange(status) {
+  const earlier = await api.orders({ until: startOf("1h", status), limit: "1" });
   return earlier.orders.length > 0 ? "24h" : "1h";
 }
 
 /** @param {Stats} stats @param {Status} status */
-function figures({ orders, states, posts, overdue, purged, recovered }, { deadline_ms }) {
-  return h(
-    "dl",
-    { class: "figures" },
-    [
-      ["Orders", count(orders), `in ${counted(posts, "POST")}`],
-      ["Confirmed", percent(states.confirmed, orders), counted(states.confirmed, "order")],
-      [
-        "Past the deadline",
-        percent(overdue, posts),
-        `${counted(overdue, "POST")} over ${duration(deadline_ms)}`,
-      ],
-      ["Purged", count(purged), `and ${count(recovered)} recovered`],
-    ].map(([name, value, note]) =>
-      h("div", { class: "card" }, h("dt", {}, name), h("dd", {}, h("b", {}, value), note)),
-    ),
-  );
-}
+const totals = ({ orders, states, turned_away, posts, overdue, purged, recovered }, { deadline_ms }) =>
+  figures([
+    ["Orders", count(orders), `in ${counted(posts, "POST")}`],
+    ["Confirmed", percent(states.confirmed, orders), counted(states.confirmed, "order")],
+    ["Turned away", count(turned_away), "requests, with nothing sent"],
+    ["Past the deadline", percent(overdue, posts), `${counted(overdue, "POST")} over ${duration(deadline_ms)}`],
+    ["Purged", count(purged), `and ${count(recovered)} recovered`],
+  ]);
 
 /** @param {string} range @param {Stats} stats @param {Status} status */
 function trends(range, stats, status) {
@@ -57,13 +52,8 @@ function trends(range, stats, status) {
     h("a", { href: link("", { range: name }), "aria-current": String(name === range) }, name),
   );
   return [
-    h(
-      "div",
-      { class: "heading" },
-      h("h2", {}, RANGES[range].title),
-      h("nav", { class: "choices", "aria-label": "Time range" }, choices),
-    ),
-    figures(stats, status),
+    heading(RANGES[range].title, h("nav", { class: "choices", "aria-label": "Time range" }, choices)),
+    totals(stats, status),
     h("div", { class: "pair" }, outcomesChart(stats, range), latencyChart(stats, status)),
   ];
 }
@@ -73,28 +63,35 @@ function latest({ orders }) {
   return h(
     "section",
     { class: "card" },
-    h(
-      "div",
-      { class: "heading" },
-      h("h2", {}, "Latest orders"),
-      h("a", { href: link("orders") }, "All orders"),
-    ),
-    orders.length > 0 ? orderTable(orders) : h("p", { class: "empty" }, "No order has come yet."),
+    heading("Latest orders", h("a", { href: link("orders") }, "All orders")),
+    orders.length > 0 ? orderTable(orders) : empty("No order has come yet."),
   );
 }
 
 /** @param {Record<string, string>} query @returns {import("./main.js").View} */
 export function overviewPage(query) {
-  const regions = { attention: h("div"), trends: h("div"), latest: h("div") };
+  const regions = { attention: h("div"), pause: h("div", { id: "pause" }), trends: h("div"), latest: h("div") };
   let range = Object.hasOwn(RANGES, query.range) ? query.range : null;
+  /** @type {boolean | null} */
+  let wasPaused = null;
 
+  /**
+   * The form is rebuilt only when the pause changes, so a refresh loses nothing that was typed.
+   * @param {Status} status
+   */
+  function showPause({ ledger, read_only }) {
+    const isPaused = ledger.pause !== null;
+    if (!read_only && isPaused !== wasPaused) regions.pause.replaceChildren(pauseForm(isPaused, refresh));
+    wasPaused = isPaused;
+  }
   /** @param {Status} status */
   async function showTrends(status) {
-    range ??= await fittingRange();
-    update(regions.trends, ...trends(range, await api.stats({ since: startOf(range) }), status));
+    range ??= await fittingRange(status);
+    update(regions.trends, ...trends(range, await api.stats({ since: startOf(range, status) }), status));
   }
   async function refresh() {
     const status = await api.status();
+    showPause(status);
     await Promise.all([
       attention(status).then((section) => update(regions.attention, section)),
       showTrends(status),

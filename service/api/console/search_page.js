@@ -1,79 +1,71 @@
 // One box finds an order by whatever a person has in hand.
 
 import * as api from "./api.js";
-import { find, h, onSubmit, update } from "./dom.js";
+import { batchTable } from "./batch_pages.js";
+import { empty, find, h, heading, onSubmit, update } from "./dom.js";
 import { link } from "./links.js";
-import { orderTable } from "./order_table.js";
+import { orderAddress, orderTable } from "./order_table.js";
 
-const CRITERIA = [
-  ["reference", "By reference"],
-  ["legacy-id", "By legacy id"],
-  ["key", "By Idempotency-Key"],
-  ["batch", "By batch"],
-  ["consumer", "By consumer"],
-];
+const WHOLE_VALUES = {
+  reference: "By reference",
+  "legacy-id": "By legacy id",
+  key: "By Idempotency-Key",
+  consumer: "By consumer",
+};
+/** Tried one after the other, and only until something is found. */
+const PARTS = { prefix: "References that start with it", part: "References that hold it" };
+
+const box = find("#search input", HTMLInputElement);
 
 export function watchSearchBox() {
-  const input = find("#search input", HTMLInputElement);
   onSubmit(find("#search", HTMLFormElement), ({ text }) => {
     if (text.trim()) location.hash = link("search", { text: text.trim() });
-    input.value = "";
   });
   addEventListener("keydown", (event) => {
     if (event.key !== "/" || document.activeElement?.matches("input, textarea, select")) return;
     event.preventDefault();
-    input.focus();
+    box.focus();
+    box.select();
   });
 }
 
-/**
- * Not every text can be a key.
- * @param {string} criterion
- * @param {string} text
- */
-const fits = (criterion, text) => criterion !== "key" || /^[ !#-~]{1,255}$/.test(text);
+/** @param {[criterion: string, title: string]} kind @param {string} text */
+async function search([criterion, title], text) {
+  // Not every text can be a key, say. Then no order has it.
+  const orders = await api.orders({ [criterion]: text, limit: "10" }).then(
+    (page) => page.orders,
+    (error) => (error instanceof api.BadRequest ? [] : Promise.reject(error)),
+  );
+  return orders.length > 0 ? [{ criterion, title, orders }] : [];
+}
 
 /** @param {Record<string, string>} query @returns {import("./main.js").View} */
 export function searchPage({ text = "" }) {
   const results = h("div");
   const element = h("div", { class: "page" }, h("h1", {}, "Search for ", h("bdi", {}, text)), results);
+  box.value = text;
 
   async function refresh() {
-    const searches = CRITERIA.filter(([criterion]) => fits(criterion, text)).map(
-      async ([criterion, title]) => ({
-        criterion,
-        title,
-        ...(await api.orders({ [criterion]: text, limit: "10" })),
-      }),
-    );
-    const hits = (await Promise.all(searches)).filter((hit) => hit.orders.length > 0);
-    const references = new Set(hits.flatMap((hit) => hit.orders.map((order) => order.reference)));
-    if (references.size === 1 && element.isConnected) {
-      return location.replace(link("order", { reference: [...references][0] }));
+    const [{ batches }, ...found] = await Promise.all([
+      api.batches({ batch: text }),
+      ...Object.entries(WHOLE_VALUES).map((kind) => search(kind, text)),
+    ]);
+    const hits = found.flat();
+    const addresses = new Set(hits.flatMap((hit) => hit.orders.map(orderAddress)));
+    if (addresses.size === 1 && batches.length === 0 && element.isConnected)
+      return location.replace([...addresses][0]);
+    for (const kind of Object.entries(PARTS)) {
+      if (hits.length + batches.length === 0) hits.push(...(await search(kind, text)));
     }
-    const sections = hits.map((hit) =>
-      h(
-        "section",
-        { class: "card" },
-        h(
-          "div",
-          { class: "heading" },
-          h("h2", {}, hit.title),
-          h("a", { href: link("orders", { [hit.criterion]: text }) }, "All matches"),
-        ),
-        orderTable(hit.orders),
-      ),
-    );
-    update(
-      results,
-      ...sections,
-      hits.length === 0 &&
-        h(
-          "p",
-          { class: "card empty" },
-          "No order has this reference, legacy id, key, batch or consumer. Only a whole value matches.",
-        ),
-    );
+
+    const sections = hits.map(({ criterion, title, orders }) => [
+      heading(title, h("a", { href: link("orders", { [criterion]: text }) }, "All matches")),
+      orderTable(orders),
+    ]);
+    if (batches.length > 0) sections.unshift([heading("By batch"), batchTable(batches)]);
+    if (sections.length === 0)
+      sections.push([empty("No order has this in its reference, or as its legacy id, key, batch or consumer.")]);
+    update(results, ...sections.map((content) => h("section", { class: "card" }, content)));
   }
   return { title: "Search", element, refresh };
 }

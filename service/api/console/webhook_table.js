@@ -1,53 +1,41 @@
-// What an order's consumer has been told by webhook, with a way to tell it again.
+// What consumers have been told by webhook.
 
 import * as api from "./api.js";
-import { h, onSubmit } from "./dom.js";
+import { actionButton, h, table } from "./dom.js";
 import { count, dateAndTime } from "./format.js";
 
 const TONES = { waiting: "late", delivered: "good", failed: "bad" };
 
-/** @param {Timeline} order @param {() => Promise<void>} onSent */
-export function webhookTable(order, onSent) {
+/** @param {Webhook} webhook @param {Status} status */
+function nextTry({ due_at, consumer }, { ledger }) {
+  const isGone = ledger.failing_receivers.some((receiver) => receiver.consumer === consumer && receiver.gone);
+  return due_at && (isGone ? "not tried until one is sent again" : `next try at ${dateAndTime(due_at)}`);
+}
+
+/** @param {Status} status @returns {import("./dom.js").Column<Webhook>[]} */
+export const webhookColumns = (status) => [
+  ["Time (UTC)", "time wide", ({ at }) => dateAndTime(at)],
+  ["Type", "", ({ type }) => h("code", {}, type)],
+  [
+    "Delivery",
+    "",
+    (webhook) => [
+      h("span", { class: `badge ${TONES[webhook.delivery]}` }, webhook.delivery),
+      h("bdi", { class: "quiet detail" }, webhook.result),
+      h("span", { class: "quiet detail" }, nextTry(webhook, status)),
+    ],
+  ],
+  ["Tries", "number wide", ({ tries }) => count(tries)],
+];
+
+/** @param {Timeline} order @param {Status} status @param {() => Promise<void>} onSent */
+export function webhookTable(order, status, onSent) {
   /** @param {Webhook} webhook */
-  function row({ id, at, type, delivery, tries, result, due_at }) {
-    const form = h(
-      "form",
-      {},
-      h("button", { class: "small", value: id, "aria-label": `Send again: ${type}` }, "Send again"),
-    );
-    onSubmit(form, () => api.resend(order.id, id).then(onSent));
-    return h(
-      "tr",
-      {},
-      h("td", { class: "time wide" }, dateAndTime(at)),
-      h("td", {}, h("code", {}, type)),
-      h(
-        "td",
-        {},
-        h("span", { class: `badge ${TONES[delivery]}` }, delivery),
-        result && h("bdi", { class: "quiet detail" }, result),
-        due_at && h("span", { class: "quiet detail" }, `next try at ${dateAndTime(due_at)}`),
-      ),
-      h("td", { class: "number wide" }, count(tries)),
-      h("td", { class: "number" }, form),
-    );
-  }
-  return h(
-    "table",
-    { class: "webhooks" },
-    h(
-      "thead",
-      {},
-      h(
-        "tr",
-        {},
-        h("th", { class: "wide" }, "Time (UTC)"),
-        h("th", {}, "Type"),
-        h("th", {}, "Delivery"),
-        h("th", { class: "number wide" }, "Tries"),
-        h("th", { "aria-label": "Action" }),
-      ),
-    ),
-    h("tbody", {}, order.webhooks.map(row)),
-  );
+  const button = ({ id, type }) =>
+    !status.read_only &&
+    actionButton("Send again", () => api.resend(order.id, id).then(onSent), {
+      value: id,
+      "aria-label": `Send again: ${type}`,
+    });
+  return h("div", { class: "webhooks" }, table([...webhookColumns(status), ["", "number", button]], order.webhooks));
 }

@@ -6,8 +6,8 @@
 #include <thread>
 
 #include "commands/init/places.hpp"
-#include "commands/init/waiting_legacy.hpp"
 #include "core/protocol/reference.hpp"
+#include "outbound/legacy/waiting_legacy.hpp"
 
 namespace order_proxy::probing {
 namespace {

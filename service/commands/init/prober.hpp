@@ -7,9 +7,11 @@
 #include "commands/init/report.hpp"
 #include "config/settings.hpp"
 
-namespace order_proxy::probing {
-
+namespace order_proxy {
 class WaitingLegacy;
+}
+
+namespace order_proxy::probing {
 
 /// Makes every call of `init` and `check`, exactly as `serve` would. It keeps track of the canaries that it
 /// has placed, and it alone decides whether a DELETE is safe.

@@ -1,7 +1,5 @@
 #include <fmt/format.h>
 
-#include <limits>
-
 #include "commands/ledger/commands.hpp"
 #include "commands/ledger/options.hpp"
 #include "core/protocol/advice.hpp"
@@ -15,17 +13,7 @@ namespace {
 using reports::History;
 using reports::Stats;
 
-constexpr std::int64_t kRowsOfATable = 50;
 constexpr std::int64_t kRowsOfAPage = 1000;
-
-std::int64_t limit_of(const std::optional<std::string>& given, Format format) {
-  constexpr std::int64_t kAll = std::numeric_limits<std::int64_t>::max();
-  if (!given) return format == Format::table ? kRowsOfATable : kAll;
-  if (given == "all") return kAll;
-  if (const auto limit = parse_count(*given); limit > 0) return *limit;
-  throw std::invalid_argument(
-      fmt::format("--limit needs a number above 0, or all, not '{}'", printable(*given)));
-}
 
 int list(sql::Connection& ledger, const reports::Filter& filter, Format format, std::int64_t limit) {
   Records records(
@@ -55,6 +43,7 @@ std::string rounded(Duration duration) {
 std::string story_of(const Event& event) {
   std::string story = event.call ? fmt::format("{} ", name_of(*event.call)) : "";
   story += event.what == EventType::overdue ? "deadline passed" : name_of(event.what);
+  if (!event.operator_name.empty()) story += " by " + event.operator_name;
   if (event.status != 0) story += fmt::format(" {}", event.status);
   if (event.meaning && event.status != 0) story += fmt::format(" ({})", name_of(*event.meaning));
   if (event.took) story += " after " + rounded(*event.took);
@@ -108,7 +97,7 @@ void say_history(const History& history) {
   say(fmt::format("{} is {}", printable(order.reference.text), name_of(order.state)));
   say_fact("consumer", order.is_import() ? "none: it was imported" : order.consumer.text);
   say_fact("batch", order.batch);
-  say_fact("legacy id", order.state == State::compensated ? "" : order.legacy_id);
+  say_fact("legacy id", may_exist(order) ? order.legacy_id : "");
   say_fact("purged ids", fmt::format("{}", fmt::join(history.purged_ids(), ", ")));
   if (order.stuck_reason) {
     say_fact("trouble", name_of(*order.stuck_reason));
@@ -172,6 +161,9 @@ void say_stats(const Stats& stats) {
   for (std::size_t n = 0; n < stats.orders.size(); ++n) {
     if (stats.orders.at(n) != 0) say_count(kNames<State>.at(n), stats.orders.at(n), stats.total());
   }
+  if (stats.replayed > 0) say(fmt::format("{} of these had been sent by another batch.", stats.replayed));
+  if (stats.turned_away > 0)
+    say("\n" + counted(stats.turned_away, "request") + " turned away, with nothing sent");
   if (stats.posts == 0) return;
   say("\n" + counted(stats.posts, "POST"));
   say_count("past the deadline", stats.overdue, stats.posts);
@@ -204,6 +196,8 @@ void say_stats_as_csv(const Stats& stats) {
   add("unanswered", stats.unanswered);
   add("recovered", stats.recovered);
   add("purged", stats.purged);
+  add("replayed", stats.replayed);
+  add("turned_away", stats.turned_away);
   for (const auto& [step, answers] : stats.post_latency.steps)
     add(fmt::format("post_within_{}_ms", step.count()), answers);
   for (const auto& [step, answers] : stats.delete_latency.steps)
@@ -215,12 +209,10 @@ void say_stats_as_csv(const Stats& stats) {
 
 void add_list(Command& ledger) {
   Command command = ledger.add("list", "List orders, newest first");
-  command.runs(
-      [location = add_ledger_option(command), format = add_format_option(command),
-       limit = add_option(command, {"--limit", "N|all", "At most so many. Default: 50 in a table, else all"}),
-       filter = add_filter_options(command)] {
-        return list(*db::open_reader(location()), filter(), format(), limit_of(limit(), format()));
-      });
+  command.runs([location = add_ledger_option(command), format = add_format_option(command),
+                limit = add_limit_option(command), filter = add_filter_options(command)] {
+    return list(*db::open_reader(location()), filter(), format(), limit(format()));
+  });
 }
 
 void add_show(Command& ledger) {

@@ -13,6 +13,13 @@ inline constexpr int kNo = 1;
 void add_list(Command& ledger);
 void add_show(Command& ledger);
 void add_stats(Command& ledger);
+// batches.cpp
+void add_batches(Command& ledger);
+// erase.cpp
+void add_erase(Command& ledger);
+// pause.cpp
+void add_pause(Command& ledger);
+void add_resume(Command& ledger);
 // resolve.cpp
 void add_resolve(Command& ledger);
 // import.cpp

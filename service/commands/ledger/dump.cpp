@@ -102,7 +102,10 @@ std::string column_name(std::string_view cell) {
 }
 
 std::optional<std::size_t> column_of(const Cells& header, std::string_view name) {
-  const auto is_it = [&](const std::string& cell) { return column_name(cell) == column_name(name); };
+  const bool is_ascii = !column_name(name).empty() && code_points(name).size() == name.size();
+  const auto is_it = [&](const std::string& cell) {
+    return is_ascii ? column_name(cell) == column_name(name) : folded(cell) == folded(name);
+  };
   const auto count = std::ranges::count_if(header, is_it);
   if (count > 1) throw std::runtime_error(fmt::format("{} columns are named {}: keep one", count, name));
   return count == 0 ? std::nullopt
@@ -115,11 +118,11 @@ struct HeaderRow {
 };
 
 /// The delimiter is the one that makes a header of the line, and of several the one that finds most columns.
-std::optional<HeaderRow> as_header(const std::string& line) {
+std::optional<HeaderRow> as_header(const std::string& line, const DumpColumns& columns) {
   std::optional<HeaderRow> best;
   for (const char delimiter : {',', ';', '\t', '|'}) {
     const auto cells = Csv(delimiter, 0).feed(line);
-    if (cells && column_of(*cells, "reference") && (!best || cells->size() > best->cells.size())) {
+    if (cells && column_of(*cells, columns.reference) && (!best || cells->size() > best->cells.size())) {
       best = {delimiter, *cells};
     }
   }
@@ -187,9 +190,12 @@ bool is_blank(const Cells& row, const HeaderRow& header) {
 }
 
 /// `line_at_fault` is set for a flaw that shows only after its line has been read.
-void read_rows(Lines& lines, const HeaderRow& header, reports::Dump& dump, std::int64_t& line_at_fault) {
-  const auto reference_column = column_of(header.cells, "reference");
-  const auto id_column = column_of(header.cells, "legacy_id");
+void read_rows(Lines& lines, const HeaderRow& header, const DumpColumns& columns, reports::Dump& dump,
+               std::int64_t& line_at_fault) {
+  const auto reference_column = column_of(header.cells, columns.reference);
+  const auto id_column = column_of(header.cells, columns.legacy_id.value_or("legacy_id"));
+  if (columns.legacy_id && !id_column)
+    throw std::runtime_error("the header has no column named " + printable(*columns.legacy_id));
   Csv csv(header.delimiter, CSV_STRICT | CSV_STRICT_FINI);
   RowShapes shapes(*reference_column);
   ProgressLines progress("Read {} lines of the dump.");
@@ -220,25 +226,25 @@ void read_rows(Lines& lines, const HeaderRow& header, reports::Dump& dump, std::
   }
 }
 
-std::optional<HeaderRow> find_header_row(Lines& lines) {
+std::optional<HeaderRow> find_header_row(Lines& lines, const DumpColumns& columns) {
   while (lines.number() < kLinesBeforeHeader) {
     const auto line = lines.next();
     if (!line) break;
-    if (auto header = as_header(*line)) return header;
+    if (auto header = as_header(*line, columns)) return header;
   }
   return std::nullopt;
 }
 
 }  // namespace
 
-reports::Dump read_dump(const std::string& path) {
+reports::Dump read_dump(const std::string& path, const DumpColumns& columns) {
   reports::Dump dump;
   std::optional<Lines> lines;
   std::optional<HeaderRow> header;
   std::int64_t line = 0;
   try {
-    header = find_header_row(lines.emplace(path));
-    if (header) read_rows(*lines, *header, dump, line);
+    header = find_header_row(lines.emplace(path), columns);
+    if (header) read_rows(*lines, *header, columns, dump, line);
   } catch (const sql::Error&) {
     throw;  // The temporary file is at fault, not the line.
   } catch (const std::runtime_error& error) {
@@ -248,7 +254,9 @@ reports::Dump read_dump(const std::string& path) {
   }
   if (!header) {
     throw std::runtime_error(
-        path + " has no column named reference: start it with a header such as reference,legacy_id");
+        fmt::format("{} has no column named {}: start it with a header such as reference,legacy_id, or give "
+                    "--reference-column",
+                    path, printable(columns.reference)));
   }
   dump.sort();
   return dump;

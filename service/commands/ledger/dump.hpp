@@ -6,8 +6,14 @@
 
 namespace order_proxy::ledger_commands {
 
-/// Reads a CSV file of the legacy's orders, or standard input for `-`: a `reference` column, and perhaps a
-/// `legacy_id`. Throws with the line, the cause and the cure.
-reports::Dump read_dump(const std::string& path);
+/// The names of a dump's columns.
+struct DumpColumns {
+  std::string reference = "reference";
+  std::optional<std::string> legacy_id;  ///< Without it, a column `legacy_id` is used if there is one.
+};
+
+/// Reads a CSV file of the legacy's orders, or standard input for `-`. Throws with the line, the cause and
+/// the cure.
+reports::Dump read_dump(const std::string& path, const DumpColumns& columns);
 
 }  // namespace order_proxy::ledger_commands

@@ -8,26 +8,38 @@
 #include "commands/ledger/options.hpp"
 #include "commands/ledger/progress.hpp"
 #include "ops/maintenance/importing.hpp"
-#include "ops/reports/reconcile.hpp"
+#include "ops/maintenance/live_reconcile.hpp"
+#include "util/http/headers.hpp"
+#include "util/text/units.hpp"
 
 namespace order_proxy::ledger_commands {
 namespace {
 
 using reports::Discrepancy;
 
-const Command::Option kDumpFile{"FILE", "",
-                                "CSV with a reference column and perhaps a legacy_id; - for standard input"};
+using Report = std::function<void(const Discrepancy&)>;
+
+constexpr const char* kDumpHelp = "CSV with a reference column and perhaps a legacy_id; - for standard input";
+
+std::function<DumpColumns()> add_column_options(Command& command) {
+  return [reference = add_option(
+              command, {"--reference-column", "NAME", "The dump's column of references. Default: reference"}),
+          id = add_option(command, {"--id-column", "NAME",
+                                    "The dump's column of the legacy's ids. Default: legacy_id"})] {
+    if (reference() == "" || id() == "") throw std::invalid_argument("a column's name cannot be empty");
+    return DumpColumns{reference().value_or("reference"), id()};
+  };
+}
 
 // It may create the ledger, since the safe time for the first import is before the first order.
-int import_file(const db::Location& location, const std::string& path, bool force) {
-  reports::Dump dump = read_dump(path);
+int import_file(const db::Location& location, reports::Dump dump, bool force, const std::string& by) {
   if (!location.is_postgresql() && !std::filesystem::exists(location.where)) {
     fmt::print(stderr, "Creating the ledger {}. Give serve the same --ledger.\n",
                std::filesystem::absolute(location.where).string());
   }
   db::Store store = db::open_store(location, db::IfMissing::create);
   const maintenance::Imported imported = maintenance::import_dump(
-      store, dump, {force, ProgressLines(fmt::format("Imported {{}} of {} rows.", dump.size()))});
+      store, dump, {force, ProgressLines(fmt::format("Imported {{}} of {} rows.", dump.size())), by});
   say(fmt::format("Imported {} into {}; {} known already.", counted(imported.added, "reference"),
                   location.name(), dump.size() - imported.added));
   if (imported.missing > 0) {
@@ -53,19 +65,22 @@ std::array<Field, 7> fields_of(const Discrepancy& found) {
            {"detail", found.detail}}};
 }
 
-int reconcile(sql::Connection& ledger, const std::string& path, const reports::Filter& filter,
-              Format format) {
-  reports::Dump dump = read_dump(path);
+/// Prints what `compare` finds. That returns how many orders it has compared.
+int say_findings(const std::function<std::int64_t(const Report&)>& compare,
+                 std::optional<std::int64_t> rows_of_dump, const reports::Filter& filter, Format format) {
   std::map<Discrepancy::Kind, std::int64_t> counts;
   Records records(format);
   records.begin(fields_of({}));
-  const std::int64_t compared = reports::reconcile(
-      ledger, dump, filter,
-      [&](const Discrepancy& found) {
-        ++counts[found.kind];
-        records.add(fields_of(found));
-      },
-      ProgressLines("Compared {} orders."));
+  std::int64_t compared = 0;
+  try {
+    compared = compare([&](const Discrepancy& found) {
+      ++counts[found.kind];
+      records.add(fields_of(found));
+    });
+  } catch (const std::exception&) {
+    records.end();  // What was found so far is still true.
+    throw;
+  }
   records.end();
 
   // A mistyped batch must not read as one that adds up.
@@ -74,12 +89,32 @@ int reconcile(sql::Connection& ledger, const std::string& path, const reports::F
     return kNo;
   }
   using enum Discrepancy::Kind;
+  const std::string findings =
+      rows_of_dump ? fmt::format("{} in the dump: {}", *rows_of_dump, counted(counts[ghost], "ghost"))
+                   : fmt::format("the lookup: {} unchecked", counts[unchecked]);
   fmt::print(format == Format::table ? stdout : stderr,
-             "{} in the ledger against {} in the dump: {}, {} missing, {} unsettled.\n",
-             counted(compared, "order"), dump.size(), counted(counts[ghost], "ghost"), counts[missing],
-             counts[unsettled]);
+             "{} in the ledger against {}, {} missing, {} unsettled.\n", counted(compared, "order"), findings,
+             counts[missing], counts[unsettled]);
   flush_output();
   return records.count() == 0 ? 0 : kNo;
+}
+
+int reconcile_with_lookup(sql::Connection& ledger, const Settings& settings, const Headers& headers,
+                          const std::string& rate, const reports::Filter& filter, Format format) {
+  const std::optional<double> per_second = parse_rate(rate);
+  if (!per_second) throw std::invalid_argument("--max-rate needs a rate such as 10/s or 600/m");
+  if (!settings.policy.has_lookup)
+    throw std::invalid_argument("--live needs the --config of serve, with its lookup-url");
+  if (headers.empty() && !settings.client_key_headers.empty())
+    throw std::invalid_argument("--live needs the consumer's client key, in --header @FILE");
+  maintenance::Inspector inspector(settings, headers, settings.policy.deadline);
+  const auto interval =
+      std::chrono::ceil<std::chrono::microseconds>(std::chrono::duration<double>(1 / *per_second));
+  return say_findings(
+      [&](const Report& report) {
+        return maintenance::reconcile_live(ledger, inspector, filter, interval, report);
+      },
+      std::nullopt, filter, format);
 }
 
 }  // namespace
@@ -88,20 +123,42 @@ void add_import(Command& ledger) {
   Command command =
       ledger.add("import", "Learn which references exist at the legacy, so as never to delete them");
   command.runs(
-      [path = add_option(command, kDumpFile), location = add_ledger_option(command),
+      [path = add_option(command, {"FILE", "", kDumpHelp}), columns = add_column_options(command),
+       by = add_operator_option(command), location = add_ledger_option(command),
        force = add_flag(command,
                         {"--force", "",
                          "After a restore: the dump is whole, although it is empty or lacks many orders"})] {
-        return import_file(location(), *path(), force());
+        return import_file(location(), read_dump(*path(), columns()), force(), by());
       });
 }
 
 void add_reconcile(Command& ledger) {
-  Command command = ledger.add("reconcile", "Hold the ledger against a dump of the legacy");
-  command.runs([path = add_option(command, kDumpFile), location = add_ledger_option(command),
-                format = add_format_option(command), filter = add_filter_options(command)] {
-    return reconcile(*db::open_reader(location()), *path(), filter(), format());
-  });
+  Command command =
+      ledger.add("reconcile", "Hold the ledger against a dump of the legacy, or against its lookup");
+  const Config config = add_config_option(command);
+  command.runs(
+      [path = add_option(command, {"[FILE]", "", kDumpHelp}), columns = add_column_options(command),
+       live = add_flag(command, {"--live", "", "Look each confirmed order up, in place of reading a dump"}),
+       headers = add_repeated_option(
+           command, {"--header", "@FILE", "For --live: 'Name: value' lines, the client key among them"}),
+       rate =
+           add_option(command, {"--max-rate", "RATE", "For --live: lookups, one at a time. Default: 10/s"}),
+       config, location = add_ledger_option(command, config), format = add_format_option(command),
+       filter = add_filter_options(command)] {
+        if (live() == path().has_value()) throw std::invalid_argument("give either a FILE or --live");
+        const auto connection = db::open_reader(location());
+        const reports::Filter which = filter();
+        if (live())
+          return reconcile_with_lookup(*connection, settings_of_serve(config), read_header_options(headers()),
+                                       rate().value_or("10/s"), which, format());
+        reports::Dump dump = read_dump(*path(), columns());
+        return say_findings(
+            [&](const Report& report) {
+              return reports::reconcile(*connection, dump, which, report,
+                                        ProgressLines("Compared {} orders."));
+            },
+            dump.size(), which, format());
+      });
 }
 
 }  // namespace order_proxy::ledger_commands

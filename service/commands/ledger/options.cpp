@@ -1,12 +1,17 @@
 #include "commands/ledger/options.hpp"
 
 #include <fmt/format.h>
+#include <pwd.h>
+#include <unistd.h>
 
+#include <csignal>
+#include <limits>
 #include <map>
 
 #include "config/sources.hpp"
 #include "util/crypto/secret.hpp"
 #include "util/text/unicode.hpp"
+#include "util/text/units.hpp"
 
 namespace order_proxy::ledger_commands {
 
@@ -38,6 +43,49 @@ std::function<Format()> add_format_option(Command& command) {
     const std::string name = given().value_or("table");
     if (const auto format = named<Format>(name)) return *format;
     throw std::invalid_argument(fmt::format("--format needs table, jsonl or csv, not '{}'", printable(name)));
+  };
+}
+
+std::function<std::string()> add_operator_option(Command& command) {
+  return [given = add_option(command, {"--operator", "NAME",
+                                       "Who does this, for the audit trail. Default: the login name"})] {
+    std::string name = given().value_or(read_variable("SUDO_USER"));
+    if (!given() && name.empty()) {
+      const passwd* user = getpwuid(getuid());  // NOLINT(concurrency-mt-unsafe)
+      name = user != nullptr ? user->pw_name : fmt::format("uid {}", getuid());
+    }
+    if (trimmed(name).empty() || name.size() > 255 || !is_utf8(name))
+      throw std::invalid_argument("--operator needs a name of at most 255 bytes of UTF-8");
+    return name;
+  };
+}
+
+std::function<std::string()> add_reason_option(Command& command) {
+  return [given = add_option(
+              command,
+              {.name = "--reason", .shape = "TEXT", .help = "Why, for the audit trail", .required = true})] {
+    if (trimmed(*given()).empty())
+      throw std::invalid_argument("--reason needs some words, for the audit trail");
+    return *given();
+  };
+}
+
+Settings settings_of_serve(const Config& config) {
+  // They are read in order to call the legacy, which may hang up.
+  std::signal(SIGPIPE, SIG_IGN);
+  return load_settings(config() ? Written{{"config", {*config()}}} : Written{});
+}
+
+std::function<std::int64_t(Format)> add_limit_option(Command& command) {
+  return [given = add_option(command, {"--limit", "N|all",
+                                       "At most so many. Default: 50 in a table, else all"})](Format format) {
+    constexpr std::int64_t kRowsOfATable = 50;
+    constexpr std::int64_t kAll = std::numeric_limits<std::int64_t>::max() - 1;
+    if (!given()) return format == Format::table ? kRowsOfATable : kAll;
+    if (given() == "all") return kAll;
+    if (const auto limit = parse_count(*given()); limit > 0) return std::min(*limit, kAll);
+    throw std::invalid_argument(
+        fmt::format("--limit needs a number above 0, or all, not '{}'", printable(*given())));
   };
 }
 

@@ -1,6 +1,5 @@
 #include "commands/ledger/output.hpp"
 
-#include <csv.h>
 #include <fmt/format.h>
 
 #include <cstdio>
@@ -13,30 +12,6 @@ namespace {
 
 constexpr std::size_t kMostHeldRows = 1000;
 
-std::string text_of(const Field::Value& value) {
-  return std::visit(
-      Match{[](std::nullptr_t) { return std::string(); }, [](RawJson raw) { return std::string(raw.text); },
-            [](auto plain) { return fmt::to_string(plain); }},
-      value);
-}
-
-// Always quoted, since a spreadsheet may split on semicolons or tabs, and so start a cell within ours.
-std::string csv_cell(const Field& field) {
-  std::string text = text_of(field.value);
-  if (!std::holds_alternative<std::string_view>(field.value)) return text;
-  if (looks_like_formula(text)) text.insert(0, "'");
-  std::string quoted(csv_write(nullptr, 0, text.data(), text.size()), '\0');
-  csv_write(quoted.data(), quoted.size(), text.data(), text.size());
-  return quoted;
-}
-
-template <class Cell>
-void say_csv(std::span<const Field> record, Cell cell) {
-  std::string line;
-  for (const Field& field : record) line.append(&field == record.data() ? "" : ",").append(cell(field));
-  say(line);
-}
-
 std::string heading(std::string_view name) {
   std::string text(name);
   for (char& c : text) c = c == '_' ? ' ' : static_cast<char>(std::toupper(c));
@@ -48,11 +23,6 @@ std::size_t width_of(std::string_view cell) {
 }
 
 }  // namespace
-
-bool looks_like_formula(std::string_view cell) {
-  const std::size_t first = cell.find_first_not_of("' ");
-  return first != std::string_view::npos && cell.find_first_of("=+-@\t\r\n", first) == first;
-}
 
 void say(std::string_view line) {
   fmt::print("{}\n", line);
@@ -68,7 +38,7 @@ std::string counted(std::int64_t count, std::string_view noun) {
 }
 
 void Records::begin(std::span<const Field> sample) {
-  if (format_ == Format::csv) say_csv(sample, [](const Field& field) { return field.name; });
+  if (format_ == Format::csv) say(csv_header(sample));
   if (format_ != Format::table) return;
   if (table_columns_.empty())
     std::ranges::transform(sample, std::back_inserter(table_columns_), &Field::name);
@@ -80,7 +50,7 @@ void Records::add(std::span<const Field> record) {
   ++count_;
   switch (format_) {
     case Format::jsonl: return say(json_object(record));
-    case Format::csv: return say_csv(record, csv_cell);
+    case Format::csv: return say(csv_row(record));
     case Format::table:
       held_rows_.push_back(table_row(record));
       if (held_rows_.size() >= kMostHeldRows) print_held_rows();

@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "order_proxy/values.hpp"
-#include "util/json/writer.hpp"
+#include "util/text/csv.hpp"
 
 namespace order_proxy::ledger_commands {
 
@@ -14,10 +14,6 @@ enum class Format { table, jsonl, csv };
 /// Writes a line to standard output. Throws if that fails, so that no export is cut short in silence.
 void say(std::string_view line);
 void flush_output();
-
-/// Whether a spreadsheet might run this, be it after losing the apostrophes in front. In CSV such a cell gets
-/// one more apostrophe.
-bool looks_like_formula(std::string_view cell);
 
 /// "1 order", "2 orders".
 std::string counted(std::int64_t count, std::string_view noun);

@@ -2,8 +2,10 @@
 
 #include "commands/ledger/commands.hpp"
 #include "commands/ledger/options.hpp"
-#include "ops/maintenance/amending.hpp"
-#include "ops/reports/forms.hpp"
+#include "config/sources.hpp"
+#include "ops/maintenance/resolve.hpp"
+#include "ops/reports/orders.hpp"
+#include "util/http/headers.hpp"
 #include "util/text/unicode.hpp"
 
 namespace order_proxy::ledger_commands {
@@ -12,23 +14,42 @@ namespace {
 using maintenance::Resolution;
 using Verdict = protocol::Resolve::Verdict;
 
-Resolution resolution_of(bool retry, bool gone, const std::optional<std::string>& exists,
-                         std::string reason) {
+protocol::Resolve verdict_of(bool retry, bool gone, const std::optional<std::string>& exists,
+                             std::string reason) {
   if (std::ranges::count(std::array{retry, gone, exists.has_value()}, true) != 1) {
     throw std::invalid_argument("give one of --retry, --gone and --exists ID");
   }
-  if (trimmed(reason).empty()) throw std::invalid_argument("--reason needs some words, for the audit trail");
-  if (exists) return {Verdict::exists, std::string(trimmed(*exists)), std::move(reason)};
-  return {retry ? Verdict::retry : Verdict::gone, "", std::move(reason)};
+  const Verdict verdict = exists ? Verdict::exists : retry ? Verdict::retry : Verdict::gone;
+  return {.verdict = verdict,
+          .legacy_id = std::string(trimmed(exists.value_or(""))),
+          .reason = std::move(reason)};
+}
+
+/// None if the settings of `serve` name no lookup. With `headers`, the operator expects a check.
+std::unique_ptr<maintenance::Inspector> inspector_of(const Config& config, const Headers& headers) {
+  const std::vector<std::string> lookup = find_setting("lookup-url", config());
+  try {
+    if (!lookup.empty() && !lookup.front().empty())
+      return std::make_unique<maintenance::Inspector>(settings_of_serve(config), headers,
+                                                      maintenance::kTimeToCheck);
+  } catch (const std::exception& error) {
+    if (!headers.empty()) throw;
+    fmt::print(stderr, "The verdict is not checked against the legacy: {}.\n", error.what());
+  }
+  if (!headers.empty())
+    throw std::invalid_argument(
+        "--header is for the lookup: give the --config of serve, with its lookup-url");
+  return nullptr;
 }
 
 /// Resolves the orders, and tells how each fared.
 class Resolver {
  public:
-  Resolver(db::Store& store, Resolution resolution) : store_(store), resolution_(std::move(resolution)) {}
+  Resolver(db::Store& store, Resolution resolution, maintenance::Inspector* inspector)
+      : store_(store), resolution_(std::move(resolution)), inspector_(inspector) {}
 
   void resolve(std::span<const Order> orders) {
-    for (const auto& [order, refusal] : maintenance::resolve(store_, orders, resolution_)) {
+    for (const auto& [order, refusal] : maintenance::resolve(store_, orders, resolution_, inspector_)) {
       const std::string reference = printable(order.reference.text);
       ++(refusal ? refused_ : resolved_);
       if (refusal) {
@@ -37,7 +58,7 @@ class Resolver {
         say(fmt::format("{} is now {}.", reference, name_of(order.state)));
       } else {
         say(fmt::format("{} is now compensating: the service {}.", reference,
-                        resolution_.verdict == Verdict::retry
+                        resolution_.said.verdict == Verdict::retry
                             ? "sends the DELETE"
                             : "settles it once its open calls have closed"));
       }
@@ -54,26 +75,31 @@ class Resolver {
  private:
   db::Store& store_;
   Resolution resolution_;
+  maintenance::Inspector* inspector_;
   std::int64_t resolved_ = 0;
   std::int64_t refused_ = 0;
 };
 
-/// The stuck one. Failing that the newest, so that the refusal can name its state.
-std::vector<Order> order_meant(sql::Connection& connection, reports::Filter filter) {
-  std::vector<Order> newest = reports::list(connection, filter, 1).orders;
-  filter.states = {State::stuck};
-  std::vector<Order> stuck = reports::list(connection, filter, 2).orders;
-  if (stuck.size() > 1) {
+/// The stuck one, or else the confirmed one. Failing that the newest, so that the refusal can name its state.
+std::vector<Order> order_meant(sql::Connection& connection, const reports::Filter& filter) {
+  for (const State state : {State::stuck, State::confirmed}) {
+    if (!filter.states.empty() && !filter.states.contains(state)) continue;
+    reports::Filter narrower = filter;
+    narrower.states = {state};
+    std::vector<Order> orders = reports::list(connection, narrower, 2).orders;
+    if (orders.size() == 1) return orders;
+    if (orders.empty()) continue;
     throw std::invalid_argument(
-        "several consumers have a stuck order under this reference: name one with --consumer");
+        fmt::format("several orders are {} under this reference: name one with --consumer or --legacy-id",
+                    name_of(state)));
   }
-  return stuck.empty() ? newest : stuck;
+  return reports::list(connection, filter, 1).orders;
 }
 
 int resolve(const db::Location& location, const std::optional<std::string>& reference, reports::Filter filter,
-            const Resolution& resolution) {
+            const Resolution& resolution, maintenance::Inspector* inspector) {
   db::Store store = db::open_store(location, db::IfMissing::refuse);
-  Resolver resolver(store, resolution);
+  Resolver resolver(store, resolution, inspector);
   if (reference) {
     reports::narrow(filter, "reference", *reference);
     resolver.resolve(order_meant(store.connection(), filter));
@@ -88,20 +114,23 @@ int resolve(const db::Location& location, const std::optional<std::string>& refe
 
 void add_resolve(Command& ledger) {
   Command command = ledger.add("resolve", "Say what is to become of a stuck order, or of all that match");
+  const Config config = add_config_option(command);
   command.runs(
-      [reference =
-           add_option(command, {"[REFERENCE]", "", "Of the stuck order. Without it, a filter is needed"}),
+      [reference = add_option(command, {"[REFERENCE]", "", "Of the order. Without it, a filter is needed"}),
        retry = add_flag(command, {"--retry", "", "Approve the DELETE, and have the service send it"}),
-       gone = add_flag(command, {"--gone", "", "You have seen that the legacy does not have the order"}),
+       gone = add_flag(
+           command, {"--gone", "", "The legacy does not have the order, which may also be a confirmed one"}),
        exists = add_option(command,
                            {"--exists", "ID", "The legacy has the order under this id, and it is to stay"}),
-       reason = add_option(command, {.name = "--reason",
-                                     .shape = "TEXT",
-                                     .help = "Who found what, for the audit trail",
-                                     .required = true}),
-       location = add_ledger_option(command), filter = add_filter_options(command, {"reference"})] {
-        return resolve(location(), reference(), filter(),
-                       resolution_of(retry(), gone(), exists(), *reason()));
+       reason = add_reason_option(command), by = add_operator_option(command),
+       headers = add_repeated_option(
+           command, {"--header", "@FILE", "'Name: value' lines for the lookup, in place of the order's own"}),
+       unchecked = add_flag(command, {"--unchecked", "", "Do not check the verdict against the lookup"}),
+       config, location = add_ledger_option(command, config),
+       filter = add_filter_options(command, {"reference"})] {
+        const Resolution resolution{verdict_of(retry(), gone(), exists(), reason()), by(), unchecked()};
+        const auto inspector = unchecked() ? nullptr : inspector_of(config, read_header_options(headers()));
+        return resolve(location(), reference(), filter(), resolution, inspector.get());
       });
 }
 

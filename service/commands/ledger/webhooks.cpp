@@ -14,7 +14,7 @@ using reports::WebhookFilter;
 std::function<WebhookFilter()> add_webhook_filter(Command& command) {
   return [delivery = add_option(command, {"--delivery", "STATE", "waiting, delivered or failed"}),
           id = add_option(command, {"--id", "ID", "With this webhook-id"}),
-          orders = add_filter_options(command, {"state", "trouble", "key", "legacy-id"})] {
+          orders = add_filter_options(command, {"state", "trouble", "prefix", "part", "key", "legacy-id"})] {
     const reports::Filter of = orders();
     WebhookFilter filter{
         named<Delivery>(delivery().value_or("")), of.consumer, of.batch, of.since, of.until, of.fence};

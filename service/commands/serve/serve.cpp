@@ -13,6 +13,7 @@
 #include "db/ledger/open.hpp"
 #include "ops/logging/log.hpp"
 #include "ops/logging/log_observer.hpp"
+#include "ops/maintenance/request_recorder.hpp"
 #include "ops/maintenance/retention.hpp"
 
 namespace order_proxy {
@@ -34,6 +35,7 @@ class Service {
     observers_.add(log_observer_);
     observers_.add(webhooks_);
     observers_.add(metrics_);
+    observers_.add(recorder_);
     intake_.set_deadline(settings_.policy.deadline);
     loop_.on_signals({SIGTERM, SIGINT, SIGHUP},
                      [this](int signal) { signal == SIGHUP ? reload() : drain(); });
@@ -126,6 +128,7 @@ class Service {
   db::LedgerThread ledger_{
       open_ledger(), [this](std::function<void()> work) { run_for_ledger(std::move(work)); }, observers_};
   Webhooks webhooks_{location_, webhook_settings(settings_)};
+  RequestRecorder recorder_{db::open_store(location_, db::IfMissing::refuse)};
   Retention retention_{db::open_store(location_, db::IfMissing::refuse), settings_.retention};
   HttpLegacy legacy_{loop_, settings_};
   Coordinator coordinator_{
@@ -135,9 +138,9 @@ class Service {
                  tokens_.get(), [this] { return obstacle_to_readiness(); }};
   HttpServer server_{loop_, settings_.listen.host, settings_.listen.port, server_settings(settings_),
                      intake_};
-  AdminPort admin_{settings_.admin_listen.text(), admin_access_, {location_, metrics_, loop_, [this] {
-                                                                    return vitals();
-                                                                  }}};
+  AdminPort admin_{settings_.admin_listen.text(),
+                   admin_access_,
+                   {location_, metrics_, loop_, [this] { return vitals(); }, [this] { return settings_; }}};
   Timer drain_timer_{loop_};
   Timer write_timer_{loop_};
 };

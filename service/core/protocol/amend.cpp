@@ -5,6 +5,7 @@
 
 #include "core/protocol/reference.hpp"
 #include "core/protocol/rules.hpp"
+#include "util/text/unicode.hpp"
 
 namespace order_proxy::protocol {
 namespace {
@@ -12,41 +13,64 @@ namespace {
 using Finding = Compensation::Finding;
 using Verdict = Resolve::Verdict;
 
-std::optional<Refusal> objection_to(const Resolve& resolve, const StepBuilder& step, const Order& order) {
-  if (order.state != State::stuck) {
-    return Refusal{"the order is " + std::string(name_of(order.state)) +
-                   ", and only a stuck one can be resolved"};
-  }
-  if (trimmed(resolve.reason).empty()) return Refusal{"a reason is needed, for the audit trail"};
-  if (resolve.verdict == Verdict::retry && another_order_exists(step.fence, order)) {
-    return Refusal{"another order exists under this reference, and a DELETE might hit that one"};
-  }
-  if (resolve.verdict == Verdict::retry && order.stuck_reason == StuckReason::missing)
-    return Refusal{"there is nothing to retry: say whether the order is gone or exists"};
-  const bool is_due_to_restore =
-      order.stuck_reason == StuckReason::restored || order.stuck_reason == StuckReason::not_imported;
-  if (resolve.verdict == Verdict::retry && is_due_to_restore && step.memory.awaits_import) {
-    return Refusal{
-        "a consumer may hold this order, and the ledger has forgotten it; run `ledger import` first"};
-  }
-  // The operator sees what the legacy holds now, not what a call that is still open will make of it.
-  const Verb contrary = resolve.verdict == Verdict::exists ? Verb::purge : Verb::post;
-  if (resolve.verdict != Verdict::retry &&
-      std::ranges::count(order.progress.open_calls, contrary, &OpenCall::verb) > 0) {
-    return Refusal{"a " + std::string(name_of(contrary)) +
-                   " may still take effect; let the service run for --settle, and look at the legacy again"};
-  }
-  if (const auto flaw = flaw_of_reference(resolve.legacy_id); flaw && resolve.verdict == Verdict::exists) {
-    return Refusal{"the legacy's id " + std::string(*flaw)};
+std::optional<std::string> objection_to_id(const Resolve& resolve, const Fence& fence, const Order& order) {
+  if (const auto flaw = flaw_of_reference(resolve.legacy_id)) return "the legacy's id " + std::string(*flaw);
+  for (const auto* others : {&fence.orders, &resolve.orders_with_id}) {
+    for (const Order& other : *others) {
+      // An import under the same fence is the dump's record of this very order.
+      const bool is_same = other.id == order.id || (other.is_import() && fence.find(other.id) != nullptr);
+      if (is_same || other.legacy_id != resolve.legacy_id || !may_exist(other)) continue;
+      return "that id belongs to the order " + printable(other.reference.text) +
+             (other.is_import() || other.consumer == order.consumer
+                  ? ""
+                  : " of the consumer " + printable(other.consumer.text));
+    }
   }
   return std::nullopt;
+}
+
+/// Only a lookup that contradicts the verdict counts against it. One that failed proves nothing.
+std::optional<std::string> objection_of_lookup(const Resolve& resolve, const Fence& fence,
+                                               const Order& order) {
+  const CallResult& lookup = *resolve.lookup;
+  if (resolve.verdict == Verdict::gone) {
+    const auto is_this_order = [&](const Record& record) {
+      const bool ids_differ = !record.id.empty() && !order.legacy_id.empty() && record.id != order.legacy_id;
+      return !ids_differ && is_none_of_the_others(fence, order, record.id);
+    };
+    if (std::ranges::any_of(lookup.records, is_this_order)) return "the lookup still finds the order";
+  } else if (resolve.verdict == Verdict::exists) {
+    if (lookup.meaning == Meaning::absent) return "the lookup finds no order with this reference";
+    const auto may_have_id = [&](const Record& record) {
+      return record.id.empty() || record.id == resolve.legacy_id;
+    };
+    if (!lookup.records.empty() && std::ranges::none_of(lookup.records, may_have_id))
+      return "the lookup finds the order under the id " + printable(lookup.records.front().id);
+  }
+  return std::nullopt;
+}
+
+std::optional<Refusal> refusal_of(const Resolve& resolve, const StepBuilder& step, const Order& order) {
+  if (resolve.seen_version.value_or(version_of(order)) != version_of(order) ||
+      order.updated_at > resolve.seen_at.value_or(WallTime::max()))
+    return Refusal{"the order has changed since you looked, and is " + std::string(name_of(order.state)) +
+                   " now"};
+  auto objection = objection_to(resolve.verdict, step.fence, order, step.memory.awaits_import);
+  if (!objection && trimmed(resolve.reason).empty()) objection = "a reason is needed, for the audit trail";
+  if (!objection && resolve.verdict == Verdict::exists)
+    objection = objection_to_id(resolve, step.fence, order);
+  if (!objection && resolve.lookup) {
+    objection = objection_of_lookup(resolve, step.fence, order);
+    if (objection) *objection += "; if the lookup is wrong, give the verdict unchecked";
+  }
+  return objection ? std::optional(Refusal{*objection}) : std::nullopt;
 }
 
 // A verdict passes through `compensating`, which holds the fence until the order's calls have closed.
 std::optional<Refusal> apply(StepBuilder& step, const Resolve& resolve) {
   Order* order = step.fence.find(resolve.order);
   if (order == nullptr) return Refusal{"there is no such order"};
-  if (auto objection = objection_to(resolve, step, *order)) return objection;
+  if (auto refusal = refusal_of(resolve, step, *order)) return refusal;
 
   // The operator has looked, which answers the suspicion of rule 6.
   for (Order& other : step.fence.orders) {
@@ -67,10 +91,27 @@ std::optional<Refusal> apply(StepBuilder& step, const Resolve& resolve) {
   if (resolve.verdict == Verdict::exists && is_other_payload) order->payload = {};
   order->progress.epoch = step.memory.epoch;
   ++order->progress.round;
-  step.move(
-      *order, State::compensating,
-      {.what = EventType::resolved, .detail = std::string(name_of(resolve.verdict)) + ": " + resolve.reason});
+  const bool is_checked = resolve.lookup && (resolve.lookup->meaning == Meaning::found ||
+                                             resolve.lookup->meaning == Meaning::absent);
+  step.move(*order, State::compensating,
+            {.what = EventType::resolved,
+             .detail = std::string(name_of(resolve.verdict)) + ": " + resolve.reason +
+                       (is_checked ? " (checked against the legacy)" : "")});
   if (resolve.verdict != Verdict::retry) compensate(step, *order);
+  return std::nullopt;
+}
+
+// A confirmed order stays as a tombstone with its id, so that rule 4 protects it and a repeat is still
+// answered.
+std::optional<Refusal> apply(StepBuilder& step, const Erase& erase) {
+  Order* order = step.fence.find(erase.order);
+  if (order == nullptr) return std::nullopt;
+  if (!is_settled(order->state))
+    return Refusal{"the order is " + std::string(name_of(order->state)) + ", and not yet settled"};
+  if (!order->answer) return std::nullopt;
+  order->answer.reset();
+  order->tombstone = order->state == State::confirmed;
+  step.note(*order, {.what = EventType::erased, .detail = erase.reason});
   return std::nullopt;
 }
 
@@ -79,7 +120,7 @@ std::optional<Refusal> apply(StepBuilder& step, const Import& import) {
     return Refusal{"the reference " + std::string(*flaw)};
   }
   const bool is_known = std::ranges::any_of(step.fence.orders, [&](const Order& order) {
-    if (order.reference != import.reference) return false;
+    if (order.reference != import.reference || !may_exist(order)) return false;
     const bool is_same_order = !import.legacy_id.empty() && order.legacy_id == import.legacy_id;
     // The dump has caught an order of ours that is about to be claimed or purged.
     if (!is_settled(order.state)) return is_same_order && order.progress.attempt.evidence != Evidence::none;
@@ -143,6 +184,33 @@ std::optional<Refusal> apply(StepBuilder& step, const Expire& expire) {
 }
 
 }  // namespace
+
+std::string version_of(const Order& order) {
+  // Retention starts the count of events afresh, but not that of rounds.
+  return std::to_string(order.progress.round) + "." + std::to_string(order.progress.events);
+}
+
+std::optional<std::string> objection_to(Verdict verdict, const Fence& fence, const Order& order,
+                                        bool awaits_import) {
+  if (order.state != State::stuck && (order.state != State::confirmed || verdict != Verdict::gone))
+    return "the order is " + std::string(name_of(order.state)) + ", and only a stuck one can be resolved";
+  if (verdict == Verdict::retry) {
+    if (another_order_exists(fence, order))
+      return "another order exists under this reference, and a DELETE might hit that one";
+    if (order.stuck_reason == StuckReason::missing)
+      return "there is nothing to retry: say whether the order is gone or exists";
+    const bool is_due_to_restore =
+        order.stuck_reason == StuckReason::restored || order.stuck_reason == StuckReason::not_imported;
+    if (is_due_to_restore && awaits_import)
+      return "a consumer may hold this order, and the ledger has forgotten it; run `ledger import` first";
+    return std::nullopt;
+  }
+  // The operator sees what the legacy holds now, not what a call that is still open will make of it.
+  const Verb contrary = verdict == Verdict::exists ? Verb::purge : Verb::post;
+  if (std::ranges::count(order.progress.open_calls, contrary, &OpenCall::verb) == 0) return std::nullopt;
+  return "a " + std::string(name_of(contrary)) +
+         " may still take effect; let the service run for --settle, and look at the legacy again";
+}
 
 std::variant<Step, Refusal> amend(Loaded loaded, const Amendment& amendment, WallTime wall,
                                   OrderId fresh_id) {

@@ -10,13 +10,28 @@
 
 namespace order_proxy::protocol {
 
-/// An operator's word on a stuck order.
+/// An operator's word on a stuck order, or that a confirmed one is gone.
 struct Resolve {
   enum class Verdict { retry, gone, exists };
 
   OrderId order = 0;
   Verdict verdict = Verdict::retry;
   std::string legacy_id;  ///< For `exists`.
+  std::string reason;
+
+  // What the operator had seen. The verdict is refused if the order has changed since.
+  std::optional<std::string> seen_version;
+  std::optional<WallTime> seen_at;
+
+  /// The orders under any fence that have or had `legacy_id`.
+  std::vector<Order> orders_with_id;
+  /// What the legacy has just said of the reference. An `absent` that may not be about it is left out.
+  std::optional<CallResult> lookup;
+};
+
+/// An operator removes the stored answer of a settled order.
+struct Erase {
+  OrderId order = 0;
   std::string reason;
 };
 
@@ -39,11 +54,18 @@ struct Expire {
   WallTime before;
 };
 
-using Amendment = std::variant<Resolve, Import, Restore, Missing, Expire>;
+using Amendment = std::variant<Resolve, Erase, Import, Restore, Missing, Expire>;
 
 struct Refusal {
   std::string reason;
 };
+
+/// Differs whenever anything has happened to the order.
+std::string version_of(const Order& order);
+
+/// Why this verdict on the order would be refused, whatever id and reason came with it.
+std::optional<std::string> objection_to(Resolve::Verdict verdict, const Fence& fence, const Order& order,
+                                        bool awaits_import);
 
 /// The step may change nothing, as when a reference is imported twice. `fresh_id` is for an import.
 std::variant<Step, Refusal> amend(Loaded loaded, const Amendment& amendment, WallTime wall, OrderId fresh_id);

@@ -23,17 +23,13 @@ const Order* find_under_fence(const Fence& fence, Party party, Predicate matches
   return found == fence.orders.end() ? nullptr : &*found;
 }
 
-/// Two orders are unsettled under one fence only where a migration has merged fences, or after a restore.
-bool may_exist(const Order& order) {
-  return order.state == State::confirmed || (!is_settled(order.state) && order.state != State::queued);
-}
-
 /// An import that lists a confirmed order of ours stands for that very order.
 bool is_import_of(const Order& other, const Order& order) {
   return order.progress.cancellation == Cancellation::of_confirmed && other.is_import() &&
          !other.legacy_id.empty() && other.legacy_id == order.legacy_id;
 }
 
+/// Two orders are unsettled under one fence only where a migration has merged fences, or after a restore.
 bool is_another(const Order& other, const Order& order) {
   return other.id != order.id && may_exist(other) && !is_import_of(other, order);
 }

@@ -1,1 +1,1 @@
-component(maintenance PUBLIC reports PRIVATE logging)
+component(maintenance PUBLIC legacy reports PRIVATE logging)

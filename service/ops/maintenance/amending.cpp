@@ -6,8 +6,6 @@
 #include <thread>
 
 #include "core/protocol/ids.hpp"
-#include "core/protocol/reference.hpp"
-#include "ops/reports/orders.hpp"
 #include "order_proxy/clock.hpp"
 #include "util/text/unicode.hpp"
 
@@ -94,6 +92,7 @@ class Amender {
     }
     auto& step = std::get<protocol::Step>(verdict);
     if (step.fence.orders == before.orders) return std::nullopt;
+    for (Event& event : step.writes.events) event.operator_name = changes_[n].by;
     step.fence.version = ids_.version();
     return Commit{std::make_shared<const Fence>(std::move(before)),
                   std::make_shared<const Fence>(std::move(step.fence)), std::move(step.writes), loaded.epoch};
@@ -107,7 +106,7 @@ class Amender {
     } catch (const sql::Error& error) {
       if (error.kind != sql::Error::Kind::conflict) throw;
     }
-    // The ledger is left alone for as long as it was held.
+    // Wait for as long as the write took, so that the service gets at least half of the ledger's time.
     if (pace_ == Pace::yielding) {
       std::this_thread::sleep_for(
           std::clamp<std::chrono::nanoseconds>(std::chrono::steady_clock::now() - start, 1ms, 250ms));
@@ -124,27 +123,6 @@ class Amender {
   std::deque<std::size_t> waiting_;
 };
 
-Order without_secrets(Order order) {
-  order.envelope.reset();
-  order.body.reset();
-  order.answer.reset();
-  return order;
-}
-
-bool is_fit_to_keep(std::string_view text) {
-  return text.size() <= kLongestReason && is_utf8(text) && text.find('\0') == std::string_view::npos;
-}
-
-/// A verdict cannot be taken back, and the protocol sees one fence only, so a mistyped id is caught here.
-std::optional<Reference> holder_of_id(sql::Connection& connection, const std::string& legacy_id,
-                                      const FenceName& but) {
-  for (const Order& order :
-       reports::list(connection, {.states = {State::confirmed}, .legacy_id = legacy_id}, 10).orders) {
-    if (order.legacy_id == legacy_id && protocol::fence_of(order.reference) != but) return order.reference;
-  }
-  return std::nullopt;
-}
-
 }  // namespace
 
 std::vector<Amended> amend(db::Store& store, std::span<const Change> changes, Pace pace) {
@@ -160,45 +138,11 @@ std::int64_t amend_all(db::Store& store, std::span<const Change> changes, Pace p
   return std::ranges::count(results, true, &Amended::changed);
 }
 
-reports::Filter stuck_among(reports::Filter filter, const Resolution& resolution) {
-  if (filter == reports::Filter{}) {
-    throw std::invalid_argument(
-        "name a reference, or give a filter; the state stuck takes in every stuck order");
-  }
-  if (!filter.states.empty() && !filter.states.contains(State::stuck)) {
-    throw std::invalid_argument("only stuck orders can be resolved, and the filter's state leaves them out");
-  }
-  if (resolution.verdict == protocol::Resolve::Verdict::exists) {
-    throw std::invalid_argument("a legacy id belongs to one order, so that verdict needs a reference");
-  }
-  filter.states = {State::stuck};
-  return filter;
-}
-
-std::vector<Resolved> resolve(db::Store& store, std::span<const Order> orders, const Resolution& resolution) {
-  std::vector<Resolved> resolved;
-  std::vector<Change> changes;
-  for (const Order& order : orders) {
-    resolved.push_back({order, "the reason and the id must each be at most 1000 bytes of UTF-8"});
-    changes.push_back(
-        {protocol::fence_of(order.reference),
-         protocol::Resolve{order.id, resolution.verdict, resolution.legacy_id, resolution.reason}});
-  }
-  if (!is_fit_to_keep(resolution.reason) || !is_fit_to_keep(resolution.legacy_id)) return resolved;
-  if (!resolution.legacy_id.empty() && orders.size() == 1) {
-    if (const auto holder = holder_of_id(store.connection(), resolution.legacy_id, changes.front().fence)) {
-      resolved.front().refusal = "that id belongs to the order " + printable(holder->text);
-      return resolved;
-    }
-  }
-
-  const std::vector<Amended> results = amend(store, changes);
-  for (std::size_t n = 0; n < results.size(); ++n) {
-    resolved[n].refusal = results[n].refusal;
-    const auto after = std::ranges::find(results[n].orders, orders[n].id, &Order::id);
-    if (after != results[n].orders.end()) resolved[n].order = without_secrets(*after);
-  }
-  return resolved;
+void check_reason(std::string_view reason) {
+  if (trimmed(reason).empty()) throw std::invalid_argument("a reason is required, for the audit trail");
+  if (!is_utf8(reason) || reason.find('\0') != std::string_view::npos ||
+      code_points(reason).size() > kLongestReason)
+    throw std::invalid_argument("the reason must be at most 1000 characters of UTF-8");
 }
 
 }  // namespace order_proxy::maintenance

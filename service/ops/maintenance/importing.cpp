@@ -57,7 +57,7 @@ std::int64_t stick_missing(db::Store& store, reports::Dump& dump, WallTime resto
 
 /// A transaction takes one change of a fence. So each fence's first row goes before any fence's second, or
 /// else a dump in which references repeat would need a sync for every few rows.
-std::vector<Change> changes_for(std::span<const reports::Existing> rows) {
+std::vector<Change> changes_for(std::span<const reports::Existing> rows, const std::string& by) {
   std::multimap<int, const reports::Existing*> by_rank;
   int rank = 0;
   for (std::size_t n = 0; n < rows.size(); ++n) {
@@ -68,7 +68,7 @@ std::vector<Change> changes_for(std::span<const reports::Existing> rows) {
   changes.reserve(rows.size());
   for (const auto& entry : by_rank) {
     const reports::Existing& row = *entry.second;
-    changes.push_back({row.fence, protocol::Import{row.reference, row.legacy_id}});
+    changes.push_back({row.fence, protocol::Import{row.reference, row.legacy_id}, by});
   }
   return changes;
 }
@@ -92,7 +92,7 @@ Imported import_dump(db::Store& store, reports::Dump& dump, const ImportOptions&
   std::int64_t done = 0;
   dump.for_each_page([&](std::span<const reports::Existing> rows) {
     const Pace pace = db::is_being_tended(ledger) ? Pace::yielding : Pace::alone;
-    imported.added += amend_all(store, changes_for(rows), pace);
+    imported.added += amend_all(store, changes_for(rows, options.by), pace);
     options.on_progress(done += std::ssize(rows));
   });
 

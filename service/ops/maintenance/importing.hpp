@@ -11,6 +11,7 @@ struct ImportOptions {
   /// The operator vouches that the dump is whole, although it is empty or lacks many confirmed orders.
   bool force = false;
   std::function<void(std::int64_t rows_done)> on_progress;
+  std::string by;  ///< The operator.
 };
 
 struct Imported {

@@ -9,7 +9,7 @@
 namespace order_proxy {
 
 /// Expires settled orders for as long as it lives, on a thread and a connection of its own. Replicas may
-/// each run one: they meet only in the fences' versions.
+/// each run one, since every change is a compare-and-swap on a fence's version.
 class Retention {
  public:
   Retention(db::Store store, Duration period);

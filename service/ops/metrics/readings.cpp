@@ -59,6 +59,13 @@ void add_ledger(const Gauges& gauges, const reports::Gauges& ledger) {
   if (ledger.log_bytes)
     gauges.set("ledger_log_bytes", "The size of SQLite's write-ahead log.", *ledger.log_bytes);
 
+  gauges.set("paused", "1 from `ledger pause` until `ledger resume`.", ledger.pause.has_value());
+  gauges.set("held_up_consumers", "Consumers whose orders have lately not reached the legacy.",
+             std::ranges::count_if(ledger.holdups,
+                                   [](const auto& holdup) { return !holdup.consumer.text.empty(); }));
+  gauges.set("failing_receivers", "Consumers whose webhooks wait because the last try failed.",
+             ledger.failing_receivers.size());
+
   const WallTime now = wall_clock();
   for (const auto& [kind, since] : {std::pair{"active", ledger.oldest_active},
                                     {"queued", ledger.oldest_queued},

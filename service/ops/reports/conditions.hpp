@@ -2,10 +2,12 @@
 
 #include <fmt/format.h>
 
+#include <set>
 #include <string>
 #include <vector>
 
 #include "db/drivers/sql.hpp"
+#include "order_proxy/order.hpp"
 
 namespace order_proxy::reports {
 
@@ -20,5 +22,12 @@ struct Conditions {
     text += " AND " + fmt::format(fmt::runtime(condition), fmt::format("${}", parameters.size()));
   }
 };
+
+/// For `state IN`.
+inline std::string sql_list(const std::set<State>& states) {
+  std::string list;
+  for (const State state : states) list += fmt::format("{}'{}'", list.empty() ? "" : ", ", name_of(state));
+  return "(" + list + ")";
+}
 
 }  // namespace order_proxy::reports

@@ -51,6 +51,12 @@ void store_key(Filter& filter, std::string_view value) {
   if (!filter.key) throw std::invalid_argument("1 to 255 characters, quoted or bare");
 }
 
+std::string folded_part(std::string_view text) {
+  std::string part = protocol::fence_of({std::string(text)}).text;
+  if (part.empty()) throw std::invalid_argument("a visible character");
+  return part;
+}
+
 constexpr auto kCriteria = std::to_array<Criterion>({
     {"state", "STATE,...", "In one of these states or groups: waiting, active, settled, unsettled",
      store_states},
@@ -66,6 +72,10 @@ constexpr auto kCriteria = std::to_array<Criterion>({
      [](Filter& filter, std::string_view value) { filter.until = time_of(value); }},
     {"reference", "TEXT", "With this reference, in any letter case",
      [](Filter& filter, std::string_view value) { filter.fence = protocol::fence_of({std::string(value)}); }},
+    {"prefix", "TEXT", "Whose reference starts with this",
+     [](Filter& filter, std::string_view value) { filter.prefix = folded_part(value); }},
+    {"part", "TEXT", "Whose reference holds this anywhere",
+     [](Filter& filter, std::string_view value) { filter.part = folded_part(value); }},
     {"key", "KEY", "Sent with this Idempotency-Key", store_key},
     {"legacy-id", "ID", "That has this id at the legacy, or had it before a purge",
      [](Filter& filter, std::string_view value) { filter.legacy_id = value; }},

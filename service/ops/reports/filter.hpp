@@ -1,5 +1,6 @@
 #pragma once
 
+#include <numeric>
 #include <optional>
 #include <set>
 #include <span>
@@ -15,10 +16,12 @@ struct Filter {
   std::set<State> states;  ///< Any of these.
   std::optional<StuckReason> stuck_reason;
   std::optional<ConsumerId> consumer;
-  std::optional<std::string> batch;
-  std::optional<WallTime> since;  ///< Created at this time or later.
-  std::optional<WallTime> until;  ///< Created before this time.
+  std::optional<std::string> batch;  ///< It has sent the order, now or earlier.
+  std::optional<WallTime> since;     ///< Created at this time or later.
+  std::optional<WallTime> until;     ///< Created before this time.
   std::optional<FenceName> fence;
+  std::optional<std::string> prefix;  ///< Of the fence's name.
+  std::optional<std::string> part;    ///< Of the fence's name.
   std::optional<Digest> key;
   std::optional<std::string> legacy_id;  ///< Now, or before it was purged.
 
@@ -26,6 +29,12 @@ struct Filter {
 };
 
 std::set<State> unsettled_states();
+
+/// Indexed by `State`.
+using ByState = std::array<std::int64_t, kNames<State>.size()>;
+inline std::int64_t total(const ByState& counts) {
+  return std::reduce(counts.begin(), counts.end());
+}
 
 /// One part of a filter as people write it: a flag of the CLI, and a parameter of the admin API.
 struct Criterion {

@@ -1,6 +1,8 @@
 #include "ops/reports/forms.hpp"
 
 #include "core/protocol/advice.hpp"
+#include "core/protocol/amend.hpp"
+#include "db/ledger/counters.hpp"
 #include "util/text/units.hpp"
 
 namespace order_proxy::reports {
@@ -38,16 +40,11 @@ std::string object_of(const Thing& thing, std::initializer_list<Field> more = {}
   return text;
 }
 
-std::string states_json(const ByState& orders) {
-  std::vector<Field> fields;
-  fields.reserve(orders.size());
-  for (std::size_t n = 0; n < orders.size(); ++n) fields.push_back({kNames<State>.at(n), orders.at(n)});
-  return json_object(fields);
-}
-
 std::string latency_json(const Latency& latency) {
   const std::string histogram = json_array(latency.steps, [](const auto& step) {
-    return json_object({{"within_ms", step.first.count()}, {"answers", step.second}});
+    return json_object({{"above_ms", db::step_before(step.first).count()},
+                        {"within_ms", step.first.count()},
+                        {"answers", step.second}});
   });
   return json_object({{"answers", latency.answers()},
                       {"p50_ms", millis_or_null(latency.within(0.5))},
@@ -65,7 +62,7 @@ void describe(const Order& order, const OnFields& take) {
                              {"consumer", null_if_empty(order.consumer.text)},
                              {"state", name_of(order.state)},
                              {"attempts", std::int64_t{order.attempts}},
-                             {"legacy_id", null_if_empty(order.legacy_id)},
+                             {"legacy_id", may_exist(order) ? null_if_empty(order.legacy_id) : nullptr},
                              {"batch", null_if_empty(order.batch)},
                              {"created_at", format_time(order.created_at)},
                              {"updated_at", format_time(order.updated_at)},
@@ -74,7 +71,8 @@ void describe(const Order& order, const OnFields& take) {
                              {"why", null_if_empty(advice.why)},
                              {"what_to_do", null_if_empty(advice.what_to_do)},
                              {"id", std::to_string(order.id)},
-                             {"phase", name_of(phase_of(order.state))}}));
+                             {"phase", name_of(phase_of(order.state))},
+                             {"version", protocol::version_of(order)}}));
 }
 
 void describe(const Event& event, const OnFields& take) {
@@ -91,7 +89,27 @@ void describe(const Event& event, const OnFields& take) {
        {"request_id", null_if_empty(event.request_id)},
        {"detail", null_if_empty(event.detail)},
        {"meaning", name_or_null(event.meaning)},
-       {"leaves_open", leaves_its_call_open(event)}}));
+       {"leaves_open", leaves_its_call_open(event)},
+       {"operator", null_if_empty(event.operator_name)}}));
+}
+
+void describe(const Batch& batch, const OnFields& take) {
+  take(std::to_array<Field>({{"batch", batch.name},
+                             {"consumer", batch.consumer.text},
+                             {"started_at", format_time(batch.started_at)},
+                             {"duration_ms", (batch.ended_at - batch.started_at).count()},
+                             {"orders", total(batch.orders)},
+                             {"confirmed", batch.orders.at(static_cast<std::size_t>(State::confirmed))},
+                             {"failed", batch.failed()},
+                             {"under_way", batch.under_way()},
+                             {"replayed", batch.replayed}}));
+}
+
+void describe(const BatchFailure& failure, const OnFields& take) {
+  take(std::to_array<Field>({{"reference", failure.reference.text},
+                             {"consumer", failure.consumer.text},
+                             {"state", name_of(failure.state)},
+                             {"state_now", name_or_null(failure.state_now)}}));
 }
 
 void describe(const Webhook& webhook, const OnFields& take) {
@@ -120,16 +138,31 @@ std::string to_json(const Event& event) {
   return object_of(event);
 }
 
-std::string to_json(const Page& page) {
-  return json_object({{"orders", RawJson{array_of(page.orders)}},
-                      {"next", null_if_empty(page.next ? std::to_string(*page.next) : "")}});
+std::string to_json(const ByState& orders) {
+  std::vector<Field> fields;
+  fields.reserve(orders.size());
+  for (std::size_t n = 0; n < orders.size(); ++n) fields.push_back({kNames<State>.at(n), orders.at(n)});
+  return json_object(fields);
+}
+
+std::string to_json(const Batch& batch) {
+  return object_of(batch, {{"states", RawJson{to_json(batch.orders)}}});
+}
+
+std::string to_json(const BatchFailure& failure) {
+  return object_of(failure);
 }
 
 std::string to_json(const History& history) {
   const std::string open_calls = json_array(history.order.progress.open_calls, [](const OpenCall& call) {
     return json_string(name_of(call.verb));
   });
-  return object_of(history.order, {{"open_calls", RawJson{open_calls}},
+  std::vector<Field> objections;
+  objections.reserve(history.objections.size());
+  for (const auto& [verdict, objection] : history.objections)
+    objections.push_back({verdict, objection ? Value{*objection} : nullptr});
+  return object_of(history.order, {{"objections", RawJson{json_object(objections)}},
+                                   {"open_calls", RawJson{open_calls}},
                                    {"purged_ids", RawJson{json_array(history.purged_ids(), json_string)}},
                                    {"events", RawJson{array_of(history.events)}},
                                    {"webhooks", RawJson{array_of(history.webhooks)}}});
@@ -141,11 +174,12 @@ std::string to_json(const Order& order, const std::optional<std::string>& refusa
 
 std::string to_json(const Stats& stats) {
   const std::string over_time = json_array(stats.over_time, [](const Stats::Period& period) {
-    return json_object(
-        {{"start", format_time(period.start)}, {"states", RawJson{states_json(period.orders)}}});
+    return json_object({{"start", format_time(period.start)}, {"states", RawJson{to_json(period.orders)}}});
   });
   return json_object({{"orders", stats.total()},
-                      {"states", RawJson{states_json(stats.orders)}},
+                      {"states", RawJson{to_json(stats.orders)}},
+                      {"replayed", stats.replayed},
+                      {"turned_away", stats.turned_away},
                       {"posts", stats.posts},
                       {"overdue", stats.overdue},
                       {"timeout_rate", stats.timeout_rate()},
@@ -163,6 +197,20 @@ std::string to_json(const Gauges& gauges) {
   std::vector<Field> stuck;
   stuck.reserve(gauges.stuck.size());
   for (const auto& [stuck_reason, orders] : gauges.stuck) stuck.push_back({name_of(stuck_reason), orders});
+  const std::string holdups = json_array(gauges.holdups, [](const Holdup& holdup) {
+    return json_object({{"consumer", null_if_empty(holdup.consumer.text)},
+                        {"cause", holdup.cause},
+                        {"requests", holdup.requests},
+                        {"first_at", format_time(holdup.first_at)},
+                        {"last_at", format_time(holdup.last_at)}});
+  });
+  const std::string receivers = json_array(gauges.failing_receivers, [](const FailingReceiver& receiver) {
+    return json_object({{"consumer", receiver.consumer.text},
+                        {"failure", receiver.failure},
+                        {"gone", receiver.is_gone},
+                        {"since", format_time(receiver.since)},
+                        {"waiting", receiver.waiting}});
+  });
   return json_object({{"stuck", RawJson{json_object(stuck)}},
                       {"active", gauges.active},
                       {"backlog", gauges.backlog},
@@ -171,7 +219,10 @@ std::string to_json(const Gauges& gauges) {
                       {"oldest_active", null_if_empty(time_or_empty(gauges.oldest_active))},
                       {"oldest_stuck", null_if_empty(time_or_empty(gauges.oldest_stuck))},
                       {"oldest_queued", null_if_empty(time_or_empty(gauges.oldest_queued))},
-                      {"awaits_import", gauges.awaits_import}});
+                      {"awaits_import", gauges.awaits_import},
+                      {"pause", RawJson{gauges.pause.value_or("null")}},
+                      {"holdups", RawJson{holdups}},
+                      {"failing_receivers", RawJson{receivers}}});
 }
 
 }  // namespace order_proxy::reports

@@ -4,6 +4,7 @@
 #include <span>
 #include <string>
 
+#include "ops/reports/batches.hpp"
 #include "ops/reports/gauges.hpp"
 #include "ops/reports/orders.hpp"
 #include "ops/reports/stats.hpp"
@@ -18,14 +19,19 @@ namespace order_proxy::reports {
 using OnFields = std::function<void(std::span<const Field>)>;
 void describe(const Order& order, const OnFields& take);
 void describe(const Event& event, const OnFields& take);
+void describe(const Batch& batch, const OnFields& take);
+void describe(const BatchFailure& failure, const OnFields& take);
 void describe(const Webhook& webhook, const OnFields& take);
 
 std::string to_json(const Order& order);
 std::string to_json(const Event& event);
 std::string to_json(const Webhook& webhook);
-/// `{"orders": [...], "next": ID or null}`
-std::string to_json(const Page& page);
-/// The order's members, with `open_calls`, `purged_ids`, `events` and `webhooks`.
+/// With `states`, which a table has no room for.
+std::string to_json(const Batch& batch);
+std::string to_json(const BatchFailure& failure);
+/// An object with a member for each state.
+std::string to_json(const ByState& orders);
+/// The order's members, with `open_calls`, `purged_ids`, `objections`, `events` and `webhooks`.
 std::string to_json(const History& history);
 /// The order's members, with the reason why a verdict on it was refused, or null.
 std::string to_json(const Order& order, const std::optional<std::string>& refusal);

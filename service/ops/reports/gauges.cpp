@@ -6,6 +6,7 @@
 
 #include "db/ledger/rows.hpp"
 #include "db/migrations/schema.hpp"
+#include "order_proxy/clock.hpp"
 
 namespace order_proxy::reports {
 namespace {
@@ -38,6 +39,36 @@ std::optional<std::int64_t> size_of_log(sql::Connection& connection) {
   return no_log ? 0 : size;
 }
 
+// Once another consumer's order has got through, the legacy is up. A holdup then stays only while it recurs.
+void send_for_holdups(sql::Connection& connection, std::vector<Holdup>& holdups) {
+  constexpr Duration kLastsOncePassed = std::chrono::seconds{10};
+  const WallTime now = wall_clock();
+  connection.send(
+      "SELECT * FROM holdups WHERE last_at > $1 AND (passed_at < last_at OR last_at > $2) ORDER BY last_at "
+      "DESC LIMIT 1000",
+      {db::millis(now - kHoldupLasts), db::millis(now - kLastsOncePassed)}, [&holdups](const sql::Row& row) {
+        holdups.push_back({{row["consumer"].text()},
+                           row["cause"].text(),
+                           row["requests"].integer(),
+                           db::wall_time(row["first_at"].integer()),
+                           db::wall_time(row["last_at"].integer())});
+      });
+}
+
+void send_for_failing_receivers(sql::Connection& connection, std::vector<FailingReceiver>& receivers) {
+  connection.send(
+      "SELECT s.*, (SELECT count(*) FROM webhooks w WHERE w.consumer = s.consumer AND w.due_at IS NOT NULL) "
+      "AS waiting FROM subscribers s WHERE failure IS NOT NULL ORDER BY consumer",
+      {}, [&receivers](const sql::Row& row) {
+        const FailingReceiver receiver{{row["consumer"].text()},
+                                       row["failure"].text(),
+                                       row["is_gone"].integer() == 1,
+                                       db::wall_time(row["failing_since"].integer()),
+                                       row["waiting"].integer()};
+        if (receiver.waiting > 0) receivers.push_back(receiver);
+      });
+}
+
 }  // namespace
 
 Gauges gauges(sql::Connection& connection) {
@@ -61,6 +92,9 @@ Gauges gauges(sql::Connection& connection) {
   send_for_oldest(connection, fmt::format("{} ORDER BY fence_id", kActive), now.oldest_active);
   send_for_oldest(connection, fmt::format("{} ORDER BY id", kStuck), now.oldest_stuck);
   send_for_oldest(connection, fmt::format("{} ORDER BY id", kQueued), now.oldest_queued);
+  send_for_holdups(connection, now.holdups);
+  send_for_failing_receivers(connection, now.failing_receivers);
+  now.pause = db::read_fact(connection, db::fact::kPaused);
   now.awaits_import = db::read_fact(connection, db::fact::kAwaitsImport).has_value();
   now.log_bytes = size_of_log(connection);
   transaction.commit();

@@ -8,6 +8,27 @@
 
 namespace order_proxy::reports {
 
+/// A holdup is reported for this long after it last happened, unless an order gets through meanwhile.
+inline constexpr Duration kHoldupLasts = std::chrono::minutes{5};
+
+/// A consumer whose orders have lately not reached the legacy, on any replica.
+struct Holdup {
+  ConsumerId consumer;  ///< Empty if it is the breaker that all consumers share.
+  std::string cause;
+  std::int64_t requests = 0;  ///< That were turned away. Queued orders wait without any.
+  WallTime first_at{};
+  WallTime last_at{};
+};
+
+/// A consumer whose webhooks wait because the last try failed.
+struct FailingReceiver {
+  ConsumerId consumer;
+  std::string failure;
+  bool is_gone = false;  ///< It answered 410, and gets no more tries.
+  WallTime since{};
+  std::int64_t waiting = 0;
+};
+
 /// What needs attention now. It is cheap enough to read at every scrape.
 struct Gauges {
   std::map<StuckReason, std::int64_t> stuck;  ///< Has every reason, also those with no order.
@@ -21,6 +42,9 @@ struct Gauges {
   std::optional<WallTime> oldest_queued;
   bool awaits_import = false;
   std::optional<std::int64_t> log_bytes;  ///< Of SQLite's write-ahead log.
+  std::optional<std::string> pause;       ///< The fact `paused`.
+  std::vector<Holdup> holdups;            ///< The latest first.
+  std::vector<FailingReceiver> failing_receivers;
 };
 
 Gauges gauges(sql::Connection& connection);

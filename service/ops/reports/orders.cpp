@@ -4,8 +4,10 @@
 
 #include <limits>
 
+#include "core/protocol/amend.hpp"
 #include "core/protocol/reference.hpp"
 #include "db/ledger/rows.hpp"
+#include "db/migrations/schema.hpp"
 #include "ops/reports/conditions.hpp"
 
 namespace order_proxy::reports {
@@ -13,79 +15,185 @@ namespace {
 
 constexpr std::size_t kPageOfAWalk = 1000;
 
+/// Up to so many references that match a text, it is quicker to start from them than to test every order.
+constexpr std::int64_t kFewReferences = 50'000;
+
+using States = std::set<State>;
+
+/// The ids from `first` up to, but not including, `end`.
+struct Range {
+  OrderId first = 0;
+  OrderId end = std::numeric_limits<OrderId>::max();
+};
+
 bool has_own_index(State state) {
   return state != State::pending && state != State::confirmed;
 }
 
-/// SQLite keeps no statistics here, so it is told which index leaves the fewest rows to look at.
-std::string_view way_in(const Filter& filter, std::optional<State> state) {
-  if (filter.fence) return "INDEXED BY orders_by_fence";
-  if (filter.key || filter.legacy_id) return "NOT INDEXED";
-  if (state == State::pending) return "INDEXED BY orders_active";
-  if (state && has_own_index(*state)) return "INDEXED BY orders_by_state";
-  if (filter.batch) return "INDEXED BY orders_by_batch";
-  return filter.consumer ? "INDEXED BY orders_by_consumer" : "NOT INDEXED";
-}
-
-Conditions conditions_of(const Filter& filter, std::optional<State> state, std::optional<OrderId> before) {
-  Conditions where;
-  const OrderId end = before.value_or(std::numeric_limits<OrderId>::max());
-  where.add("o.id < {0}", filter.until ? std::min(end, first_order_id(*filter.until)) : end);
-  if (filter.since) where.add("o.id >= {0}", first_order_id(*filter.since));
-  // A partial index is used only by a statement that spells out its condition.
-  if (state) where.text += fmt::format(" AND o.state = '{}'", name_of(*state));
-  if (state && has_own_index(*state)) where.text += fmt::format(" AND {}", db::kInIndexOfStates);
-  if (state == State::pending) where.text += " AND o.active = 1";
-
-  if (filter.stuck_reason) where.add("o.trouble = {0}", name_of(*filter.stuck_reason));
-  if (filter.consumer) where.add("o.consumer = {0}", filter.consumer->text);
-  if (filter.batch) where.add("o.batch = {0}", *filter.batch);
-  if (filter.fence) where.add("o.fence_id = (SELECT id FROM fences WHERE name = {0})", filter.fence->text);
-  if (filter.key) {
-    where.add("o.id IN (SELECT order_id FROM bindings WHERE key = {0})", sql::Blob{bytes_of(*filter.key)});
+/// The statements that read the orders of a filter. It borrows the filter.
+class Search {
+ public:
+  Search(sql::Connection& connection, const Filter& filter) : connection_(connection), filter_(filter) {
+    if (!filter.prefix && !filter.part) return;
+    Conditions names;
+    add_tests_of_name(names);
+    connection.run(fmt::format("SELECT count(*) FROM (SELECT 1 FROM fences f WHERE {} LIMIT {}) n",
+                               names.text, kFewReferences),
+                   names.parameters,
+                   [&](const sql::Row& row) { has_few_references_ = row.integer(0) < kFewReferences; });
+    connection.finish();
   }
-  if (filter.legacy_id) {
-    where.add(
-        "o.id IN (SELECT id FROM orders WHERE legacy_id = {0} UNION ALL "
-        "SELECT order_id FROM events WHERE state = 'compensating' AND legacy_id = {0})",
-        *filter.legacy_id);
-  }
-  return where;
-}
 
-/// One statement per state, since only then does an index give the newest first.
-std::vector<Order> select(sql::Connection& connection, const Filter& filter, std::size_t limit,
-                          std::optional<OrderId> before) {
-  std::vector<std::optional<State>> states(filter.states.begin(), filter.states.end());
-  if (states.empty()) states.push_back(filter.stuck_reason ? std::optional(State::stuck) : std::nullopt);
-
-  std::vector<Order> orders;
-  for (const auto state : states) {
-    Conditions where = conditions_of(filter, state, before);
-    where.parameters.emplace_back(static_cast<std::int64_t>(limit));
-    connection.run(
-        fmt::format("SELECT {} FROM orders o {} WHERE {} ORDER BY o.id DESC LIMIT ${}", db::kOrderColumns,
-                    connection.dialect() == sql::Dialect::sqlite ? way_in(filter, state) : "", where.text,
-                    where.parameters.size()),
-        where.parameters, [&](const sql::Row& row) { orders.push_back(db::read_order(row)); });
+  /// At least the first `limit` in the range: from its end, or from its start if `oldest_first`.
+  std::vector<Order> select(Range range, std::size_t limit, bool oldest_first = false) const {
+    std::vector<Order> orders;
+    const auto read = [&](Conditions from, std::string_view id) {
+      from.parameters.emplace_back(static_cast<std::int64_t>(limit));
+      connection_.run(fmt::format("SELECT {} FROM {} ORDER BY {} {} LIMIT ${}", db::kOrderColumns, from.text,
+                                  id, oldest_first ? "ASC" : "DESC", from.parameters.size()),
+                      from.parameters, [&](const sql::Row& row) { orders.push_back(db::read_order(row)); });
+    };
+    // One statement per state, since only then does an index give the orders in the order of their ids.
+    const States states =
+        filter_.states.empty() && filter_.stuck_reason ? States{State::stuck} : filter_.states;
+    if (states.empty()) read(from_orders(range, std::nullopt), "o.id");
+    for (const State state : states) read(from_orders(range, state), "o.id");
+    if (filter_.batch) read(from_batch_entries(range), "b.order_id");
+    connection_.finish();
+    std::ranges::sort(
+        orders, [&](const Order& a, const Order& b) { return oldest_first ? a.id < b.id : a.id > b.id; });
+    return orders;
   }
-  connection.finish();
-  std::ranges::sort(orders, std::greater{}, &Order::id);
-  return orders;
-}
+
+  /// Confirmed orders have no index of their own, so they are what the other states leave of the total.
+  ByState count() const {
+    ByState counts{};
+    std::int64_t& confirmed = counts.at(static_cast<std::size_t>(State::confirmed));
+    for (std::size_t n = 0; n < counts.size(); ++n) {
+      const auto state = static_cast<State>(n);
+      if (filter_.stuck_reason && state != State::stuck) continue;
+      const Conditions from =
+          from_orders({}, state == State::confirmed ? std::nullopt : std::optional(state));
+      connection_.run("SELECT count(*) FROM " + from.text, from.parameters,
+                      [&counts, n](const sql::Row& row) { counts.at(n) = row.integer(0); });
+    }
+    connection_.finish();
+    if (!filter_.stuck_reason) confirmed -= total(counts) - confirmed;
+    if (filter_.batch) {
+      const Conditions from = from_batch_entries({});
+      connection_.run("SELECT o.state, count(*) FROM " + from.text + " GROUP BY o.state", from.parameters,
+                      [&](const sql::Row& row) {
+                        counts.at(static_cast<std::size_t>(db::read_enum<State>({row, 0}))) += row.integer(1);
+                      });
+      connection_.finish();
+    }
+    for (std::size_t n = 0; n < counts.size(); ++n) {
+      if (!filter_.states.empty() && !filter_.states.contains(static_cast<State>(n))) counts.at(n) = 0;
+    }
+    return counts;
+  }
+
+ private:
+  [[nodiscard]] bool is_sqlite() const { return connection_.dialect() == sql::Dialect::sqlite; }
+
+  /// SQLite keeps no statistics here, so it is told which index leaves the fewest rows to look at.
+  [[nodiscard]] std::string_view index_for(std::optional<State> state) const {
+    if (filter_.fence) return "INDEXED BY orders_by_fence";
+    if (filter_.key || filter_.legacy_id) return "NOT INDEXED";
+    if (state == State::pending) return "INDEXED BY orders_active";
+    if (state && has_own_index(*state)) return "INDEXED BY orders_by_state";
+    if (has_few_references_) return "NOT INDEXED";
+    if (filter_.batch) return "INDEXED BY orders_by_batch";
+    return filter_.consumer ? "INDEXED BY orders_by_consumer" : "NOT INDEXED";
+  }
+
+  /// What follows FROM, for the orders that match by their own row.
+  [[nodiscard]] Conditions from_orders(Range range, std::optional<State> state) const {
+    Conditions from{fmt::format("orders o {} WHERE 1 = 1", is_sqlite() ? index_for(state) : "")};
+    // A partial index is used only by a statement that spells out its condition.
+    if (state) from.text += fmt::format(" AND o.state = '{}'", name_of(*state));
+    if (state && has_own_index(*state)) from.text += fmt::format(" AND {}", db::kInIndexOfStates);
+    if (state == State::pending) from.text += " AND o.active = 1";
+    if (filter_.batch) from.add("o.batch = {0}", *filter_.batch);
+    add_criteria(from, "o.id", range, has_few_references_ && (!state || state == State::confirmed));
+    return from;
+  }
+
+  /// The same, for the orders that the filter's batch has sent, but whose latest attempt is not that batch's.
+  [[nodiscard]] Conditions from_batch_entries(Range range) const {
+    Conditions from{fmt::format("batch_entries b {} CROSS JOIN orders o {} WHERE o.id = b.order_id",
+                                is_sqlite() ? "INDEXED BY batch_entries_by_order" : "",
+                                is_sqlite() ? "NOT INDEXED" : "")};
+    from.add("b.batch = {0} AND coalesce(o.batch, '') <> {0}", *filter_.batch);
+    if (!filter_.states.empty()) from.text += " AND o.state IN " + sql_list(filter_.states);
+    add_criteria(from, "b.order_id", range, false);
+    return from;
+  }
+
+  void add_criteria(Conditions& where, const std::string& id, Range range,
+                    bool starts_from_references) const {
+    where.add(id + " >= {0}", std::max(range.first, first_order_id(filter_.since.value_or(WallTime{}))));
+    where.add(id + " < {0}", filter_.until ? std::min(range.end, first_order_id(*filter_.until)) : range.end);
+    if (filter_.stuck_reason) where.add("o.trouble = {0}", name_of(*filter_.stuck_reason));
+    if (filter_.consumer) where.add("o.consumer = {0}", filter_.consumer->text);
+    if (filter_.fence)
+      where.add("o.fence_id = (SELECT id FROM fences WHERE name = {0})", filter_.fence->text);
+    if (filter_.key)
+      where.add("o.id IN (SELECT order_id FROM bindings WHERE key = {0})", sql::Blob{bytes_of(*filter_.key)});
+    if (filter_.legacy_id) {
+      where.add(
+          "o.id IN (SELECT id FROM orders WHERE legacy_id = {0} UNION ALL "
+          "SELECT order_id FROM events WHERE state = 'compensating' AND legacy_id = {0})",
+          *filter_.legacy_id);
+    }
+    if (!filter_.prefix && !filter_.part) return;
+    where.text += starts_from_references
+                      ? " AND o.id IN (SELECT m.id FROM fences f CROSS JOIN orders m WHERE m.fence_id = f.id"
+                      : " AND EXISTS (SELECT 1 FROM fences f WHERE f.id = o.fence_id";
+    add_tests_of_name(where);
+    where.text += ")";
+  }
+
+  void add_tests_of_name(Conditions& where) const {
+    // U+10FFFF sorts after every character.
+    if (filter_.prefix) where.add("f.name >= {0} AND f.name < ({0} || '\U0010FFFF')", *filter_.prefix);
+    if (filter_.part)
+      where.add(is_sqlite() ? "instr(f.name, {0}) > 0" : "strpos(f.name, {0}) > 0", *filter_.part);
+  }
+
+  sql::Connection& connection_;
+  const Filter& filter_;
+  bool has_few_references_ = false;
+};
 
 }  // namespace
 
 Page list(sql::Connection& connection, const Filter& filter, std::size_t limit,
           std::optional<OrderId> before) {
   sql::Transaction transaction(connection, sql::Access::read);
-  Page page{select(connection, filter, limit + 1, before)};
+  Page page{Search(connection, filter).select({.end = before.value_or(Range{}.end)}, limit + 1)};
   transaction.commit();
   if (page.orders.size() > limit) {
     page.next = page.orders[limit].id + 1;
     page.orders.resize(limit);
   }
   return page;
+}
+
+std::optional<OrderId> page_before(sql::Connection& connection, const Filter& filter, std::size_t limit,
+                                   OrderId before) {
+  sql::Transaction transaction(connection, sql::Access::read);
+  const std::vector<Order> newer = Search(connection, filter).select({.first = before}, limit + 1, true);
+  transaction.commit();
+  if (newer.empty()) return std::nullopt;
+  return newer.size() > limit ? newer[limit].id : Range{}.end;
+}
+
+ByState count(sql::Connection& connection, const Filter& filter) {
+  sql::Transaction transaction(connection, sql::Access::read);
+  const ByState counts = Search(connection, filter).count();
+  transaction.commit();
+  return counts;
 }
 
 void for_each_page(sql::Connection& connection, const Filter& filter,
@@ -109,11 +217,14 @@ std::vector<std::string> History::purged_ids() const {
 std::vector<History> show(sql::Connection& connection, const Reference& reference) {
   sql::Transaction transaction(connection, sql::Access::read);
   const Filter filter{.fence = protocol::fence_of(reference)};
+  const Fence fence{.orders = Search(connection, filter).select({}, std::numeric_limits<int>::max(), true)};
+  const bool awaits_import = db::read_fact(connection, db::fact::kAwaitsImport).has_value();
   std::vector<History> histories;
-  for (Order& order : select(connection, filter, std::numeric_limits<int>::max(), std::nullopt)) {
-    histories.push_back({std::move(order)});
+  for (const Order& order : fence.orders) {
+    History& history = histories.emplace_back(History{order});
+    for (const std::string_view name : kNames<protocol::Resolve::Verdict>)
+      history.objections.emplace_back(name, protocol::objection_to(*named<protocol::Resolve::Verdict>(name), fence, order, awaits_import));
   }
-  std::ranges::reverse(histories);
   for (History& history : histories) {
     send_for_events(connection, history.order.id,
                     [&history](Event event) { history.events.push_back(std::move(event)); });

@@ -22,6 +22,13 @@ struct Page {
 Page list(sql::Connection& connection, const Filter& filter, std::size_t limit,
           std::optional<OrderId> before = std::nullopt);
 
+/// The `before` of the page that leads to the page with this `before`, if any order is newer.
+std::optional<OrderId> page_before(sql::Connection& connection, const Filter& filter, std::size_t limit,
+                                   OrderId before);
+
+/// How many `list` would give in all.
+ByState count(sql::Connection& connection, const Filter& filter);
+
 /// Every match, newest first. No snapshot is held while `visit` runs, which may use the connection.
 void for_each_page(sql::Connection& connection, const Filter& filter,
                    const std::function<void(std::span<const Order>)>& visit);
@@ -30,6 +37,8 @@ struct History {
   Order order;
   std::vector<Event> events;  ///< Oldest first. None once retention has left only a tombstone.
   std::vector<Webhook> webhooks;
+  /// By the name of each verdict: why it would be refused now, if it would.
+  std::vector<std::pair<std::string_view, std::optional<std::string>>> objections;
 
   /// The legacy's ids of the orders that earlier attempts made and that are gone.
   [[nodiscard]] std::vector<std::string> purged_ids() const;

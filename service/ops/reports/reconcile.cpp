@@ -48,7 +48,7 @@ class Comparison {
       tell(Kind::unsettled, has_rows_ ? "the dump has its reference" : "not in the dump");
     } else if (lacks_row(order)) {
       tell(Kind::missing, has_rows_ ? "the dump has its reference, but as another order" : "not in the dump");
-    } else if (order.is_import() && !has_rows_ && !was_ours_and_purged(order)) {
+    } else if (order.is_import() && may_exist(order) && !has_rows_ && !was_ours_and_purged(order)) {
       tell(Kind::missing, "imported, but not in this dump");
     }
   }
@@ -61,8 +61,9 @@ class Comparison {
       // An import of a dump that had the ghost in it does not make the ghost real.
       const bool was_purged =
           any([&](const Order& order) { return order.state != State::confirmed && has_same_id(order, row); });
-      const bool was_imported =
-          any([&](const Order& order) { return order.is_import() && ids_do_not_differ(order, row); });
+      const bool was_imported = any([&](const Order& order) {
+        return order.is_import() && may_exist(order) && ids_do_not_differ(order, row);
+      });
       if (was_imported && !was_purged) continue;
       report({Kind::ghost, row.reference, row.legacy_id, &*ours,
               was_purged             ? "purged, but in the dump"

@@ -13,6 +13,7 @@ struct Discrepancy {
     ghost,      ///< At the legacy, but no consumer was told so.
     missing,    ///< Confirmed, but not at the legacy.
     unsettled,  ///< Too early to tell.
+    unchecked,  ///< A lookup proved nothing.
   };
 
   Kind kind = Kind::ghost;
@@ -35,4 +36,4 @@ void find_missing(sql::Connection& connection, Dump& dump, const std::function<v
 
 template <>
 inline constexpr auto order_proxy::kNames<order_proxy::reports::Discrepancy::Kind> =
-    std::to_array<std::string_view>({"ghost", "missing", "unsettled"});
+    std::to_array<std::string_view>({"ghost", "missing", "unsettled", "unchecked"});

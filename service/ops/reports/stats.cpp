@@ -1,10 +1,11 @@
 #include "ops/reports/stats.hpp"
 
 #include <cmath>
-#include <numeric>
 
 #include "db/ledger/counters.hpp"
 #include "db/ledger/rows.hpp"
+#include "ops/reports/batches.hpp"
+#include "ops/reports/conditions.hpp"
 #include "ops/reports/orders.hpp"
 #include "order_proxy/clock.hpp"
 
@@ -14,6 +15,7 @@ namespace {
 using namespace std::chrono_literals;
 using std::chrono::minutes;
 
+constexpr std::int64_t kAll = std::numeric_limits<std::int64_t>::max();
 constexpr int kMostPeriods = 120;
 constexpr int kSettleMargin = 3;
 constexpr Duration kLeastSettle = 1min;
@@ -27,18 +29,43 @@ Duration period_for(Duration span) {
 
 class Sums {
  public:
+  /// The orders that match, as they stand now.
   void add_orders(sql::Connection& connection, const Filter& filter) {
-    for_each_page(connection, filter, [&](std::span<const Order> orders) {
-      db::Counters counters;
-      sql::Transaction transaction(connection, sql::Access::read);
-      for (const Order& order : orders) {
-        counters.count(order);
-        send_for_events(connection, order.id, [&](const Event& event) { counters.count(event); });
-      }
-      connection.finish();
-      transaction.commit();
-      for (const auto& [key, total] : counters.counts()) add(key, total);
+    add_each(
+        connection, filter, [](const Order&) { return true; },
+        [](const Order&, const Event&) { return true; });
+  }
+
+  /// The orders of the filter's batch as they ended for that batch, with the calls that it made.
+  void add_batch(sql::Connection& connection, const Filter& filter) {
+    std::map<ConsumerId, Batch> by_consumer;
+    for (const Batch& batch : batches(connection, {.consumer = filter.consumer, .batch = filter.batch}, kAll))
+      by_consumer[batch.consumer] = batch;
+    const auto is_own = [&](const Order& order) { return order.batch == filter.batch; };
+    add_each(connection, filter, is_own, [&](const Order& order, const Event& event) {
+      const Batch& batch = by_consumer[order.consumer];
+      return event.at >= batch.started_at && (is_own(order) || event.at <= batch.ended_at);
     });
+
+    Conditions where;
+    where.add("batch = {0}", *filter.batch);
+    if (filter.consumer) where.add("consumer = {0}", filter.consumer->text);
+    if (filter.since) where.add("at >= {0}", db::millis(*filter.since));
+    if (filter.until) where.add("at < {0}", db::millis(*filter.until));
+    connection.run("SELECT at, state, replayed FROM valid_batch_entries WHERE " + where.text,
+                   where.parameters, [&](const sql::Row& row) {
+                     add({std::chrono::floor<minutes>(db::wall_time(row.integer(0))), row.bytes(1)}, 1);
+                     stats_.replayed += row.integer(2);
+                   });
+    connection.finish();
+  }
+
+  /// They are counted by the minute only, so the minutes at both ends count whole.
+  void add_turned_away(sql::Connection& connection, const Filter& filter) {
+    connection.query("SELECT total FROM counters WHERE minute >= $1 AND minute < $2 AND measure = $3",
+                     {db::millis(std::chrono::floor<minutes>(filter.since.value_or(WallTime{}))),
+                      db::millis(filter.until.value_or(WallTime::max())), db::measure::kTurnedAway},
+                     [&](const sql::Row& row) { stats_.turned_away += row.integer(0); });
   }
 
   void add_minutes(sql::Connection& connection, WallTime since, WallTime until) {
@@ -60,6 +87,23 @@ class Sums {
   }
 
  private:
+  void add_each(sql::Connection& connection, const Filter& filter, const auto& counts_order,
+                const auto& counts_event) {
+    for_each_page(connection, filter, [&](std::span<const Order> orders) {
+      db::Counters counters;
+      sql::Transaction transaction(connection, sql::Access::read);
+      for (const Order& order : orders) {
+        if (counts_order(order)) counters.count(order);
+        send_for_events(connection, order.id, [&](const Event& event) {
+          if (counts_event(order, event)) counters.count(event);
+        });
+      }
+      connection.finish();
+      transaction.commit();
+      for (const auto& [key, total] : counters.counts()) add(key, total);
+    });
+  }
+
   void add(const db::Counters::Key& key, std::int64_t total) {
     namespace measure = db::measure;
     if (key.measure == measure::kPostAnswers) {
@@ -118,7 +162,7 @@ std::optional<Duration> Latency::within(double share) const {
 }
 
 std::int64_t Stats::total() const {
-  return std::reduce(orders.begin(), orders.end());
+  return reports::total(orders);
 }
 
 double Stats::timeout_rate() const {
@@ -136,7 +180,13 @@ Stats stats(sql::Connection& connection, const Filter& filter) {
   const WallTime whole_since = std::chrono::ceil<minutes>(filter.since.value_or(WallTime{}));
   const WallTime whole_until =
       filter.until ? WallTime{std::chrono::floor<minutes>(*filter.until)} : WallTime::max();
-  if (filter == Filter{.since = filter.since, .until = filter.until} && whole_since <= whole_until) {
+  const Filter times{.since = filter.since, .until = filter.until};
+  const Filter batch{
+      .consumer = filter.consumer, .batch = filter.batch, .since = filter.since, .until = filter.until};
+  if (filter == times) sums.add_turned_away(connection, filter);
+  if (filter.batch && filter == batch) {
+    sums.add_batch(connection, filter);
+  } else if (filter == times && whole_since <= whole_until) {
     sums.add_minutes(connection, whole_since, whole_until);
     if (filter.since) sums.add_orders(connection, {.since = filter.since, .until = whole_since});
     if (filter.until) sums.add_orders(connection, {.since = whole_until, .until = filter.until});

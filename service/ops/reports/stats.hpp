@@ -10,9 +10,6 @@
 
 namespace order_proxy::reports {
 
-/// Indexed by `State`.
-using ByState = std::array<std::int64_t, kNames<State>.size()>;
-
 /// How long the legacy took to answer, however late.
 struct Latency {
   /// The answers that came within each step, and not within the step before.
@@ -31,6 +28,8 @@ struct Stats {
   };
 
   ByState orders{};
+  std::int64_t replayed = 0;     ///< Of a batch only: see `Batch`.
+  std::int64_t turned_away = 0;  ///< Requests that got `not-sent` or `queue-full`. Of a filter of times only.
   std::int64_t posts = 0;
   std::int64_t overdue = 0;     ///< POSTs that outlasted the deadline.
   std::int64_t unanswered = 0;  ///< POSTs and DELETEs with no answer, or with one that may be a gateway's.
@@ -48,6 +47,7 @@ struct Stats {
 };
 
 /// With no criterion but times on whole minutes, this reads no order at all. Else it reads those that match.
+/// The orders of a batch count as they ended for that batch, unless the filter also asks how they stand now.
 Stats stats(sql::Connection& connection, const Filter& filter);
 
 }  // namespace order_proxy::reports

@@ -19,7 +19,7 @@ bool is_overwhelmed(const CallResult& result) {
 
 }  // namespace
 
-int Receiver::appetite(Instant now) {
+int Receiver::claims_wanted(Instant now) {
   const int wanted = std::min(kMostInFlight + 2 * std::exchange(taken_, 0), kMostClaimed);
   return now < resting_until_ ? 0 : wanted - in_flight_ - static_cast<int>(held_.size());
 }

@@ -16,8 +16,10 @@ class Receiver {
 
   /// How many more to claim. It follows what the receiver has taken since the last call, so that few writes
   /// to the ledger serve a fast one, and few claims wait on a slow one.
-  int appetite(Instant now);
+  int claims_wanted(Instant now);
   void hold(Webhook claimed) { held_.push_back(std::move(claimed)); }
+  /// The webhooks that it holds fall due again by themselves.
+  void drop_claims() { held_.clear(); }
   /// The next to send, of those whose claim lasts until `done_by`. The others are left to fall due again.
   std::optional<Webhook> next(Instant now, WallTime done_by);
   void heard(const CallResult& result);

@@ -52,6 +52,7 @@ void WebhookSender::round() {
   try {
     if (!store_) store_.emplace(db::open_store(ledger_, db::IfMissing::refuse));
     renew(store_->connection());
+    revive_receivers(store_->connection());
     record_and_claim(store_->connection());
     if (is_untidy_)
       is_untidy_ = db::tidy_outbox(store_->connection(), loop_.wall(), loop_.wall() - settings_.retention);
@@ -73,26 +74,40 @@ void WebhookSender::renew(sql::Connection& connection) {
   is_untidy_ = true;
 }
 
+// `resend` takes back the ledger's note that a receiver is gone, and so reaches every replica.
+void WebhookSender::revive_receivers(sql::Connection& connection) {
+  for (auto& [consumer, receiver] : receivers_) {
+    if (!receiver.is_gone() || unrecorded_healths_.contains(consumer)) continue;
+    bool is_still_gone = false;
+    connection.query("SELECT 1 FROM subscribers WHERE consumer = $1 AND is_gone = 1", {consumer.text},
+                     [&](const sql::Row& /*row*/) { is_still_gone = true; });
+    if (is_still_gone) continue;
+    receiver.drop_claims();
+    receiver.revive();
+  }
+}
+
 void WebhookSender::record_and_claim(sql::Connection& connection) {
-  std::map<ConsumerId, int> appetites;
+  std::map<ConsumerId, int> wanted;
   for (const auto& [consumer, endpoint] : settings_.endpoints) {
-    if (const int more = receivers_[consumer].appetite(loop_.now()); more > 0) appetites[consumer] = more;
+    if (const int more = receivers_[consumer].claims_wanted(loop_.now()); more > 0) wanted[consumer] = more;
   }
   std::vector<db::WebhookChange> changes = unrecorded_;
   const WallTime now = loop_.wall();
-  for (Webhook& webhook : db::due_webhooks(connection, appetites, now)) {
+  for (Webhook& webhook : db::due_webhooks(connection, wanted, now)) {
     // One timeout to wait for its turn, one to be sent, and a moment to be recorded.
     const WallTime was_due_at = std::exchange(webhook.due_at, now + 2 * settings_.timeout + kPollInterval);
     changes.push_back({std::move(webhook), was_due_at});
   }
   if (changes.empty()) return;
 
-  const std::vector<bool> made = db::change_webhooks(connection, changes);
+  const std::vector<bool> made = db::change_webhooks(connection, changes, unrecorded_healths_);
   for (std::size_t n = unrecorded_.size(); n < changes.size(); ++n) {
     Receiver& receiver = receivers_[changes[n].webhook.consumer];
     if (made[n]) receiver.hold(std::move(changes[n].webhook));
   }
   unrecorded_.clear();
+  unrecorded_healths_.clear();
 }
 
 void WebhookSender::send_what_is_held(const ConsumerId& consumer) {
@@ -126,9 +141,15 @@ void WebhookSender::on_result(Webhook webhook, const CallResult& result) {
   const bool was_failing = receiver.is_failing();
   const bool was_gone = receiver.is_gone();
   receiver.heard(result);
+  if (!was_gone) {
+    unrecorded_healths_[webhook.consumer] = {
+        receiver.is_failing() ? std::optional(webhook.result) : std::nullopt, receiver.is_gone(),
+        webhook.updated_at};
+  }
   const Field consumer{"consumer", webhook.consumer.text};
   if (receiver.is_gone() && !was_gone) {
-    log::error("receiver_gone", {consumer, {"detail", "it answered 410, so its webhooks wait for a reload"}});
+    log::error("receiver_gone",
+               {consumer, {"detail", "it answered 410, so its webhooks wait for a reload or a resend"}});
   } else if (receiver.is_failing() && !was_failing) {
     log::warning("receiver_failing", {consumer, {"detail", webhook.result}});
   } else if (!receiver.is_failing() && was_failing) {

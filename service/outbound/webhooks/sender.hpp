@@ -13,7 +13,7 @@ namespace order_proxy {
 void subscribe(sql::Connection& connection, const Webhooks::Settings& settings);
 
 /// Works in rounds. Each is one transaction, which records the tries that have ended and claims webhooks
-/// that are due. A claim only puts a webhook's time off, so whatever a dead process held falls due again.
+/// that are due. A claim only postpones a webhook, so one that a dead process had claimed falls due again.
 /// Used on its own loop only, which it blocks while it talks to the ledger.
 class WebhookSender {
  public:
@@ -29,6 +29,7 @@ class WebhookSender {
   void plan_round(Duration delay);
   void round();
   void renew(sql::Connection& connection);
+  void revive_receivers(sql::Connection& connection);
   void record_and_claim(sql::Connection& connection);
   void send_what_is_held(const ConsumerId& consumer);
   void on_result(Webhook webhook, const CallResult& result);
@@ -41,6 +42,7 @@ class WebhookSender {
   HttpClient client_{loop_, {}};
   std::map<ConsumerId, Receiver> receivers_;
   std::vector<db::WebhookChange> unrecorded_;
+  std::map<ConsumerId, db::ReceiverHealth> unrecorded_healths_;
   std::optional<Instant> renewed_at_;
   bool is_untidy_ = false;
   bool ledger_is_failing_ = false;

@@ -8,19 +8,19 @@
 namespace order_proxy {
 
 struct Webhooks::Running {
-  explicit Running(db::Location ledger) : courier(loop, std::move(ledger)) {}
+  explicit Running(db::Location ledger) : sender(loop, std::move(ledger)) {}
   Running(const Running&) = delete;
   Running& operator=(const Running&) = delete;
   ~Running() {
     loop.run_soon([this] {
-      courier.finish();
+      sender.finish();
       loop.stop();
     });
     thread.join();
   }
 
   EventLoop loop;
-  WebhookSender courier;
+  WebhookSender sender;
   std::atomic<bool> is_nudged = false;
   std::thread thread{[this] { loop.run(); }};
 };
@@ -38,14 +38,14 @@ void Webhooks::configure(Settings settings) {
   if (!running_ && settings.endpoints.empty()) return;
   if (!running_) running_ = std::make_unique<Running>(ledger_);
   running_->loop.run_soon(
-      [courier = &running_->courier, settings = std::move(settings)] { courier->configure(settings); });
+      [sender = &running_->sender, settings = std::move(settings)] { sender->configure(settings); });
 }
 
 void Webhooks::recorded(const Order& /*order*/, const Event& event) {
   if (!running_ || !is_news(event) || running_->is_nudged.exchange(true)) return;
   running_->loop.run_soon([running = running_.get()] {
     running->is_nudged = false;
-    running->courier.nudge();
+    running->sender.nudge();
   });
 }
 

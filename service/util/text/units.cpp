@@ -58,6 +58,14 @@ std::optional<std::int64_t> parse_size(std::string_view text) {
   return parse_quantity(text, kSizeUnits);
 }
 
+std::optional<double> parse_rate(std::string_view text) {
+  const std::size_t slash = std::min(text.find('/'), text.size());
+  const std::int64_t count = parse_count(trimmed(text.substr(0, slash))).value_or(0);
+  const auto* unit = std::ranges::find(kTimeUnits, trimmed(text.substr(slash), "/ "), &Unit::name);
+  if (count == 0 || unit == kTimeUnits.end()) return std::nullopt;
+  return static_cast<double>(count) * 1000 / static_cast<double>(unit->size);
+}
+
 std::optional<WallTime> parse_time(std::string_view text) {
   std::string plain(text);
   std::ranges::transform(plain, plain.begin(), [](char c) { return c == ' ' ? 't' : ascii_lower(c); });

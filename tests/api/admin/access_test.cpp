@@ -66,6 +66,33 @@ TEST_F(Access, ATokenFileMayBeAsAnEditorSavedIt) {
   EXPECT_EQ(get("/api/orders", kBearer).status, 200);
 }
 
+TEST_F(Access, ATokenHasANameAndMayBeReadOnly) {
+  const auto give = [&](const std::string& text) { proxy.environment = {{"ORDER_PROXY_ADMIN_TOKEN_FILE", proxy.folder().write("tokens", text)}}; };
+  for (const char* flawed : {"correct horse", "desk 0123456789abcdef readonly", "a 0123456789abcdef\nbare-0123456789abcdef"}) {
+    give(flawed);
+    EXPECT_TRUE(contains(proxy.refusal().err, "must hold a token")) << flawed;
+  }
+  give("a 0123456789abcdef\nb 0123456789abcdef read-only");
+  EXPECT_TRUE(contains(proxy.refusal().err, "one token twice"));
+
+  give("night-desk\t" + std::string(kToken) + "\r\n\r\nauditors  0123456789abcdef read-only\r\n");
+  proxy.start();
+  make_stuck({"PO-1"});
+  const auto post = [&](const std::string& path, const std::string& token, const std::string& body) {
+    return ask({"POST", path, {{"X-Admin-Token", token}, kJson.front()}, body});
+  };
+  const std::string gone = R"({"verdict":"gone","reason":"x"})";
+  EXPECT_EQ(get("/api/status", {{"X-Admin-Token", "0123456789abcdef"}}).json()["read_only"], true);
+  for (const char* path : {"/api/resolve?state=stuck", "/api/pause", "/api/resume", "/api/webhooks/resend"})
+    EXPECT_EQ(post(path, "0123456789abcdef", gone).outcome(), "403 read-only") << path;
+  EXPECT_EQ(proxy.state("PO-1"), "stuck");
+
+  EXPECT_EQ(post("/api/resolve?state=stuck", kToken, gone).status, 200);
+  EXPECT_TRUE(contains(proxy.ledger({"show", "PO-1"}).out, "resolved by night-desk"));
+  EXPECT_EQ(post("/api/pause", kToken, R"({"reason":"x"})").status, 200);
+  EXPECT_EQ(get("/api/status", kBearer).json()["ledger"]["pause"]["operator"], "night-desk");
+}
+
 TEST_F(Access, WithoutATokenOnlyLoopbackNamesWork) {
   proxy.start({{"admin-listen", "localhost:" + std::to_string(proxy.admin_port())}});
   for (const char* host : {"localhost", "LOCALHOST:19090", "127.0.0.1:9090", "127.0.1.1", "[::1]:9090"})

@@ -34,6 +34,38 @@ TEST_F(Api, PagesNeitherSkipNorRepeatWhileOrdersCome) {
   const Json second = get("/api/orders?limit=3&before=" + first["next"].text()).json();
   EXPECT_EQ(members(second["orders"], "reference"), (Words{"B", "A"}));
   EXPECT_EQ(second["next"], nullptr);
+  EXPECT_EQ(first["previous"], nullptr);
+  const Json back = get("/api/orders?limit=3&before=" + second["previous"].text()).json();
+  EXPECT_EQ(members(back["orders"], "reference"), (Words{"E", "D", "C"}));
+  EXPECT_EQ(references("limit=3&before=" + back["previous"].text()), (Words{"F", "E", "D"}));
+}
+
+TEST_F(Api, AReasonIsLimitedInCharacters) {
+  proxy.start();
+  make_stuck({"PO-1"});
+  std::string reason;
+  for (int n = 0; n < 1000; ++n) reason += "ü";
+  EXPECT_EQ(resolve("PO-1", R"({"verdict":"gone","reason":"x)" + reason + "\"}").status, 400);
+  EXPECT_EQ(resolve("PO-1", R"({"verdict":"gone","reason":")" + reason + "\"}").status, 200);
+}
+
+TEST_F(Api, AVerdictOnAConfirmedOrderNeedsItsVersion) {
+  proxy.start();
+  ASSERT_EQ(proxy.post({"PO-1"}).status, 201);
+  EXPECT_EQ(resolve("PO-1", kGone).outcome(), "409 refused");
+  const std::string version = members(get("/api/orders").json()["orders"], "version").at(0);
+  const Json gone = resolve("PO-1", R"({"verdict":"gone","reason":"x","version":")" + version + "\"}").json();
+  EXPECT_EQ(gone["state"], "compensated");
+  EXPECT_EQ(gone["legacy_id"], nullptr);
+}
+
+TEST_F(Api, AVerdictIsCheckedWithTheOrdersOwnKey) {
+  proxy.start({{"lookup-url", lookup_url()}});
+  make_stuck({"PO-1"});
+  EXPECT_TRUE(contains(resolve("PO-1", kGone).body, "the lookup still finds the order"));
+  EXPECT_TRUE(contains(resolve("PO-1", R"({"verdict":"exists","legacy_id":"7","reason":"x"})").body, "under the id " + *legacy.id_of("PO-1")));
+  EXPECT_EQ(legacy.calls("GET").back().header("X-Api-Key"), kAcme);
+  EXPECT_EQ(resolve("PO-1", R"({"verdict":"gone","reason":"x","unchecked":true})").status, 200);
 }
 
 TEST_F(Api, FiltersAreDecodedAsABrowserEncodesThem) {
@@ -193,12 +225,20 @@ TEST_F(Api, IsAsItsOpenApiFileSays) {
   start_with_failing_webhooks(inbox);
   make_late("LATE");
   make_stuck({"A"});
-  make_stuck({"B"});
+  make_stuck({.reference = "B", .headers = {{"Batch-Id", "night"}}});
   const std::string resolve_a = "/api/orders/" + id_of("A") + "/resolve";
   const std::string webhook = get("/api/webhooks").json()["webhooks"].items().at(0)["id"].text();
   const std::vector<Request> operations{
       {"GET", "/api/status?"},
       {"GET", "/api/orders?limit=2"},
+      {"GET", "/api/orders.csv?limit=2"},
+      {"GET", "/api/counts?prefix=a"},
+      {"GET", "/api/batches?limit=1"},
+      {"GET", "/api/batches/failures?batch=night&consumer=" + std::string(kAcme)},
+      {"POST", "/api/webhooks/resend?delivery=delivered", kJson, "{}"},
+      {"POST", "/api/pause?", kJson, R"({"reason":"a test"})"},
+      {"GET", "/api/status?"},
+      {"POST", "/api/resume?", kJson, "{}"},
       {"GET", "/api/timelines?reference=LATE"},
       {"GET", "/api/stats?since=1h"},
       {"POST", resolve_a + "?", kJson, kGone},

@@ -29,6 +29,7 @@ class Browser {
   // Waits for the element, presses Tab until the focus is on it, and says whether it got there.
   [[nodiscard]] bool tab_to(const std::string& selector) const;
   void resize(int width, int height) const;
+  void download_to(const std::string& folder) const;
 
   // The result of a JavaScript expression, in which `$` is the argument.
   Json evaluate(const std::string& expression, const std::string& argument = "") const;

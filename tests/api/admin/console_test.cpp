@@ -1,23 +1,7 @@
-#include "admin_rig.hpp"
-#include "browser.hpp"
+#include "console_rig.hpp"
 
 namespace order_proxy::test {
 namespace {
-
-class Console : public AdminRig {
- protected:
-  void TearDown() override { EXPECT_EQ(browser.complaints(), ""); }
-
-  void open(const std::string& page = "") const {
-    browser.open("http://127.0.0.1:" + std::to_string(proxy.admin_port()) + "/#/" + page);
-  }
-  double left_of(const std::string& selector) const {
-    return std::stod(
-        browser.evaluate("document.querySelector($).getBoundingClientRect().left", selector).dump());
-  }
-
-  Browser browser;
-};
 
 TEST_F(Console, AStuckOrderIsFoundAndResolvedByKeyboard) {
   proxy.start();
@@ -75,7 +59,7 @@ TEST_F(Console, ALateOrderIsDrawnInTheOrderOfItsEvents) {
 
   browser.resize(360, 700);
   for (const auto& [page, ready] :
-       Headers{{"order?reference=PO-2", ".events"}, {"", "#outcomes"}, {"orders", "table"}}) {
+       Headers{{"order?reference=PO-2", ".events"}, {"", "#outcomes"}, {"orders", "table"}, {"batches", ".empty"}}) {
     open(page);
     ASSERT_TRUE(eventually([&] { return browser.count(ready) > 0; }));
     EXPECT_EQ(browser.evaluate("document.documentElement.scrollWidth <= innerWidth"), true) << page;
@@ -84,7 +68,7 @@ TEST_F(Console, ALateOrderIsDrawnInTheOrderOfItsEvents) {
 
 TEST_F(Console, ARecoveryIsDrawnAndItsOpenPostIsNotCountedAsUnsettled) {
   proxy.unset("hold-blind-deletes")
-      .start({{"lookup-url", lookup_url()}, {"lookup-reference", "/reference"}, {"atomic-create", ""}});
+      .start({{"lookup-url", lookup_url()}, {"atomic-create", ""}});
   legacy.script("POST", "PO-1", {.status = 502});
   ASSERT_EQ(proxy.persist({"PO-1"}).status, 200);
   open("order?reference=PO-1");
@@ -142,6 +126,10 @@ TEST_F(Console, OrdersAreFilteredAndPaged) {
   browser.click("[rel=next]");
   ASSERT_TRUE(browser.shows("tbody tr:first-child", "PO-1\t"));
   EXPECT_EQ(browser.count("tbody tr"), 1);
+  EXPECT_TRUE(browser.shows(".totals", "51 orders"));
+  browser.click("[rel=prev]");
+  ASSERT_TRUE(browser.shows("tbody tr:first-child", "PO-51"));
+  EXPECT_EQ(browser.count("[rel=prev]"), 0);
 
   browser.press("/night" + kEnter);
   EXPECT_TRUE(browser.shows("h2", "By batch"));
@@ -150,7 +138,10 @@ TEST_F(Console, OrdersAreFilteredAndPaged) {
   browser.press("/\"nothing é" + kEnter);
   EXPECT_TRUE(browser.shows(".empty", "No order has"));
   open("orders?since=tuesday");
-  EXPECT_TRUE(browser.shows("#failure", "since needs a time"));
+  EXPECT_TRUE(browser.shows("main .error", "since needs a time"));
+  EXPECT_EQ(browser.text("#failure"), "");
+  open("orders?since=2025-03-31 06:00:00 UTC");
+  EXPECT_TRUE(browser.shows(".totals", "52 orders"));
 }
 
 TEST_F(Console, AFailedWebhookIsSentAgain) {
@@ -160,7 +151,8 @@ TEST_F(Console, AFailedWebhookIsSentAgain) {
   ASSERT_TRUE(webhooks_fail(1));
   open();
   ASSERT_TRUE(browser.shows("#attention", "1 failed webhook"));
-  browser.click("#attention .reference");
+  browser.click("#attention a[href$=webhooks]");
+  browser.click("[aria-label=Webhooks] .reference");
   ASSERT_TRUE(browser.shows(".webhooks", "answered 500"));
 
   inbox.answer({.refuse = 204});

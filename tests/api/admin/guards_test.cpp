@@ -69,7 +69,7 @@ TEST_F(Guards, AConnectionEndsWithItsAnswer) {
   Connection connection(proxy.admin_port());
   connection.send(Request{"GET", "/api/orders"}.bytes() + Request{"GET", "/metrics"}.bytes());
   const Reply reply = connection.receive();
-  EXPECT_EQ(reply.body, R"({"orders":[],"next":null})");
+  EXPECT_EQ(reply.body, R"({"orders":[],"next":null,"previous":null})");
   EXPECT_EQ(reply.header("Connection"), "close");
   EXPECT_EQ(connection.receive().status, 0);
 }

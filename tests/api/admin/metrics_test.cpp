@@ -141,6 +141,8 @@ TEST_F(Metrics, AreWhatTheAlertsUseAndTheManualLists) {
   each_after(rules, "order_proxy_", [&](const std::string& name) {
     EXPECT_TRUE(contains(served, "TYPE order_proxy_" + name + " "));
   });
+  each_after(read_file(in_checkout("deploy/prometheus/dashboard.json")), "order_proxy_",
+             [&](const std::string& name) { EXPECT_TRUE(contains(served, "\norder_proxy_" + name)); });
   each_after(rules,
              "- alert: ", [runbook = read_file(in_checkout("docs/runbook.md"))](const std::string& name) {
                EXPECT_TRUE(contains(runbook, "## " + name + "\n"));

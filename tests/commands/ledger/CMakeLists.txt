@@ -1,1 +1,1 @@
-suite(ledger_commands LINK support RUNS order-proxy fill-ledger)
+suite(ledger_commands LINK support RUNS order-proxy fill-ledger faulty_disk)

@@ -43,7 +43,7 @@ TEST_F(Resolving, AnOrderThatExistsIsAnsweredAsATombstone) {
   EXPECT_TRUE(
       contains(ledger({"resolve", "po-1", "--exists", "77", "--reason", "shipped"}), "now confirmed"));
   const Reply repeat = proxy.post({"PO-1"});
-  EXPECT_EQ(repeat.outcome(), "409 reference-in-use");
+  EXPECT_EQ(repeat.outcome(), "200");
   EXPECT_EQ(repeat.json()["legacy_id"], "77");
   EXPECT_EQ(legacy.count(), 1);
 }
@@ -84,6 +84,100 @@ TEST_F(Resolving, OneReferenceOfTwoConsumersNeedsTheConsumer) {
   EXPECT_EQ(proxy.state("PO-1", kGlobex), "compensated");
 }
 
+TEST_F(Resolving, AConfirmedOrImportedOrderThatIsGoneCanBePlacedAgain) {
+  ledger({"import", "-", "--operator", "migration"}, "reference,legacy_id\nOLD-1,7\n");
+  proxy.unset("hold-blind-deletes").start();
+  place({"PO-1"});
+  ASSERT_EQ(call(legacy.port(), {"DELETE", "/v1/service/order/PO-1", {{"X-Api-Key", kAcme}}}).status, 204);
+  for (const char* reference : {"PO-1", "OLD-1"}) {
+    EXPECT_TRUE(
+        contains(ledger({"resolve", reference, "--gone", "--reason", "removed by hand"}), "now compensated"));
+    // No other order is known any more, so even a blind DELETE may go out.
+    legacy.script("POST", reference, {.status = 500});
+    EXPECT_EQ(proxy.persist({reference}).outcome(), "201");
+    EXPECT_TRUE(legacy.id_of(reference));
+  }
+  const std::string login = run({{"id", "-un"}}).out;
+  EXPECT_EQ(sqlite("SELECT operator FROM audit_events WHERE reference = 'OLD-1' AND what IN ('imported', "
+                   "'resolved') ORDER BY number"),
+            "migration\n" + login);
+  EXPECT_TRUE(contains(ledger({"verify"}), "no flaw"));
+  EXPECT_TRUE(contains(ledger({"reconcile", "-"}, dump()), "0 ghosts, 0 missing"));
+}
+
+TEST_F(Resolving, AVerdictIsCheckedAgainstTheLookup) {
+  proxy.start({{"lookup-url", lookup_url()}});
+  place({"PO-1"});
+  legacy.script("POST", "PO-2", {.refuse = 500});
+  proxy.post({"PO-2"});
+  ASSERT_EQ(proxy.await("PO-2", "stuck"), "stuck");
+  const std::string config = proxy.folder().write(
+      "serve.toml",
+      "legacy-url = '" + legacy.url() + "'\nreference = '/orderRef'\nlookup-url = '" + lookup_url() + "'\n");
+  const std::string key = "@" + proxy.folder().write("key", std::string("X-Api-Key: ") + kAcme);
+  const auto resolve = [&](Words words) {
+    words.insert(words.begin(), {"resolve", "--config", config, "--reason", "x"});
+    return proxy.ledger(words);
+  };
+  EXPECT_TRUE(ends(resolve({"PO-1", "--gone", "--header", key}), 1, "the lookup still finds the order"));
+  EXPECT_TRUE(ends(resolve({"PO-2", "--exists", "7"}), 1, "the lookup finds no order"));
+  EXPECT_TRUE(ends(resolve({"PO-2", "--gone"}), 0, "now compensated"));
+  EXPECT_TRUE(contains(ledger({"show", "PO-2"}), "checked against the legacy"));
+  EXPECT_TRUE(ends(resolve({"PO-1", "--gone", "--header", key, "--unchecked"}), 0, "now compensated"));
+  EXPECT_TRUE(
+      ends(proxy.ledger({"resolve", "PO-1", "--gone", "--reason", "x", "--header", key}), 2, "--config"));
+}
+
+using Reconciling = Operator;
+
+TEST_F(Reconciling, LiveLooksUpOneConsumersOrdersAtABoundedRate) {
+  proxy.start();
+  for (const char* reference : {"FINE", "REMOVED", "REPLACED", "FLAKY", "DOWN"}) place({reference});
+  place({"OTHER", kGlobex});
+  for (const std::string reference : {"REMOVED", "REPLACED"})
+    ASSERT_EQ(
+        call(legacy.port(), {"DELETE", "/v1/service/order/" + reference, {{"X-Api-Key", kAcme}}}).status,
+        204);
+  legacy.place(kAcme, "REPLACED");
+  for (const char* reference : {"FLAKY", "DOWN", "DOWN", "DOWN"})
+    legacy.script("GET", reference, {.refuse = 503});
+  const std::string config = proxy.folder().write(
+      "serve.toml",
+      "legacy-url = '" + legacy.url() + "'\nreference = '/orderRef'\nlookup-url = '" + lookup_url() + "'\n");
+  Words live{"reconcile", "--live", "--config", config, "--max-rate", "20/s", "--format", "jsonl"};
+  EXPECT_TRUE(ends(proxy.ledger(live), 2, "client key"));
+  live.insert(live.end(),
+              {"--header", "@" + proxy.folder().write("key", std::string("X-Api-Key: ") + kAcme)});
+  EXPECT_TRUE(ends(proxy.ledger(live), 2, "several consumers"));
+  live.insert(live.end(), {"--consumer", shown("FINE")["consumer"].text()});
+
+  const auto start = std::chrono::steady_clock::now();
+  const Output output = proxy.ledger(live);
+  EXPECT_GE(std::chrono::steady_clock::now() - start, 7 * 50ms);
+  EXPECT_EQ(legacy.count("GET"), 8);
+  Strings findings;
+  for (const Json& one : Json::parse_lines(output.out))
+    findings.push_back(one["reference"].text() + " " + one["finding"].text());
+  EXPECT_EQ(findings, (Strings{"DOWN unchecked", "REPLACED missing", "REMOVED missing"}));
+  EXPECT_TRUE(ends(output, 1, "5 orders in the ledger against the lookup: 1 unchecked, 2 missing"));
+
+  legacy.script("GET", "DOWN", {.refuse = 401});
+  EXPECT_TRUE(ends(proxy.ledger(live), 2, "refused the key"));
+  legacy.go_down();
+  EXPECT_TRUE(ends(proxy.ledger(live), 2, "keeps failing"));
+}
+
+TEST_F(Reconciling, ADumpsColumnsCanBeNamed) {
+  const std::string dump = "Статус;НОМЕР;Order No.;reference\nopen;PO-1;7;something else\n";
+  ledger({"import", "-", "--reference-column", "Номер", "--id-column", "order_no"}, dump);
+  EXPECT_EQ(shown("PO-1")["legacy_id"], "7");
+  EXPECT_TRUE(
+      contains(ledger({"reconcile", "-", "--reference-column", "номер"}, dump), "0 ghosts, 0 missing"));
+  EXPECT_TRUE(
+      ends(proxy.ledger({"reconcile", "-", "--id-column", "number"}, dump), 2, "no column named number"));
+  EXPECT_TRUE(ends(proxy.ledger({"reconcile"}), 2, "either a FILE or --live"));
+}
+
 TEST_F(Resolving, AnUnclearVerdictChangesNothing) {
   proxy.start();
   place({"PO-0"});
@@ -95,7 +189,7 @@ TEST_F(Resolving, AnUnclearVerdictChangesNothing) {
   EXPECT_EQ(proxy.ledger({"resolve", "", "--state", "stuck", "--gone", "--reason", "x"}).status, 2);
   EXPECT_TRUE(ends(proxy.ledger({"resolve", "--state", "stuck", "--exists", "7", "--reason", "x"}), 2,
                    "needs a reference"));
-  EXPECT_TRUE(ends(proxy.ledger({"resolve", "PO-0", "--gone", "--reason", "x"}), 1, "is confirmed"));
+  EXPECT_TRUE(ends(proxy.ledger({"resolve", "PO-0", "--retry", "--reason", "x"}), 1, "is confirmed"));
   EXPECT_TRUE(ends(proxy.ledger({"resolve", "PO-9", "--gone", "--reason", "x"}), 1, "No stuck order"));
   EXPECT_EQ(proxy.state("PO-1"), "stuck");
 }

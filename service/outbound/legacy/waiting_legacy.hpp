@@ -5,7 +5,7 @@
 
 #include "outbound/legacy/http_legacy.hpp"
 
-namespace order_proxy::probing {
+namespace order_proxy {
 
 /// The service's own client, on a loop of its own, for a caller that waits.
 class WaitingLegacy {
@@ -32,4 +32,4 @@ class WaitingLegacy {
   std::jthread thread_{[this] { loop_.run(); }};
 };
 
-}  // namespace order_proxy::probing
+}  // namespace order_proxy

@@ -1,0 +1,14 @@
+#pragma once
+
+#include <string>
+
+#include "db/drivers/sql.hpp"
+
+namespace order_proxy::maintenance {
+
+/// Sets the fact `paused`, which stops new calls on every replica. False, and nothing changes, if it was set.
+bool pause(sql::Connection& connection, const std::string& reason, const std::string& by);
+/// False if it was not paused.
+bool resume(sql::Connection& connection, const std::string& by);
+
+}  // namespace order_proxy::maintenance

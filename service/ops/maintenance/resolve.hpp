@@ -1,0 +1,34 @@
+#pragma once
+
+#include "ops/maintenance/amending.hpp"
+#include "ops/maintenance/inspector.hpp"
+#include "ops/reports/filter.hpp"
+
+namespace order_proxy::maintenance {
+
+/// What an operator says of one or more orders.
+struct Resolution {
+  /// Without a `seen_version`, it is held to each order as `resolve` is given it.
+  protocol::Resolve said;
+  std::string by;
+  bool is_unchecked = false;  ///< The operator overrules the lookup.
+};
+
+struct Resolved {
+  Order order;  ///< As it is afterwards, without its secrets.
+  std::optional<std::string> refusal;
+};
+
+/// How long a verdict waits for the lookup.
+inline constexpr Duration kTimeToCheck = std::chrono::seconds{5};
+
+/// The filter for one verdict on many orders: the stuck ones among those that match. Throws
+/// `std::invalid_argument` for what cannot be meant.
+reports::Filter stuck_among(reports::Filter filter, const Resolution& resolution);
+
+/// Gives the verdict on each of these orders, as `list` or `show` found them. The service acts on it by
+/// itself. With an inspector, the verdict is first checked against the legacy.
+std::vector<Resolved> resolve(db::Store& store, std::span<const Order> orders, const Resolution& resolution,
+                              Inspector* inspector);
+
+}  // namespace order_proxy::maintenance
