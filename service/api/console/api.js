@@ -19,7 +19,10 @@ async function send(path, query, body) {
   const url = new URL(`api/${path}?${new URLSearchParams(query)}`, location.origin + location.pathname);
   const response = await fetch(url, {
     method: body ? "POST" : "GET",
-    headers: { ...(body && { "Content-Type": "application/json" }), ...(shown && { "X-Admin-Token": shown }) },
+    headers: {
+      ...(body && { "Content-Type": "application/json" }),
+      ...(shown && { "X-Admin-Token": shown }),
+    },
     body: JSON.stringify(body),
     signal: patience.signal,
   }).catch(() => Promise.reject(new Error("the service does not answer")));
@@ -62,7 +65,7 @@ export const failures = (query) => call("batches/failures", query);
 export async function ordersAsCsv(filter) {
   /** @type {BlobPart[]} */
   const parts = ["\ufeff"];
-  for (let query = filter; ; ) {
+  for (let query = filter; ;) {
     const response = await send("orders.csv", { ...query, limit: "5000" });
     parts.push(await response.blob());
     const before = response.headers.get("Next");

@@ -48,7 +48,11 @@ const summary = ({ consumer, started_at, duration_ms, orders, confirmed, failed,
     ["Orders", count(orders), `${count(replayed)} replayed`],
     ["Confirmed", percent(confirmed, orders), counted(confirmed, "order")],
     ["Failed", count(failed), "not placed, or stuck"],
-    ["Took", duration(duration_ms), under_way > 0 ? `so far; ${count(under_way)} under way` : "to its last outcome"],
+    [
+      "Took",
+      duration(duration_ms),
+      under_way > 0 ? `so far; ${count(under_way)} under way` : "to its last outcome",
+    ],
   ]),
 ];
 
@@ -75,11 +79,18 @@ export function batchPage(query) {
       h(
         "section",
         { class: "card" },
-        heading("Failures", h("a", { href: link("orders", { batch, consumer }) }, "All its orders, as they stand now")),
+        heading(
+          "Failures",
+          h("a", { href: link("orders", { batch, consumer }) }, "All its orders, as they stand now"),
+        ),
         failures.length > 0 ? table(FAILURE_COLUMNS, failures) : empty("No order of this batch has failed."),
         pagingBySkip("batch", query, next),
       ),
     );
   }
-  return { title: batch, element: h("div", { class: "page" }, h("h1", {}, h("bdi", {}, batch)), results), refresh };
+  return {
+    title: batch,
+    element: h("div", { class: "page" }, h("h1", {}, h("bdi", {}, batch)), results),
+    refresh,
+  };
 }

@@ -114,7 +114,8 @@ export const empty = (...content) => h("p", { class: "empty" }, content);
  */
 export function table(columns, rows) {
   const headings = columns.map(([title, kind]) => h("th", { class: kind }, title));
-  const cells = (/** @type {Row} */ row) => columns.map(([, kind, cell]) => h("td", { class: kind }, cell(row)));
+  const cells = (/** @type {Row} */ row) =>
+    columns.map(([, kind, cell]) => h("td", { class: kind }, cell(row)));
   const body = rows.map((row) => h("tr", {}, cells(row)));
   return h("table", {}, h("thead", {}, h("tr", {}, headings)), h("tbody", {}, body));
 }

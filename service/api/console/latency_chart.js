@@ -81,7 +81,12 @@ export function latencyChart(stats, { deadline_ms, settle_ms }) {
     let left = Math.ceil(share * latency.answers);
     return histogram.find((step) => (left -= step.answers) <= 0)?.within_ms;
   }
-  const marks = Object.entries({ Median: within(0.5), "90%": within(0.9), "99%": within(0.99), All: within(1) });
+  const marks = Object.entries({
+    Median: within(0.5),
+    "90%": within(0.9),
+    "99%": within(0.99),
+    All: within(1),
+  });
   const nearsSettle = suggested !== null && (latency.max_ms ?? 0) > settle_ms / 2;
   return h(
     "section",

@@ -20,7 +20,8 @@ const FIELDS = {
 };
 
 /** @param {Filter} filter */
-const linkTo = (filter) => link("orders", Object.fromEntries(Object.entries(filter).filter(([, value]) => value)));
+const linkTo = (filter) =>
+  link("orders", Object.fromEntries(Object.entries(filter).filter(([, value]) => value)));
 
 /**
  * A criterion that came with a link gets a field too, so that none is hidden.
@@ -84,7 +85,11 @@ export function ordersPage(query) {
     update(
       regions.orders,
       orders.length > 0 ? orderTable(orders) : empty("No order meets this filter."),
-      paging("orders", previous ? { ...filter, before: previous } : null, next ? { ...filter, before: next } : null),
+      paging(
+        "orders",
+        previous ? { ...filter, before: previous } : null,
+        next ? { ...filter, before: next } : null,
+      ),
     );
   }
   async function showTotals() {

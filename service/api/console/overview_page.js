@@ -41,8 +41,12 @@ const totals = ({ orders, states, turned_away, posts, overdue, purged, recovered
   figures([
     ["Orders", count(orders), `in ${counted(posts, "POST")}`],
     ["Confirmed", percent(states.confirmed, orders), counted(states.confirmed, "order")],
-    ["Turned away", count(turned_away), "requests, with nothing sent"],
-    ["Past the deadline", percent(overdue, posts), `${counted(overdue, "POST")} over ${duration(deadline_ms)}`],
+    ["Turned away", count(turned_away), "requests, not sent"],
+    [
+      "Past the deadline",
+      percent(overdue, posts),
+      `${counted(overdue, "POST")} over ${duration(deadline_ms)}`,
+    ],
     ["Purged", count(purged), `and ${count(recovered)} recovered`],
   ]);
 
@@ -70,7 +74,12 @@ function latest({ orders }) {
 
 /** @param {Record<string, string>} query @returns {import("./main.js").View} */
 export function overviewPage(query) {
-  const regions = { attention: h("div"), pause: h("div", { id: "pause" }), trends: h("div"), latest: h("div") };
+  const regions = {
+    attention: h("div"),
+    pause: h("div", { id: "pause" }),
+    trends: h("div"),
+    latest: h("div"),
+  };
   let range = Object.hasOwn(RANGES, query.range) ? query.range : null;
   /** @type {boolean | null} */
   let wasPaused = null;

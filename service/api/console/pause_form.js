@@ -10,7 +10,11 @@ export function pauseForm(isPaused, onChanged) {
   const form = h(
     "form",
     { class: "card" },
-    h("p", {}, "No replica will start a call to the legacy. Orders get 503 or wait in the queue; replays go on."),
+    h(
+      "p",
+      {},
+      "No replica will start a call to the legacy. Orders get 503 or wait in the queue; replays go on.",
+    ),
     h("div", { class: "filter" }, reasonField(), h("button", { class: "primary" }, "Pause")),
   );
   onSubmit(form, async ({ reason }) => {

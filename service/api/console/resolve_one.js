@@ -19,7 +19,7 @@ function panel(order, readOnly, onResolved) {
       await onResolved();
     });
   if (!order.trouble) {
-    const summary = h("summary", {}, "The legacy does not have this order");
+    const summary = h("summary", {}, "Mark it as gone, if the legacy has lost it");
     return form && h("details", {}, summary, h("div", { class: "card resolve" }, form));
   }
   return h(
@@ -62,7 +62,12 @@ export function resolveRegion(refresh) {
         h(
           "div",
           { class: "card notice late heading changed", role: "alert" },
-          h("p", {}, "This order has changed since the form below was opened", by ? `: ${by} acted on it.` : "."),
+          h(
+            "p",
+            {},
+            "This order has changed since the form below was opened",
+            by ? `: ${by} acted on it.` : ".",
+          ),
           actionButton("Look again", startAfresh),
         ),
     );

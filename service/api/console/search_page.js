@@ -64,7 +64,9 @@ export function searchPage({ text = "" }) {
     ]);
     if (batches.length > 0) sections.unshift([heading("By batch"), batchTable(batches)]);
     if (sections.length === 0)
-      sections.push([empty("No order has this in its reference, or as its legacy id, key, batch or consumer.")]);
+      sections.push([
+        empty("No order has this in its reference, or as its legacy id, key, batch or consumer."),
+      ]);
     update(results, ...sections.map((content) => h("section", { class: "card" }, content)));
   }
   return { title: "Search", element, refresh };

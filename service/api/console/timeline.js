@@ -14,7 +14,14 @@ const LAST_CALLS = 5;
 const TAIL = 0.14;
 const LEAST_TICK_GAP = 0.13;
 /** @type {Record<string, string>} */
-const TONES = { created: "good", found: "good", deleted: "good", accepted: "late", failed: "bad", unknown: "bad" };
+const TONES = {
+  created: "good",
+  found: "good",
+  deleted: "good",
+  accepted: "late",
+  failed: "bad",
+  unknown: "bad",
+};
 
 /** @param {OrderEvent} event */
 const timeOf = (event) => Date.parse(event.at);

@@ -24,7 +24,13 @@ function choice(verdict, objection) {
   return h(
     "label",
     {},
-    h("input", { type: "radio", name: "verdict", value: verdict, required: true, disabled: objection !== null }),
+    h("input", {
+      type: "radio",
+      name: "verdict",
+      value: verdict,
+      required: true,
+      disabled: objection !== null,
+    }),
     h(
       "span",
       {},
@@ -44,7 +50,13 @@ function choice(verdict, objection) {
  * @param {(resolution: object) => Promise<void>} submit
  */
 export function verdictForm({ verdicts, action, legacyId = null }, submit) {
-  const id = h("input", { name: "legacy_id", required: true, disabled: true, value: legacyId, spellcheck: "false" });
+  const id = h("input", {
+    name: "legacy_id",
+    required: true,
+    disabled: true,
+    value: legacyId,
+    spellcheck: "false",
+  });
   const idField = h("label", { hidden: true }, "Its id at the legacy", id);
   const form = h(
     "form",

@@ -37,5 +37,9 @@ export function webhookTable(order, status, onSent) {
       value: id,
       "aria-label": `Send again: ${type}`,
     });
-  return h("div", { class: "webhooks" }, table([...webhookColumns(status), ["", "number", button]], order.webhooks));
+  return h(
+    "div",
+    { class: "webhooks" },
+    table([...webhookColumns(status), ["", "number", button]], order.webhooks),
+  );
 }

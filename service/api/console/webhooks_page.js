@@ -46,13 +46,20 @@ export function webhooksPage({ pages = "", ...given }) {
         ],
         webhooks,
       ),
-      paging("webhooks", after ? pageAfter(trail.slice(0, -1)) : null, next ? pageAfter([...trail, next]) : null),
+      paging(
+        "webhooks",
+        after ? pageAfter(trail.slice(0, -1)) : null,
+        next ? pageAfter([...trail, next]) : null,
+      ),
     );
   }
   const choices = ["failed", "waiting"].map((delivery) =>
     h(
       "a",
-      { href: link("webhooks", { ...filter, delivery }), "aria-current": String(delivery === filter.delivery) },
+      {
+        href: link("webhooks", { ...filter, delivery }),
+        "aria-current": String(delivery === filter.delivery),
+      },
       delivery,
     ),
   );

@@ -45,6 +45,11 @@ bool fill_outcome(db::BatchEntry& entry, const Reply& reply, int status) {
 /// Leaves out the entries of orders whose latest attempt is of the same batch.
 std::vector<db::BatchEntry> without_own_attempts(sql::Connection& connection,
                                                  std::vector<db::BatchEntry> entries) {
+  // A request may have been refused for a text that no database would take.
+  std::erase_if(entries, [](const db::BatchEntry& entry) {
+    return protocol::flaw_of_reference(entry.reference.text) || !is_utf8(entry.reference.text) ||
+           !is_utf8(entry.consumer.text) || !is_utf8(entry.batch);
+  });
   for (db::BatchEntry& entry : entries) {
     entry.fence = protocol::fence_of(entry.reference);
     connection.send(
@@ -188,11 +193,11 @@ void RequestRecorder::write(const Notes& notes) {
   transaction.commit();
 }
 
-void forget_requests(sql::Connection& connection, WallTime before) {
+void forget_requests(sql::Connection& connection, WallTime before, const std::stop_token& stop) {
   // It looks before it writes, and removes a little at a time, so that no order waits long for the ledger.
   const auto remove = [&](std::string_view table, std::string_view key, std::string_view which) {
     const std::string some = fmt::format("SELECT {} FROM {} {} LIMIT 1000", key, table, which);
-    while (true) {
+    while (!stop.stop_requested()) {
       bool found = false;
       connection.query(some, {db::millis(before)}, [&](const sql::Row& /*row*/) { found = true; });
       if (!found) return;

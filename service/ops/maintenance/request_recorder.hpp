@@ -50,6 +50,6 @@ class RequestRecorder final : public Observer {
 };
 
 /// Removes what a `RequestRecorder` wrote before this time, and batches that have no order left.
-void forget_requests(sql::Connection& connection, WallTime before);
+void forget_requests(sql::Connection& connection, WallTime before, const std::stop_token& stop);
 
 }  // namespace order_proxy

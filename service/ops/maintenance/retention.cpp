@@ -39,7 +39,7 @@ void Retention::sweep(Duration period, const std::stop_token& stop) {
     const std::int64_t orders =
         maintenance::expire(store_, std::max(wall_clock() - period, WallTime{}), stop);
     if (orders > 0) log::info("expired", {{"orders", orders}});
-    forget_requests(store_.connection(), std::max(wall_clock() - period, WallTime{}));
+    forget_requests(store_.connection(), std::max(wall_clock() - period, WallTime{}), stop);
     is_failing_ = false;
   } catch (const sql::Error& error) {
     if (!std::exchange(is_failing_, true)) log::warning("retention_failed", {{"detail", error.what()}});

@@ -58,8 +58,10 @@ TEST_F(Console, ALateOrderIsDrawnInTheOrderOfItsEvents) {
   EXPECT_LT(left_of(marks[0]) + 100, left_of(marks[1]));
 
   browser.resize(360, 700);
-  for (const auto& [page, ready] :
-       Headers{{"order?reference=PO-2", ".events"}, {"", "#outcomes"}, {"orders", "table"}, {"batches", ".empty"}}) {
+  for (const auto& [page, ready] : Headers{{"order?reference=PO-2", ".events"},
+                                           {"", "#outcomes"},
+                                           {"orders", "table"},
+                                           {"batches", ".empty"}}) {
     open(page);
     ASSERT_TRUE(eventually([&] { return browser.count(ready) > 0; }));
     EXPECT_EQ(browser.evaluate("document.documentElement.scrollWidth <= innerWidth"), true) << page;
@@ -67,14 +69,14 @@ TEST_F(Console, ALateOrderIsDrawnInTheOrderOfItsEvents) {
 }
 
 TEST_F(Console, ARecoveryIsDrawnAndItsOpenPostIsNotCountedAsUnsettled) {
-  proxy.unset("hold-blind-deletes")
-      .start({{"lookup-url", lookup_url()}, {"atomic-create", ""}});
+  proxy.unset("hold-blind-deletes").start({{"lookup-url", lookup_url()}, {"atomic-create", ""}});
   legacy.script("POST", "PO-1", {.status = 502});
   ASSERT_EQ(proxy.persist({"PO-1"}).status, 200);
   open("order?reference=PO-1");
   ASSERT_TRUE(browser.shows(".timeline", "recovered the order"));
   EXPECT_EQ(browser.count(".bar[title='may still land']"), 1);
   EXPECT_TRUE(browser.shows(".events", "502 (unknown)"));
+  EXPECT_EQ(browser.count("summary"), 0);
   EXPECT_EQ(get("/api/status").json()["ledger"]["active"], 0);
   EXPECT_EQ(get("/api/status").json()["ledger"]["oldest_active"], nullptr);
   EXPECT_TRUE(contains(get("/metrics").body, "recovered_orders_total 1"));
