@@ -73,10 +73,13 @@ TEST(Resolve, GoneIsRefusedWhileAPostMayStillLand) {
   EXPECT_EQ(stage.resolve(Verdict::gone), "compensating, compensated");
 }
 
-TEST(Resolve, IsOnlyForAStuckOrder) {
+TEST(Resolve, TakesAConfirmedOrderOnlyAsGone) {
   Stage stage;
   make_confirmed(stage);
-  EXPECT_TRUE(stage.resolve(Verdict::gone).starts_with("refused: the order is confirmed"));
+  EXPECT_TRUE(stage.resolve(Verdict::retry).starts_with("refused: the order is confirmed"));
+  EXPECT_TRUE(stage.resolve(Verdict::exists, "7").starts_with("refused: the order is confirmed"));
+  EXPECT_EQ(stage.resolve(Verdict::gone), "compensating, compensated");
+  EXPECT_TRUE(stage.resolve(Verdict::gone).starts_with("refused: the order is compensated"));
 }
 
 TEST(Import, OfAKnownOrderChangesNothing) {
