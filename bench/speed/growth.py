@@ -12,7 +12,6 @@ import rig
 import web
 from figures import Row
 
-ANSWER = b'{"id":1,"note":"'.ljust((10 << 20) - 2, b"x") + b'"}'
 MOST_MB = (256 << 20) / 1e6 + 100
 
 
@@ -35,9 +34,14 @@ async def crowded_reference(folder: Path) -> AsyncIterator[Row]:
                     await place("1", n)
                 for kind in ("new order", "replay"):
                     times = [(await place("1", n), await place(f"PO-{n}", n)) for n in range(crowd, crowd + 500)]
-                    crowded, alone = map(median, zip(*times))
+                    crowded, alone = (median(pair[side] for pair in times) for side in (0, 1))
                     yield Row(f"10,000 consumers, {scope} scope, {kind}",
                               f"{crowded:.2f} ms, {crowded / alone:.2f} of one's", "under twice", crowded < 2 * alone)
+
+
+def large_answer(order: web.Message) -> bytes:
+    """It differs from order to order, since the proxy keeps equal answers once."""
+    return (b'{"id":1,"order":%s,"note":"' % order.body).ljust((10 << 20) - 2, b"x") + b'"}'
 
 
 async def read_nothing(proxy: rig.Server, reference: str) -> socket.socket:
@@ -51,13 +55,14 @@ async def read_nothing(proxy: rig.Server, reference: str) -> socket.socket:
 
 async def large_answers(folder: Path) -> AsyncIterator[Row]:
     """Answers of 10 MiB to clients that do not read. Then all repeat at once, and each must get its whole answer."""
-    async def answer(_: web.Message) -> web.Message:
-        return web.response(201, ANSWER)
+    async def answer(order: web.Message) -> web.Message:
+        return web.response(201, large_answer(order))
 
     async def is_replayed(reference: str) -> bool:
+        order = web.order(reference)
         while True:
             try:
-                return (await web.insist(proxy.port, web.order(reference))).body == ANSWER
+                return (await web.insist(proxy.port, order)).body == large_answer(order)
             except (ConnectionError, asyncio.IncompleteReadError):
                 await asyncio.sleep(1)
 

@@ -204,11 +204,13 @@ void Connection::respond(const Response& response, Body body) {
   transmit(std::move(bytes));
 }
 
-// Clients that do not read give way. Their answers are in the ledger, so a repeat gets them. Of the room, an
-// eighth is left to small requests and an eighth to answers that are arriving from the legacy.
+// Clients that do not read give way. Their answers are in the ledger, so a repeat gets them. Responses get
+// only a third of the room, since answers on their way through the ledger, and the allocator's slack, need
+// the rest.
 void Connection::make_room_for_response() {
-  const std::size_t share = port_.settings.max_buffered / 4 * 3;
-  const std::size_t room = std::max(share - std::min(share, port_.buffered->load()), kLeastRoomForResponses);
+  const std::size_t all = port_.settings.max_buffered;
+  const std::size_t room =
+      std::max((all - std::min(all, port_.buffered->load())) / 3, kLeastRoomForResponses);
   while (port_.outgoing.bytes() > room) {
     const OutgoingBodies::Entry* stalest = port_.outgoing.stalest(large_body_);
     if (stalest == nullptr) return;
