@@ -31,7 +31,9 @@ std::optional<Duration> Breaker::refusal_of(Circuit& circuit, const ConsumerId& 
     observer_.breaker_changed(owner, true);
   }
   if (!circuit.probe_at || now >= *circuit.probe_at || settings_.failures == 0) return std::nullopt;
-  return std::min(std::chrono::ceil<Duration>(*circuit.probe_at - now), settings_.cooldown);
+  // A probe that is under way may close the circuit at any moment.
+  const Duration longest = circuit.probe != 0 ? settings_.cooldown / 5 : settings_.cooldown;
+  return std::min(std::chrono::ceil<Duration>(*circuit.probe_at - now), longest);
 }
 
 // Both circuits are asked each time, so that they cool down together and not one after the other.
@@ -70,6 +72,7 @@ void Breaker::record(Circuit& circuit, const ConsumerId& owner, TrialId id, Heal
     trials.erase(trials.begin(), trial + 1);
     if (!circuit.probe_at) return;
     circuit.probe_at.reset();
+    circuit.probe = 0;
     observer_.breaker_changed(owner, false);
     return;
   }
@@ -79,6 +82,7 @@ void Breaker::record(Circuit& circuit, const ConsumerId& owner, TrialId id, Heal
     trial->health = health;
   }
   if (circuit.probe_at && circuit.probe == id) {
+    circuit.probe = 0;
     circuit.failed_prober = health == Health::bad ? trial_consumer : ConsumerId{};
     circuit.probe_at = health == Health::unknown ? now : now + settings_.cooldown;
   }

@@ -80,9 +80,9 @@ TEST_F(BreakerTest, LetsOneProbeThroughAtATimeUntilOneSucceeds) {
   now += 5s;
   EXPECT_FALSE(refuses("acme"));
   const auto probe = breaker.begin({"acme"}, now, true);
-  EXPECT_TRUE(refuses("acme"));
+  EXPECT_EQ(breaker.refusal({"acme"}, now), 1s);
   breaker.end(probe, {"acme"}, Health::bad, now);
-  EXPECT_TRUE(refuses("acme"));
+  EXPECT_EQ(breaker.refusal({"acme"}, now), 5s);
   now += 5s;
   call("acme", Health::good);
   EXPECT_FALSE(refuses("acme"));
