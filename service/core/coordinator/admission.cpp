@@ -135,7 +135,9 @@ void Admission::grant(Entry& entry) {
   pacer_.start_order(request.consumer, now);
   if (request.lane != Lane::compensation) {
     entry.trial = breaker_.begin(request.consumer, now, request.lane == Lane::order);
-    entry.sample = concurrency_.begin(in_use(Lane::order) + in_use(Lane::queue), now);
+    // DELETEs load the legacy too. Left out, they would make a lower limit look as if it had not helped.
+    const int calls = in_use(Lane::order) + in_use(Lane::queue) + in_use(Lane::compensation);
+    entry.sample = concurrency_.begin(calls, now);
   }
   entry.status = Status::granted;
   entry.on_decided();

@@ -16,11 +16,11 @@ bool is_out_of_patience(StepBuilder& step, const Waiter& waiter) {
   return step.reached(std::min(waiter.since + step.policy.deadline / 2, waiter.request->deadline));
 }
 
-/// Where calls are slow, a request waits less for its slot: it leaves them half as long again as they usually
+/// Where calls are slow, a request waits less for its slot: it leaves them twice as long as they usually
 /// take.
 Instant last_start(const StepBuilder& step, const Waiter& waiter) {
   const Duration deadline = step.policy.deadline;
-  const Duration spare = deadline - step.usual_latency * 3 / 2;
+  const Duration spare = deadline - 2 * step.usual_latency;
   // If no attempt can be in time anyway, a wait does no harm.
   const Duration patience =
       step.usual_latency >= deadline ? deadline / 2 : std::clamp(spare, deadline / 10, deadline / 2);
