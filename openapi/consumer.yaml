@@ -235,6 +235,7 @@ components:
         final: { type: boolean, description: The state changes no more unless you send another request. }
         attempts: { type: integer, minimum: 0 }
         legacy_id: { type: string, nullable: true, description: The legacy's id of a confirmed order. }
+        awaits_credential: { $ref: "#/components/schemas/AwaitsCredential" }
         answer:
           type: object
           nullable: true
@@ -243,6 +244,10 @@ components:
           properties:
             status: { type: integer, minimum: 200, maximum: 599 }
             body: { description: "The legacy's JSON, or a string if it sent something else." }
+    AwaitsCredential:
+      type: boolean
+      enum: [true]
+      description: The legacy refuses your order's credential. It goes on once any request of yours brings another.
     Problem:
       type: object
       required: [type, title, status, code, detail]
@@ -254,6 +259,7 @@ components:
         detail: { type: string, minLength: 1, description: "The cause, for a person." }
         state: { $ref: "#/components/schemas/State" }
         legacy_id: { type: string, description: The id of your own order that holds the reference. }
+        awaits_credential: { $ref: "#/components/schemas/AwaitsCredential" }
 
   examples:
     Queued:
@@ -438,7 +444,7 @@ components:
             code: key-reused
             detail: this Idempotency-Key was used with another payload
     QueueFull:
-      description: You have too many queued orders.
+      description: You have too many queued orders, or the room for consumers that the legacy has yet to accept is full.
       headers:
         Retry-After: { $ref: "#/components/headers/RetryAfter" }
       content:

@@ -48,6 +48,7 @@ void fields(auto& field, Is<Compensation> auto& compensation) {
   field(3, compensation.credential);
   field(4, compensation.retries);
   field(5, compensation.approved);
+  field(6, compensation.borrowed);
 }
 void fields(auto& field, Is<QueueEntry> auto& entry) {
   field(1, entry.spent);
@@ -55,6 +56,7 @@ void fields(auto& field, Is<QueueEntry> auto& entry) {
   field(3, entry.outages);
   field(4, entry.due_at);
   field(5, entry.give_up_at);
+  field(6, entry.stranger_bytes);
 }
 void fields(auto& field, Is<Attempt> auto& attempt) {
   field(1, attempt.posts);
@@ -80,9 +82,11 @@ void fields(auto& field, Is<Progress> auto& progress) {
   field(14, progress.purged_id);
   field(15, progress.second_look_at);
   field(16, progress.unfound_payload);
+  field(17, progress.refused_credential);
+  field(18, progress.awaits_credential);
 }
 
-// The three records that fill a column each.
+// The records that fill a column each.
 
 constexpr auto kNotesFields = [](auto& field, auto& order) {
   field(1, order.payload);
@@ -94,6 +98,7 @@ constexpr auto kRequestFields = [](auto& field, auto& order) {
   field(2, order.body);
 };
 constexpr auto kAnswerFields = [](auto& field, auto& order) { field(1, order.answer); };
+constexpr auto kCredentialFields = [](auto& field, auto& credential) { field(1, credential.client_keys); };
 
 // An enum is stored as its number, so a new value goes last. It does not compile until it is listed here.
 
@@ -270,15 +275,15 @@ class Decoder {
   std::string_view rest_;
 };
 
-std::string encode(const auto& fields_of, const Order& order) {
+std::string encode(const auto& fields_of, const auto& record) {
   Encoder encoder;
-  fields_of(encoder, order);
+  fields_of(encoder, record);
   return std::move(encoder).finish();
 }
 
-void decode(const auto& fields_of, std::string_view bytes, Order& order) {
+void decode(const auto& fields_of, std::string_view bytes, auto& record) {
   Decoder decoder(bytes);
-  fields_of(decoder, order);
+  fields_of(decoder, record);
   decoder.finish();
 }
 
@@ -303,6 +308,13 @@ std::string encode_answer(const Order& order) {
 }
 void decode_answer(std::string_view bytes, Order& order) {
   decode(kAnswerFields, bytes, order);
+}
+
+std::string encode_credential(const NewestCredential& credential) {
+  return encode(kCredentialFields, credential);
+}
+void decode_credential(std::string_view bytes, NewestCredential& credential) {
+  decode(kCredentialFields, bytes, credential);
 }
 
 }  // namespace order_proxy::db

@@ -23,4 +23,8 @@ void decode_request(std::string_view bytes, Order& order);
 std::string encode_answer(const Order& order);
 void decode_answer(std::string_view bytes, Order& order);
 
+/// Its `client_keys`.
+std::string encode_credential(const NewestCredential& credential);
+void decode_credential(std::string_view bytes, NewestCredential& credential);
+
 }  // namespace order_proxy::db

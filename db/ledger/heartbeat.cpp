@@ -105,14 +105,18 @@ void mark_tended(sql::Connection& connection) {
   write_fact(connection, fact::kTimeline, std::nullopt);
 }
 
-void mark_shut_down(sql::Connection& connection) {
-  bool is_last = true;
+bool is_served_by_no_other(sql::Connection& connection) {
+  bool is_alone = true;
   if (is_postgresql(connection)) {
-    connection.send("SELECT pg_advisory_unlock_all()");
     connection.query(fmt::format("SELECT pg_try_advisory_xact_lock({})", kServingLock), {},
-                     [&](const sql::Row& row) { is_last = row.integer(0) != 0; });
+                     [&](const sql::Row& row) { is_alone = row.integer(0) != 0; });
   }
-  if (is_last) write_fact(connection, fact::kShutDown, "yes");
+  return is_alone;
+}
+
+void mark_shut_down(sql::Connection& connection) {
+  if (is_postgresql(connection)) connection.send("SELECT pg_advisory_unlock_all()");
+  if (is_served_by_no_other(connection)) write_fact(connection, fact::kShutDown, "yes");
 }
 
 void hold_until_import(sql::Connection& connection) {

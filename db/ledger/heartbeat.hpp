@@ -51,6 +51,8 @@ class Heartbeat {
 
 /// Makes the ledger count as tended until now, on whatever timeline it is next served.
 void mark_tended(sql::Connection& connection);
+/// For a service. If so, no other replica begins to serve before the transaction has ended.
+bool is_served_by_no_other(sql::Connection& connection);
 /// After a process's last beat: records a clean shutdown, unless other replicas go on.
 void mark_shut_down(sql::Connection& connection);
 /// Holds blind DELETEs until an import that has rows.

@@ -2,6 +2,8 @@
 
 #include <utility>
 
+#include "db/ledger/credentials.hpp"
+
 namespace order_proxy::db {
 namespace {
 
@@ -63,6 +65,15 @@ void LedgerThread::survey(std::function<void(std::optional<Survey>)> done) {
 void LedgerThread::due(WallTime now, std::size_t limit,
                        std::function<void(std::optional<std::vector<DueOrder>>)> done) {
   scan<std::vector<DueOrder>>([this, now, limit] { return store_.due(now, limit); }, std::move(done));
+}
+
+void LedgerThread::share_credentials(NewestCredentials offers,
+                                     std::function<void(std::optional<CredentialNews>)> done) {
+  scan<CredentialNews>(
+      [this, offers = std::move(offers)] {
+        return db::share_credentials(store_.connection(), store_.keys(), offers);
+      },
+      std::move(done));
 }
 
 bool LedgerThread::is_healthy() const {

@@ -29,6 +29,8 @@ class LedgerThread final : public Ledger {
   void survey(std::function<void(std::optional<Survey>)> done) override;
   void due(WallTime now, std::size_t limit,
            std::function<void(std::optional<std::vector<DueOrder>>)> done) override;
+  void share_credentials(NewestCredentials offers,
+                         std::function<void(std::optional<CredentialNews>)> done) override;
 
   /// False from a failure until a write succeeds, and while an operation hangs.
   [[nodiscard]] bool is_healthy() const;

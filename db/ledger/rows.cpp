@@ -28,6 +28,7 @@ constexpr std::array kChangingOrderColumns = {
 struct Derived {
   bool active = false;
   std::optional<WallTime> due_at;
+  std::optional<WallTime> awaits_credential;
   std::string notes;
   std::string request;
   std::string answer;
@@ -39,8 +40,12 @@ constexpr Column<Derived> blob(std::string_view name) {
 }
 
 constexpr std::array kDerivedOrderColumns = {
-    nullable<&Derived::active>("active"), column<&Derived::due_at>("due_at"), blob<&Derived::notes>("notes"),
-    blob<&Derived::request>("request"),   blob<&Derived::answer>("answer"),
+    nullable<&Derived::active>("active"),
+    column<&Derived::due_at>("due_at"),
+    column<&Derived::awaits_credential>("awaits_credential"),
+    blob<&Derived::notes>("notes"),
+    blob<&Derived::request>("request"),
+    blob<&Derived::answer>("answer"),
 };
 
 constexpr std::array kColumnsOfEvents = {
@@ -88,7 +93,8 @@ sql::Value* put_values(const auto& columns, const auto& record, sql::Value* next
 
 Derived derive(const Order& order, const Keys& keys) {
   Derived derived{.active = order.is_active(), .notes = encode_progress(order)};
-  if (order.state == State::queued) derived.due_at = order.progress.queue_entry->due_at;
+  if (order.state == State::queued) derived.due_at = order.due_at();
+  if (order.progress.awaits_credential) derived.awaits_credential = order.progress.refused_credential;
   if (order.envelope) derived.request = keys.seal(encode_request(order), place_of("request", order.id));
   if (order.answer) derived.answer = keys.seal(encode_answer(order), place_of("answer", order.id));
   return derived;

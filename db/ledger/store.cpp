@@ -39,16 +39,38 @@ void count_queue_entries(const Fence& fence, std::int64_t sign,
   }
 }
 
-void write_backlogs(sql::Connection& connection, const std::map<ConsumerId, std::int64_t>& changes) {
+void write_backlogs(sql::Connection& connection, std::map<ConsumerId, std::int64_t> changes,
+                    const std::set<ConsumerId>& accepted) {
+  for (const ConsumerId& consumer : accepted) changes.try_emplace(consumer);
   for (const auto& [consumer, change] : changes) {
+    if (accepted.contains(consumer))
+      connection.send("UPDATE backlogs SET stranger = 0 WHERE consumer = $1", {consumer.text});
     if (change == 0) continue;
     connection.send(
-        "INSERT INTO backlogs VALUES ($1, $2) "
-        "ON CONFLICT (consumer) DO UPDATE SET orders = backlogs.orders + excluded.orders",
+        "INSERT INTO backlogs VALUES ($1, $2, 1 - (SELECT count(*) FROM known_consumers WHERE consumer = "
+        "$1)) "
+        "ON CONFLICT (consumer) DO UPDATE SET orders = backlogs.orders + excluded.orders, stranger = "
+        "excluded.stranger",
         {consumer.text, change});
     if (change < 0)
       connection.send("DELETE FROM backlogs WHERE consumer = $1 AND orders = 0", {consumer.text});
   }
+}
+
+std::size_t share_of(std::size_t whole, std::size_t shares) {
+  return (whole + shares - 1) / shares;
+}
+
+/// About `limit` consumers or strangers that have queued orders, from `last` on, which it moves along.
+std::vector<ConsumerId> next_with_backlog(sql::Connection& connection, bool strangers, std::size_t limit,
+                                          ConsumerId& last) {
+  std::vector<ConsumerId> consumers;
+  connection.query(
+      "SELECT consumer FROM backlogs WHERE stranger = $1 AND consumer > $2 ORDER BY consumer LIMIT $3",
+      {strangers ? 1 : 0, last.text, static_cast<std::int64_t>(limit) + 1},
+      [&](const Row& row) { consumers.push_back({row.text(0)}); });
+  last = consumers.size() > limit ? consumers.back() : ConsumerId{};
+  return consumers;
 }
 
 void load_what_requests_need(sql::Connection& connection, const Load& load, Loaded& loaded) {
@@ -85,6 +107,12 @@ std::vector<std::optional<Loaded>> Store::load(std::span<const Load> loads, std:
   const bool paused = read_fact(*connection_, fact::kPaused).has_value();
   connection_->finish();
   for (FenceReader& reader : readers) reader.send_for_excerpt(*connection_);
+  connection_->finish();
+  for (std::size_t n = 0; n < loads.size(); ++n) {
+    readers[n].sort();
+    results[n]->fence = std::move(readers[n].fence);
+  }
+  strangers_.find(*connection_, loads, results);
   transaction.commit();
 
   for (auto& loaded : results) {
@@ -93,9 +121,7 @@ std::vector<std::optional<Loaded>> Store::load(std::span<const Load> loads, std:
     loaded->epoch = epoch;
   }
   for (std::size_t n = 0; n < loads.size(); ++n) {
-    FenceReader& reader = readers[n];
-    reader.sort();
-    results[n]->fence = std::move(reader.fence);
+    const FenceReader& reader = readers[n];
     if (reader.lacks_room || !reader.damage.empty()) results[n].reset();
     if (reader.lacks_room) put_off->push_back(n);
     if (reader.damage.empty()) continue;
@@ -119,7 +145,8 @@ std::vector<Outcome> Store::commit(std::span<const Commit> commits, const More& 
     write_all(commits, outcomes, totals);
   } while (takes_more && !(commits = more()).empty());
 
-  write_backlogs(*connection_, totals.backlogs);
+  Strangers::write(*connection_, totals.strangers);
+  write_backlogs(*connection_, std::move(totals.backlogs), totals.strangers.accepted);
   totals.counters.write(*connection_, writer_);
   totals.batches.write(*connection_, writer_);
   lost_commits_ ? lost_commits_->commit(*connection_, transaction) : transaction.commit();
@@ -135,11 +162,13 @@ void Store::write_all(std::span<const Commit> commits, std::vector<Outcome>& out
   int epoch = 0;
   send_for_epoch(*connection_, epoch);
   const std::vector<bool> key_is_taken = find_bound_keys(commits);
+  const std::vector<bool> too_large = Strangers::find_too_large(*connection_, commits, totals.strangers);
 
   // Writers that lock fences in one order cannot deadlock.
   std::multimap<std::string_view, std::size_t> by_name;
   for (std::size_t n = 0; n < commits.size(); ++n) {
-    if (!key_is_taken[n] && commits[n].epoch == epoch) by_name.emplace(commits[n].after->name.text, n);
+    if (!key_is_taken[n] && !too_large[n] && commits[n].epoch == epoch)
+      by_name.emplace(commits[n].after->name.text, n);
   }
   std::deque<bool> has_won(commits.size());
   for (const auto& [name, n] : by_name) swap_version(commits[n], has_won[n]);
@@ -153,6 +182,7 @@ void Store::write_all(std::span<const Commit> commits, std::vector<Outcome>& out
     write_webhooks(*connection_, commits[n], subscribers);
     count_queue_entries(*commits[n].before, -1, totals.backlogs);
     count_queue_entries(*commits[n].after, +1, totals.backlogs);
+    strangers_.count(commits[n], totals.strangers);
   }
   // Forgotten events are counted down as their rows come back.
   const auto forgets = [](const Commit& commit) { return !commit.writes.forgotten.empty(); };
@@ -229,22 +259,28 @@ Survey Store::survey() {
 }
 
 std::vector<DueOrder> Store::due(WallTime now, std::size_t limit) {
-  std::vector<ConsumerId> consumers;
-  connection_->query("SELECT consumer FROM backlogs WHERE consumer > $1 ORDER BY consumer LIMIT $2",
-                     {last_served_.text, static_cast<std::int64_t>(limit) + 1},
-                     [&](const Row& row) { consumers.push_back({row.text(0)}); });
-  last_served_ = consumers.size() > limit ? consumers.back() : ConsumerId{};
+  const auto consumers = next_with_backlog(*connection_, false, limit, last_served_);
+  const std::size_t strangers_share = share_of(limit, consumers.size() + 1);
+  const auto strangers = next_with_backlog(*connection_, true, strangers_share, last_stranger_served_);
 
   std::vector<DueOrder> due;
-  for (const ConsumerId& consumer : consumers) {
-    const auto share = static_cast<std::int64_t>((limit + consumers.size() - 1) / consumers.size());
+  const auto take = [&](const ConsumerId& consumer, std::size_t share, bool is_stranger) {
     connection_->send(
         "SELECT f.name, o.id, length(o.request) FROM orders o CROSS JOIN fences f "
         "WHERE o.consumer = $1 AND o.due_at <= $2 AND f.id = o.fence_id ORDER BY o.due_at LIMIT $3",
-        {consumer.text, millis(now), share}, [&](const Row& row) {
-          due.push_back({{row.text(0)}, consumer, row.integer(1), static_cast<std::size_t>(row.integer(2))});
+        {consumer.text, millis(now), static_cast<std::int64_t>(share)},
+        [&due, &consumer, is_stranger](const Row& row) {
+          due.push_back({{row.text(0)},
+                         consumer,
+                         row.integer(1),
+                         static_cast<std::size_t>(row.integer(2)),
+                         is_stranger});
         });
-  }
+  };
+  const std::size_t shares = consumers.size() + (strangers.empty() ? 0 : 1);
+  for (const ConsumerId& consumer : consumers) take(consumer, share_of(limit, shares), false);
+  for (const ConsumerId& stranger : strangers)
+    take(stranger, share_of(strangers_share, strangers.size()), true);
   connection_->finish();
   return due;
 }

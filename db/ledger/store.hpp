@@ -10,6 +10,7 @@
 #include "db/ledger/heartbeat.hpp"
 #include "db/ledger/lost_commit_detector.hpp"
 #include "db/ledger/sealing.hpp"
+#include "db/ledger/strangers.hpp"
 #include "order_proxy/ledger.hpp"
 
 namespace order_proxy::db {
@@ -53,6 +54,7 @@ class Store {
     Counters counters;
     BatchChanges batches;
     std::map<ConsumerId, std::int64_t> backlogs;
+    Strangers::Changes strangers;
   };
 
   void write_all(std::span<const Commit> commits, std::vector<Outcome>& outcomes, Totals& totals);
@@ -65,7 +67,10 @@ class Store {
   std::optional<LostCommitDetector> lost_commits_;
   std::optional<Heartbeat> heartbeat_;
   std::int64_t writer_ = draw_writer(*connection_);
-  ConsumerId last_served_;  ///< Where `due` goes on, when there are more consumers than it may name.
+  Strangers strangers_;
+  // Where `due` goes on, when there are more consumers than it may name.
+  ConsumerId last_served_;
+  ConsumerId last_stranger_served_;
 };
 
 }  // namespace order_proxy::db

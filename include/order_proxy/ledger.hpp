@@ -4,6 +4,7 @@
 #include <map>
 #include <memory>
 #include <optional>
+#include <set>
 #include <vector>
 
 #include "order_proxy/order.hpp"
@@ -15,7 +16,8 @@ struct Load {
   FenceName fence;
   std::vector<std::pair<ConsumerId, Digest>> keys;
   std::vector<ConsumerId> backlogs;
-  std::optional<Excerpt> excerpt;  ///< If set, the ledger may give that much in place of the whole fence.
+  std::optional<Excerpt> excerpt;   ///< If set, the ledger may give that much in place of the whole fence.
+  std::vector<ConsumerId> placing;  ///< The consumers whose requests may make an order.
 };
 
 struct Loaded {
@@ -27,6 +29,11 @@ struct Loaded {
   /// snapshot.
   int epoch = 0;
   bool paused = false;  ///< An operator has stopped all new calls.
+  /// Of the consumers that place or have an unsettled order here, those for which the legacy has never
+  /// created one.
+  std::set<ConsumerId> strangers;
+  std::int64_t stranger_bytes =
+      0;  ///< What all strangers have queued. Read only if there are `backlogs` too.
 };
 
 /// What a change of a fence writes beside the fence.
@@ -43,6 +50,8 @@ struct Commit {
   std::shared_ptr<const Fence> after;
   Writes writes;
   int epoch = 0;  ///< As it was loaded. If the ledger has another by now, the commit is a conflict.
+  /// So is a commit that takes the bytes that strangers have queued past this.
+  std::int64_t max_stranger_bytes = 0;
 };
 
 enum class Outcome {
@@ -62,6 +71,14 @@ struct DueOrder {
   ConsumerId consumer;
   OrderId id = 0;
   std::size_t bytes = 0;
+  bool is_strangers = false;
+};
+
+struct CredentialNews {
+  /// Every consumer with an order that may need its newest credential, and what the ledger has of that.
+  NewestCredentials needed;
+  /// Some of the orders that await a credential that has come.
+  std::vector<DueOrder> renewed;
 };
 
 /// The durable record. Used on the event loop only, which it never blocks: each callback runs exactly
@@ -73,9 +90,13 @@ class Ledger {
   virtual void load(Load load, std::function<void(std::optional<Loaded>)> done) = 0;
   virtual void commit(Commit commit, std::function<void(Outcome)> done) = 0;
   virtual void survey(std::function<void(std::optional<Survey>)> done) = 0;
-  /// About `limit` queued orders whose time has come: each consumer's oldest, in equal shares.
+  /// About `limit` queued orders whose time has come: each consumer's oldest, in equal shares. All strangers
+  /// together get one share.
   virtual void due(WallTime now, std::size_t limit,
                    std::function<void(std::optional<std::vector<DueOrder>>)> done) = 0;
+  /// Keeps those of the offers that are needed and newer than its own, and erases what is needed no more.
+  virtual void share_credentials(NewestCredentials offers,
+                                 std::function<void(std::optional<CredentialNews>)> done) = 0;
 };
 
 }  // namespace order_proxy

@@ -44,4 +44,8 @@ constexpr bool is_inconclusive(Meaning meaning) {
   return meaning == Meaning::later || meaning == Meaning::unknown || meaning == Meaning::unsent;
 }
 
+constexpr bool is_refusal_of_credential(Meaning meaning) {
+  return meaning == Meaning::unauthorized || meaning == Meaning::forbidden;
+}
+
 }  // namespace order_proxy

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <map>
 #include <memory>
 #include <string>
 #include <vector>
@@ -36,6 +37,13 @@ struct Envelope {
 
   bool operator==(const Envelope&) const = default;
 };
+
+/// The client keys of a named consumer's latest request.
+struct NewestCredential {
+  Headers client_keys;
+  WallTime since{};  ///< Later than that of the one it replaced, so it also tells credentials apart.
+};
+using NewestCredentials = std::map<ConsumerId, NewestCredential>;
 
 using Body = std::shared_ptr<const std::string>;
 

@@ -142,6 +142,7 @@ struct Compensation {
   Credential credential = Credential::own;
   int retries = 0;
   bool approved = false;  ///< An operator asked for this DELETE.
+  int borrowed = 0;       ///< How many of its consumer's newer credentials it has tried.
 
   bool operator==(const Compensation&) const = default;
 };
@@ -153,6 +154,7 @@ struct QueueEntry {
   int outages = 0;   ///< Tries in a row that left nothing, and do not count.
   WallTime due_at{};
   WallTime give_up_at{};
+  std::int64_t stranger_bytes = 0;  ///< Its size, if it counts against `--max-stranger-bytes`.
 
   bool operator==(const QueueEntry&) const = default;
 };
@@ -191,6 +193,11 @@ struct Progress {
   bool met_existing = false;   ///< The legacy had the reference already, and nothing has shown it free since.
   std::optional<std::string> purged_id;  ///< Set by a purge; empty if no purged order's id is known.
   std::optional<WallTime> second_look_at;
+
+  /// Set once the legacy has refused the order's own credential. From then on its calls carry the consumer's
+  /// newest. The value is the `since` of the newest that was refused too, or zero.
+  std::optional<WallTime> refused_credential;
+  bool awaits_credential = false;  ///< It cannot go on until its consumer brings a newer one than that.
   std::optional<Digest> unfound_payload;  ///< Of the last attempt that is gone without a deletion.
 
   bool operator==(const Progress&) const = default;
@@ -221,6 +228,13 @@ struct Order {
 
   /// It stands for an order that the legacy has from elsewhere, and counts for every consumer.
   [[nodiscard]] bool is_import() const { return consumer.text.empty(); }
+  /// When a queued order is next tried. One that awaits a credential is tried each hour without it, in case
+  /// the refusal was the legacy's mistake.
+  [[nodiscard]] WallTime due_at() const {
+    const QueueEntry& entry = progress.queue_entry.value();
+    return progress.awaits_credential ? std::min(entry.due_at + std::chrono::hours{1}, entry.give_up_at)
+                                      : entry.due_at;
+  }
   /// Whether some process has to watch it.
   [[nodiscard]] bool is_active() const {
     return phase_of(state) == Phase::active || !progress.open_calls.empty() ||

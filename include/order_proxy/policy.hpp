@@ -41,6 +41,7 @@ struct Policy {
   int max_attempts = 10;
   Duration give_up_after = std::chrono::hours{24};
   std::int64_t max_queued = 1'000'000;  ///< Per consumer.
+  std::int64_t max_stranger_bytes = 256 << 20;
 };
 
 }  // namespace order_proxy

@@ -64,7 +64,8 @@ struct Problem {
   Duration retry_after = std::chrono::seconds{1};
   std::optional<State> state;  ///< Only ever of the consumer's own order.
   std::string legacy_id;
-  std::string allowed;  ///< With `method_not_allowed`: the methods that are.
+  std::string allowed;             ///< With `method_not_allowed`: the methods that are.
+  bool awaits_credential = false;  ///< As `state`, of the consumer's own order.
 };
 
 /// An answer of the legacy.
@@ -81,6 +82,7 @@ struct Standing {
   std::string legacy_id;
   std::shared_ptr<const Response> answer;
   bool accepted = false;  ///< 202 rather than 200: the proxy has taken on what was asked.
+  bool awaits_credential = false;
 };
 
 /// A cancelled order has left no trace.

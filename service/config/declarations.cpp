@@ -4,6 +4,7 @@
 
 #include <stdexcept>
 
+#include "util/crypto/consumer_id.hpp"
 #include "util/http/headers.hpp"
 #include "util/http/template.hpp"
 #include "util/http/url.hpp"
@@ -144,6 +145,20 @@ Value client_key_headers() {
   return {"NAME", add, true};
 }
 
+// What follows the name may be a client key by mistake, so no message quotes it.
+Value consumer_names() {
+  const auto add = [](Settings& settings, Text text) {
+    const std::size_t equals = std::min(text.rfind('='), text.size());
+    const ConsumerId name{std::string(trimmed(text.substr(0, equals)))};
+    const ConsumerId id{std::string(trimmed(text.substr(equals), "= \t"))};
+    if (!is_consumer_name(name.text) || !is_consumer_name(id.text) || is_consumer_digest(name))
+      throw std::runtime_error("expected NAME=ID, such as acme=3f9a1c0b7d2e4a6c8b10");
+    if (settings.consumer_names.try_emplace(id, name).first->second != name)
+      throw std::runtime_error(fmt::format("'{}' has the id of another name", name.text));
+  };
+  return {"NAME=ID", add, true};
+}
+
 Value webhook_retries() {
   const auto add = [](Settings& settings, Text list) {
     for (const auto wait : split(list, ','))
@@ -219,6 +234,8 @@ std::vector<Declaration> declare() {
      "A header that identifies the client at the legacy. Repeatable; 'none' for an open legacy"},
     {"Consumers", "consumer-header", "", restart, into(&S::consumer_header, "NAME", header_name),
      "A header in which a trusted gateway puts a stable name of the consumer"},
+    {"Consumers", "consumer-name", "", restart, consumer_names(),
+     "Gives a name to the consumer with this id, and to all its orders. Repeatable"},
     {"Consumers", "jwt-keys", "", restart, checked(&S::jwt_keys, "FILE|URL", flaw_of_file_or_url),
      "A JWKS. Each request then needs a bearer token that one of its keys has signed"},
     {"Consumers", "jwt-issuer", "", restart, verbatim(&S::jwt_issuer, "TEXT"),
@@ -270,6 +287,8 @@ std::vector<Declaration> declare() {
      "How long such an order is tried"},
     {"The queue", "max-queued", "1000000", reload, count(&P::max_queued),
      "Such orders per consumer"},
+    {"The queue", "max-stranger-bytes", "256MiB", reload, size(&P::max_stranger_bytes, 1'048'576 * kMiB),
+     "Such orders of all consumers together for which the legacy has never created one"},
 
     {"Webhooks", "webhook-timeout", "15s", reload, duration(&S::webhook_timeout),
      "For a receiver's answer. The receivers are [webhooks.CONSUMER] tables in the --config file"},

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <ranges>
 
 #include "config/declarations.hpp"
 #include "config/sources.hpp"
@@ -190,6 +191,11 @@ void complete_tls(Settings& s) {
 
 void complete_webhooks(const Settings& s) {
   for (const auto& [consumer, endpoint] : s.webhooks) {
+    const auto renamed = s.consumer_names.find(consumer);
+    require(renamed == s.consumer_names.end() || renamed->second == consumer,
+            fmt::format("[webhooks.{}] must use the name that --consumer-name gives that consumer",
+                        consumer.text));
+    if (std::ranges::count(s.consumer_names | std::views::values, consumer) > 0) continue;
     require(s.policy.names_consumers || is_consumer_digest(consumer),
             fmt::format("[webhooks.{}] names no consumer: without --jwt-keys or --consumer-header, a "
                         "consumer is known by the "

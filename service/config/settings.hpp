@@ -40,6 +40,7 @@ struct Settings {
   Dialect dialect;
   std::vector<std::string> client_key_headers;
   std::string consumer_header;
+  std::map<ConsumerId, ConsumerId> consumer_names;  ///< By id.
   std::string jwt_keys;
   std::string jwt_issuer;
   std::string jwt_audience;

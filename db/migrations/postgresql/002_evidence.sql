@@ -105,3 +105,27 @@ FROM audit_batch_orders GROUP BY batch, consumer;
 
 CREATE VIEW audit_pauses AS
 SELECT to_timestamp(at / 1000.0) AS at, what, operator, reason FROM pauses;
+
+CREATE TABLE credentials (
+  consumer    TEXT COLLATE "C" PRIMARY KEY,
+  since       BIGINT NOT NULL,
+  client_keys BYTEA  NOT NULL
+);
+ALTER TABLE orders ADD COLUMN awaits_credential BIGINT;
+CREATE INDEX orders_awaiting_credential ON orders (consumer, awaits_credential) WHERE awaits_credential IS NOT NULL;
+
+CREATE TABLE known_consumers (
+  consumer TEXT COLLATE "C" PRIMARY KEY
+);
+INSERT INTO known_consumers SELECT DISTINCT consumer FROM orders WHERE state = 'confirmed' AND consumer <> '';
+ALTER TABLE backlogs ADD COLUMN stranger BIGINT NOT NULL DEFAULT 0;
+CREATE INDEX backlogs_by_kind ON backlogs (stranger, consumer);
+CREATE TABLE stranger_bytes (
+  id    BIGINT PRIMARY KEY,
+  total BIGINT NOT NULL
+);
+
+CREATE TABLE consumer_names (
+  id   TEXT COLLATE "C" PRIMARY KEY,
+  name TEXT COLLATE "C" NOT NULL
+);

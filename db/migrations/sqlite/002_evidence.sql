@@ -116,3 +116,32 @@ FROM audit_batch_orders GROUP BY batch, consumer;
 
 CREATE VIEW audit_pauses AS
 SELECT strftime('%Y-%m-%dT%H:%M:%fZ', at / 1000.0, 'unixepoch') AS at, what, operator, reason FROM pauses;
+
+-- Each named consumer's newest credential, while one of its orders may need it (db/ledger/credentials.hpp).
+CREATE TABLE credentials (
+  consumer    TEXT    PRIMARY KEY,
+  since       INTEGER NOT NULL,
+  client_keys BLOB    NOT NULL  -- sealed
+) WITHOUT ROWID;
+-- While the order waits for a credential whose `since` is later than this.
+ALTER TABLE orders ADD COLUMN awaits_credential INTEGER;
+CREATE INDEX orders_awaiting_credential ON orders (consumer, awaits_credential) WHERE awaits_credential IS NOT NULL;
+
+-- The consumers for which the legacy has created an order. Any other is a stranger (db/ledger/strangers.hpp).
+CREATE TABLE known_consumers (
+  consumer TEXT PRIMARY KEY
+) WITHOUT ROWID;
+INSERT INTO known_consumers SELECT DISTINCT consumer FROM orders WHERE state = 'confirmed' AND consumer <> '';
+ALTER TABLE backlogs ADD COLUMN stranger INTEGER NOT NULL DEFAULT 0;
+CREATE INDEX backlogs_by_kind ON backlogs (stranger, consumer);
+-- One row: the size of the unsettled orders that were queued by strangers.
+CREATE TABLE stranger_bytes (
+  id    INTEGER PRIMARY KEY,
+  total INTEGER NOT NULL
+);
+
+-- The ids that --consumer-name has replaced throughout the ledger.
+CREATE TABLE consumer_names (
+  id   TEXT PRIMARY KEY,
+  name TEXT NOT NULL
+) WITHOUT ROWID;

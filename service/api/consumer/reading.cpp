@@ -59,6 +59,8 @@ std::optional<Problem> identify(const Envelope& envelope, const Recognition& rec
   }
   if (recognition.consumer_header.empty()) {
     request.consumer = consumer_of(envelope.client_keys, recognition.secret_digest);
+    const auto named = recognition.names.find(request.consumer);
+    if (named != recognition.names.end()) request.consumer = named->second;
     return std::nullopt;
   }
   const auto names = values_of(envelope.headers, recognition.consumer_header);

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <functional>
+#include <map>
 #include <optional>
 #include <string>
 #include <vector>
@@ -18,6 +19,7 @@ namespace order_proxy {
 struct Recognition {
   std::vector<std::string> client_key_headers;  ///< Empty for an open legacy.
   std::string consumer_header;
+  std::map<ConsumerId, ConsumerId> names;  ///< That an operator has given, by the digest of the client keys.
   /// Nobody has said how to know a consumer, so a token that rotates would make a new one each time.
   bool refuses_rotating_tokens = false;
   JsonPointer reference;

@@ -48,6 +48,7 @@ Response standing_response(const Request& request, const Standing& standing) {
                             {"attempts", standing.attempts},
                             {"legacy_id", null_if_empty(standing.legacy_id)},
                             {"answer", RawJson{answer}}};
+  if (standing.awaits_credential) fields.push_back({"awaits_credential", true});
   // This stands in for the legacy's answer to a POST, in which a consumer most likely looks for "id".
   if (request.kind == Request::Kind::place && !standing.accepted)
     fields.push_back({"id", standing.legacy_id});
@@ -78,9 +79,11 @@ Response forwarded_response(const Forwarded& forwarded) {
 }  // namespace
 
 Response problem_response(const Problem& problem, int status) {
-  Response response = problem_details(status, name_of(problem.code), problem.detail,
-                                      {{"state", null_if_empty(problem.state ? name_of(*problem.state) : "")},
-                                       {"legacy_id", null_if_empty(problem.legacy_id)}});
+  Response response =
+      problem_details(status, name_of(problem.code), problem.detail,
+                      {{"state", null_if_empty(problem.state ? name_of(*problem.state) : "")},
+                       {"legacy_id", null_if_empty(problem.legacy_id)},
+                       {"awaits_credential", problem.awaits_credential ? Field::Value{true} : nullptr}});
   if (!problem.allowed.empty()) response.headers.push_back({"Allow", problem.allowed});
   if (problem.code == Code::unsupported_encoding) response.headers.push_back({"Accept-Encoding", "identity"});
   if (calls_for_a_repeat(status)) {

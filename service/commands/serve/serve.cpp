@@ -10,6 +10,7 @@
 #include "commands/serve/startup_checks.hpp"
 #include "commands/serve/wiring.hpp"
 #include "db/ledger/ledger_thread.hpp"
+#include "db/ledger/names.hpp"
 #include "db/ledger/open.hpp"
 #include "ops/logging/log.hpp"
 #include "ops/logging/log_observer.hpp"
@@ -58,6 +59,7 @@ class Service {
     db::Store store = db::open_store(location_, db::IfMissing::create);
     const Duration wait = take_over(store, settings_);
     settings_.policy.no_posts_before = loop_.now() + wait;
+    consumer_names_ = db::read_consumer_names(store.connection());
     return store;
   }
 
@@ -117,6 +119,7 @@ class Service {
   Settings settings_;
   admin::Access admin_access_{settings_.admin_listen.host};
   bool draining_ = false;
+  db::ConsumerNames consumer_names_;
 
   EventLoop loop_;
   std::unique_ptr<TokenVerifier> tokens_ = token_verifier(loop_, settings_);
@@ -134,7 +137,7 @@ class Service {
   Coordinator coordinator_{
       coordinator_settings(settings_), loop_, ledger_, legacy_, observers_, random_seed()};
   Intake intake_{loop_,         coordinator_,
-                 observers_,    recognition(settings_, ledger_.keys()),
+                 observers_,    recognition(settings_, ledger_.keys(), consumer_names_),
                  tokens_.get(), [this] { return obstacle_to_readiness(); }};
   HttpServer server_{loop_, settings_.listen.host, settings_.listen.port, server_settings(settings_),
                      intake_};

@@ -6,10 +6,12 @@
 #include <set>
 
 #include "core/protocol/takeover.hpp"
+#include "db/ledger/names.hpp"
 #include "db/ledger/rows.hpp"
 #include "db/migrations/schema.hpp"
 #include "ops/logging/log.hpp"
 #include "order_proxy/clock.hpp"
+#include "util/crypto/consumer_id.hpp"
 #include "util/text/units.hpp"
 
 namespace order_proxy {
@@ -40,13 +42,57 @@ std::string identity_of(const Settings& settings) {
   return fmt::format("--{} {}", is_named ? "consumer-header" : "client-key-header", fmt::join(names, ","));
 }
 
-void check_identity(sql::Connection& ledger, const std::string& identity) {
+/// Whether this can be meant as a consumer's id. A client key in its place must not be stored in the clear.
+bool is_consumer_id(sql::Connection& ledger, const ConsumerId& id) {
+  bool is_known = is_consumer_digest(id);
+  ledger.query(
+      "SELECT 1 FROM consumer_names WHERE name = $1 UNION ALL SELECT 1 FROM orders WHERE consumer = $1 LIMIT "
+      "1",
+      {id.text}, [&](const sql::Row& /*row*/) { is_known = true; });
+  return is_known;
+}
+
+void give_names(sql::Connection& ledger, const db::ConsumerNames& wanted) {
+  if (wanted.empty()) return;
+  sql::Transaction transaction(ledger, sql::Access::write);
+  // Replicas that start together take turns here, and all but the first find the names given.
+  if (ledger.dialect() == sql::Dialect::postgresql) ledger.query("LOCK TABLE consumer_names");
+  db::ConsumerNames names = db::read_consumer_names(ledger);
+  for (const auto& [id, name] : wanted) {
+    if (names.contains(id)) continue;
+    if (!is_consumer_id(ledger, id)) {
+      throw std::runtime_error(
+          fmt::format("what follows '{}=' is no consumer's id. Give the one that the log and `order-proxy "
+                      "ledger list` show",
+                      name.text));
+    }
+    if (!db::is_served_by_no_other(ledger))
+      throw std::runtime_error(
+          fmt::format("stop all other replicas before '{}' is given for the first time", name.text));
+    db::name_consumer(ledger, id, name);
+  }
+  names = db::read_consumer_names(ledger);
+  for (const auto& [id, name] : wanted) {
+    if (names.at(id) == name) continue;
+    throw std::runtime_error(
+        fmt::format("{0} has the name '{1}' already. To change that, also give '{2}={1}'", id.text,
+                    names.at(id).text, name.text));
+  }
+  transaction.commit();
+}
+
+void check_identity(sql::Connection& ledger, const Settings& settings) {
+  const std::string identity = identity_of(settings);
   const auto last_identity = db::read_fact(ledger, db::fact::kIdentity);
   if (last_identity == identity) return;
   if (last_identity) {
     bool has_orders = false;
-    ledger.query("SELECT 1 FROM orders WHERE scope = 'consumer' LIMIT 1", {},
-                 [&](const sql::Row& /*row*/) { has_orders = true; });
+    // An order that an operator has given a name stays its consumer's once tokens or a gateway give that
+    // name.
+    ledger.query(
+        "SELECT 1 FROM orders WHERE scope = 'consumer' "
+        "AND ($1 = 0 OR consumer NOT IN (SELECT name FROM consumer_names)) LIMIT 1",
+        {settings.policy.names_consumers ? 1 : 0}, [&](const sql::Row& /*row*/) { has_orders = true; });
     if (const auto objection = protocol::objection_to_identity(*last_identity, identity, has_orders))
       throw std::runtime_error(*objection);
   }
@@ -92,7 +138,14 @@ Duration take_over(db::Store& store, const Settings& settings) {
     throw std::runtime_error(
         "a restore of the ledger was interrupted: run `order-proxy ledger restore --in-place`");
   }
-  if (policy.scope == Scope::consumer) check_identity(ledger, identity_of(settings));
+  try {
+    give_names(ledger, settings.consumer_names);
+  } catch (const sql::Error&) {
+    throw;
+  } catch (const std::runtime_error& error) {
+    throw std::runtime_error(fmt::format("--consumer-name: {}", error.what()));
+  }
+  if (policy.scope == Scope::consumer) check_identity(ledger, settings);
   note_route(ledger, policy.route);
   store.start_tending({settings.longest_outage, policy.has_lookup, log_gap});
   if (!policy.has_lookup) await_import_if_needed(ledger);

@@ -67,9 +67,11 @@ std::unique_ptr<TokenVerifier> token_verifier(EventLoop& loop, const Settings& s
                 .connection = {.max_answer = 1U << 20U, .ca = settings.jwt_ca, .proxy = settings.jwt_proxy}});
 }
 
-Recognition recognition(const Settings& settings, const db::Keys& keys) {
+Recognition recognition(const Settings& settings, const db::Keys& keys,
+                        std::map<ConsumerId, ConsumerId> names) {
   return {.client_key_headers = settings.client_key_headers,
           .consumer_header = settings.consumer_header,
+          .names = std::move(names),
           .refuses_rotating_tokens = settings.refuses_rotating_tokens(),
           .reference = *JsonPointer::parse(settings.reference),
           .reference_length = settings.reference_length,

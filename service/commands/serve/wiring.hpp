@@ -18,6 +18,7 @@ HttpServer::Settings server_settings(const Settings& settings);
 Webhooks::Settings webhook_settings(const Settings& settings);
 /// Null without `--jwt-keys`.
 std::unique_ptr<TokenVerifier> token_verifier(EventLoop& loop, const Settings& settings);
-Recognition recognition(const Settings& settings, const db::Keys& keys);
+Recognition recognition(const Settings& settings, const db::Keys& keys,
+                        std::map<ConsumerId, ConsumerId> names);
 
 }  // namespace order_proxy

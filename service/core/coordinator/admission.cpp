@@ -44,7 +44,7 @@ void Admission::tick() {
 void Admission::enter(Entry& entry) {
   if (refuse(entry)) return;
   entry.place = ++counter_;
-  update(entry.request, [&](Share& share) {
+  update(entry, [&](Share& share) {
     if (share.line.empty()) share.turn = entry.place;
     share.line.emplace_hint(share.line.end(), entry.place, &entry);
   });
@@ -52,12 +52,10 @@ void Admission::enter(Entry& entry) {
 }
 
 void Admission::release(Entry& entry) {
-  if (entry.status == Status::in_line)
-    update(entry.request, [&](Share& share) { share.line.erase(entry.place); });
+  if (entry.status == Status::in_line) update(entry, [&](Share& share) { share.line.erase(entry.place); });
   if (entry.status != Status::granted) return;
 
-  --lane(entry.request.lane).in_use;
-  update(entry.request, [&](Share& share) {
+  update(entry, [&](Share& share) {
     --share.held;
     share.turn = ++counter_;
   });
@@ -68,15 +66,20 @@ void Admission::release(Entry& entry) {
   serve();
 }
 
-void Admission::update(const protocol::PermitRequest& request, const std::function<void(Share&)>& change) {
-  LaneState& state = lane(request.lane);
-  Share& share = state.shares[request.consumer];
-  state.waiting.erase({share.held, share.turn, &share});
+void Admission::update(const Entry& entry, const std::function<void(Share&)>& change) {
+  LaneState& state = lane(entry.request.lane);
+  Group& group = entry.is_strangers ? state.strangers : state.known;
+  Share& share = group.shares[entry.request.consumer];
+  const bool nobody_waited = group.waiting.empty();
+  const int held_before = share.held;
+  group.waiting.erase({share.held, share.turn, &share});
   change(share);
+  group.held += share.held - held_before;
+  if (entry.is_strangers && (nobody_waited || share.held != held_before)) state.strangers_turn = share.turn;
   if (!share.line.empty()) {
-    state.waiting.emplace(share.held, share.turn, &share);
+    group.waiting.emplace(share.held, share.turn, &share);
   } else if (share.held == 0) {
-    state.shares.erase(request.consumer);
+    group.shares.erase(entry.request.consumer);
   }
 }
 
@@ -87,24 +90,32 @@ int Admission::free_slots(Lane lane) const {
   return std::min(free, std::max(1, concurrency_.limit() * 3 / 4) - in_use(lane));
 }
 
-Admission::Entry* Admission::next_in_line(Instant& wake_at) {
+const Admission::Rank* Admission::first_to_start(const Group& group, Instant& wake_at) const {
   const Instant now = clock_.now();
-  const Rank* best = nullptr;
+  for (const Rank& rank : group.waiting) {
+    const Instant start = pacer_.next_start(std::get<Share*>(rank)->line.begin()->second->request.consumer);
+    if (start <= now) return &rank;
+    wake_at = std::min(wake_at, start);
+  }
+  return nullptr;
+}
+
+Admission::Entry* Admission::next_in_line(Instant& wake_at) {
+  std::optional<Rank> best;
   for (const Lane candidate : {Lane::order, Lane::queue, Lane::compensation}) {
     const int free = free_slots(candidate);
-    for (const Rank& rank : lane(candidate).waiting) {
+    if (free <= 0) continue;
+    const auto consider = [&](const Rank& rank) {
       const int held = std::get<int>(rank);
-      const bool may_take = held == 0 ? free > 0 : free > 1 && held < 7 * free;
-      if (!may_take) break;
-      const Instant start = pacer_.next_start(std::get<Share*>(rank)->line.begin()->second->request.consumer);
-      if (start <= now) {
-        if (best == nullptr || rank < *best) best = &rank;
-        break;
-      }
-      wake_at = std::min(wake_at, start);
-    }
+      const bool may_take = held == 0 || (free > 1 && held < 7 * free);
+      if (may_take && (!best || rank < *best)) best = rank;
+    };
+    const LaneState& state = lane(candidate);
+    if (const Rank* rank = first_to_start(state.known, wake_at)) consider(*rank);
+    if (const Rank* rank = first_to_start(state.strangers, wake_at))
+      consider({state.strangers.held, state.strangers_turn, std::get<Share*>(*rank)});
   }
-  return best == nullptr ? nullptr : std::get<Share*>(*best)->line.begin()->second;
+  return best ? std::get<Share*>(*best)->line.begin()->second : nullptr;
 }
 
 // Compensation is never refused, only kept waiting: it is what cleans up after an outage.
@@ -131,7 +142,6 @@ bool Admission::refuse(Entry& entry) {
 void Admission::grant(Entry& entry) {
   const protocol::PermitRequest& request = entry.request;
   const Instant now = clock_.now();
-  ++lane(request.lane).in_use;
   pacer_.start_order(request.consumer, now);
   if (request.lane != Lane::compensation) {
     entry.trial = breaker_.begin(request.consumer, now, request.lane == Lane::order);
@@ -147,7 +157,7 @@ void Admission::serve() {
   Instant wake_at = Instant::max();
   while (Entry* entry = next_in_line(wake_at)) {
     const bool granted = !refuse(*entry);
-    update(entry->request, [&](Share& share) {
+    update(*entry, [&](Share& share) {
       share.line.erase(entry->place);
       share.turn = ++counter_;
       share.held += granted ? 1 : 0;

@@ -19,6 +19,7 @@ namespace order_proxy {
 /// A free slot goes to the waiting consumer that holds the fewest, so a flood delays others by about one
 /// call. No consumer gets more than seven times what stays free, nor the last slot if it has one, so calls
 /// that hang cannot take all. The queue may use three quarters of the slots; DELETEs have their own.
+/// Strangers together count as one consumer, and share out its slots in the same way.
 class Admission {
  public:
   struct Settings {
@@ -32,6 +33,7 @@ class Admission {
   struct Entry {
     protocol::PermitRequest request;
     std::function<void()> on_decided;  ///< May run within any call on the admission.
+    bool is_strangers = false;
     enum class Status { in_line, granted, refused } status = Status::in_line;
     std::optional<protocol::Refused> refusal;
     // What its owner reports of the calls that it made.
@@ -59,7 +61,8 @@ class Admission {
   [[nodiscard]] const ConcurrencyLimit& concurrency() const { return concurrency_; }
   [[nodiscard]] const Breaker& breaker() const { return breaker_; }
   [[nodiscard]] int in_use(protocol::Lane lane) const {
-    return lanes_.at(static_cast<std::size_t>(lane)).in_use;
+    const LaneState& state = lanes_.at(static_cast<std::size_t>(lane));
+    return state.known.held + state.strangers.held;
   }
 
  private:
@@ -70,16 +73,23 @@ class Admission {
     std::map<std::uint64_t, Entry*> line;
   };
   using Rank = std::tuple<int, std::uint64_t, Share*>;
-  struct LaneState {
-    int in_use = 0;
+  struct Group {
+    int held = 0;
     std::map<ConsumerId, Share> shares;
     std::set<Rank> waiting;
+  };
+  struct LaneState {
+    Group known;
+    Group strangers;
+    std::uint64_t strangers_turn = 0;  ///< As `Share::turn`, for them all.
   };
 
   LaneState& lane(protocol::Lane lane) { return lanes_.at(static_cast<std::size_t>(lane)); }
   /// Changes a share, and keeps its rank in step.
-  void update(const protocol::PermitRequest& request, const std::function<void(Share&)>& change);
+  void update(const Entry& entry, const std::function<void(Share&)>& change);
   [[nodiscard]] int free_slots(protocol::Lane lane) const;
+  /// The first in the group whose consumer the pacer lets go on now.
+  const Rank* first_to_start(const Group& group, Instant& wake_at) const;
   /// Lowers `wake_at` to the time at which the pacer lets a consumer that waits go on.
   Entry* next_in_line(Instant& wake_at);
   bool refuse(Entry& entry);

@@ -25,6 +25,7 @@ struct Context {
   Observer& observer;
   Admission admission;
   protocol::Ids ids;
+  NewestCredentials credentials;
 
   /// The runner has something new. It will be told to `work` soon, from the loop, or be cleared.
   std::function<void(FenceRunner&)> schedule;

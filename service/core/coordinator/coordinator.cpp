@@ -25,6 +25,7 @@ Coordinator::Coordinator(const Settings& settings, Clock& clock, Ledger& ledger,
                .queue_moved = [this] { dispatcher_.nudge(); },
                .set_paused = [this](bool paused) { set_paused(paused); }},
       dispatcher_(context_, [this](const DueOrder& due) { runner_for(due.fence).dispatch(due); }),
+      credential_keeper_(context_, [this](const DueOrder& due) { dispatcher_.offer(due); }),
       run_timer_(clock),
       tick_timer_(clock) {
   configure(settings);
@@ -38,6 +39,7 @@ void Coordinator::configure(const Settings& settings) {
 }
 
 void Coordinator::submit(const protocol::RequestPtr& request, FenceRunner::Respond respond) {
+  credential_keeper_.note(*request);
   FenceRunner& runner = runner_for(protocol::fence_of(request->reference));
   if (runner.callers() >= kMostCallersPerFence) {
     return respond(Problem{Code::order_busy, "too many requests are waiting for this reference"});

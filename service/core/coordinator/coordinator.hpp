@@ -5,6 +5,7 @@
 #include <memory>
 #include <vector>
 
+#include "core/coordinator/credential_keeper.hpp"
 #include "core/coordinator/dispatcher.hpp"
 #include "core/coordinator/fence_runner.hpp"
 
@@ -59,6 +60,7 @@ class Coordinator {
 
   Context context_;
   Dispatcher dispatcher_;
+  CredentialKeeper credential_keeper_;
   std::map<FenceName, std::unique_ptr<FenceRunner>> runners_;
   std::vector<FenceRunner*> scheduled_;
   std::function<void()> on_drained_;

@@ -34,6 +34,7 @@ void Dispatcher::forget(const FenceName& fence) {
   if (!entry) return;
   const DueOrder& order = entry.mapped();
   bytes_ -= weight_of(order);
+  if (order.is_strangers) strangers_bytes_ -= weight_of(order);
   std::size_t& held = bytes_by_consumer_[order.consumer];
   held -= weight_of(order);
   if (held == 0) bytes_by_consumer_.erase(order.consumer);
@@ -53,10 +54,13 @@ void Dispatcher::fetch(bool despite_refusal) {
 }
 
 // A consumer gets more only while it holds less than is left, so one whose orders linger leaves about half.
+// Strangers share out one half in the same way.
 void Dispatcher::offer(const DueOrder& due) {
   if (!dispatched_.contains(due.fence)) {
     const auto held = bytes_by_consumer_.find(due.consumer);
-    if (bytes_ + (held != bytes_by_consumer_.end() ? held->second : 0) >= kBudget) return;
+    const std::size_t own = held != bytes_by_consumer_.end() ? held->second : 0;
+    if (bytes_ + own >= kBudget || (due.is_strangers && strangers_bytes_ + own >= kBudget / 2)) return;
+    if (due.is_strangers) strangers_bytes_ += weight_of(due);
     dispatched_.emplace(due.fence, due);
     bytes_ += weight_of(due);
     bytes_by_consumer_[due.consumer] += weight_of(due);

@@ -19,12 +19,13 @@ class Dispatcher {
   void tick();
   /// Looks for due orders soon.
   void nudge();
+  /// Brings the order to its runner, if there is room for it.
+  void offer(const DueOrder& due);
   /// The fence's runner is gone, and with it the order's bytes.
   void forget(const FenceName& fence);
 
  private:
   void fetch(bool despite_refusal);
-  void offer(const DueOrder& due);
 
   Context& context_;
   std::function<void(const DueOrder&)> dispatch_;
@@ -32,6 +33,7 @@ class Dispatcher {
   std::map<FenceName, DueOrder> dispatched_;
   std::map<ConsumerId, std::size_t> bytes_by_consumer_;
   std::size_t bytes_ = 0;
+  std::size_t strangers_bytes_ = 0;
   bool fetching_ = false;
   bool nudged_ = false;
   Timer timer_;

@@ -132,7 +132,8 @@ void FenceRunner::take_step() {
                                           .draining = context_.draining,
                                           .paused = context_.paused,
                                           .usual_latency = context_.admission.concurrency().usual_latency(),
-                                          .slots = slots};
+                                          .slots = slots,
+                                          .credentials = &context_.credentials};
   try {
     propose(protocol::take_step(*fence_, memory_, inbox_, environment));
   } catch (const protocol::NeedsWholeFence&) {
@@ -150,8 +151,9 @@ void FenceRunner::propose(protocol::Step step) {
   proposal.fence = std::make_shared<const Fence>(std::move(step.fence));
   proposal_ = std::move(proposal);
   busy_ = true;
-  context_.ledger.commit({fence_, proposal_->fence, std::move(step.writes), memory_.epoch},
-                         [this](Outcome outcome) { on_committed(outcome); });
+  context_.ledger.commit(
+      {fence_, proposal_->fence, std::move(step.writes), memory_.epoch, context_.policy.max_stranger_bytes},
+      [this](Outcome outcome) { on_committed(outcome); });
 }
 
 void FenceRunner::on_committed(Outcome outcome) {
@@ -192,7 +194,7 @@ void FenceRunner::adopt(Proposal proposal) {
   }
   for (protocol::Send& send : proposal.effects.sends) transmit(std::move(send));
   for (const protocol::Answer& told : proposal.effects.answers) answer(told.request, told.reply);
-  permits_.keep(proposal.effects.wants, proposal.effects.holds);
+  permits_.keep(proposal.effects.wants, proposal.effects.holds, memory_.strangers);
   arm(proposal.effects.wake);
   context_.schedule(*this);
 }

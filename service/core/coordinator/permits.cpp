@@ -25,7 +25,7 @@ std::vector<protocol::Slot> Permits::slots() const {
 }
 
 void Permits::keep(std::span<const protocol::PermitRequest> wants,
-                   std::span<const protocol::PermitRequest> holds) {
+                   std::span<const protocol::PermitRequest> holds, const std::set<ConsumerId>& strangers) {
   for (auto permit = permits_.begin(); permit != permits_.end();) {
     const protocol::PermitRequest& request = permit->entry.request;
     const bool is_held =
@@ -35,7 +35,8 @@ void Permits::keep(std::span<const protocol::PermitRequest> wants,
   }
   for (const protocol::PermitRequest& request : wants) {
     if (find_idle(request) != permits_.end()) continue;
-    admission_.enter(permits_.emplace_back().entry = {request, on_decided_});
+    admission_.enter(
+        permits_.emplace_back().entry = {request, on_decided_, strangers.contains(request.consumer)});
   }
 }
 

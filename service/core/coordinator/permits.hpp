@@ -27,7 +27,8 @@ class Permits {
   /// The decisions that the protocol can act on. A slot is not among them while a call uses it.
   [[nodiscard]] std::vector<protocol::Slot> slots() const;
   /// Asks for the slots that are wanted, and gives up those that are neither wanted, held nor in a call.
-  void keep(std::span<const protocol::PermitRequest> wants, std::span<const protocol::PermitRequest> holds);
+  void keep(std::span<const protocol::PermitRequest> wants, std::span<const protocol::PermitRequest> holds,
+            const std::set<ConsumerId>& strangers);
 
   Handle begin_call(const protocol::PermitRequest& request);
   /// After a lookup the slot stays, for the call that may follow. Else it is free at once.

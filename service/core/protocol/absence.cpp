@@ -40,7 +40,7 @@ void on_delete_ended(StepBuilder& step, Order& order, const CallResult& result) 
   step.note(order, event_of(Verb::purge, result));
   if (order.state != State::compensating) return;
   if (result.meaning == Meaning::unauthorized || result.meaning == Meaning::refused)
-    return on_call_refused(step, order, result);
+    return on_call_refused(step, order, result, Verb::purge);
   if (result.meaning == Meaning::failed) record_deletion(order, Deletion::may_have_worked);
   if (result.meaning == Meaning::deleted) record_deletion(order, Deletion::deleted);
 
@@ -64,8 +64,8 @@ bool handle_unless_found(StepBuilder& step, Order& order, const CallResult& resu
   if (result.meaning == Meaning::absent) {
     const bool delete_addresses = of_delete == Meaning::absent && !delete_may_go_astray(step, order);
     on_absent(step, order, delete_addresses || lookup_addresses(step, order));
-  } else if (result.meaning == Meaning::unauthorized || result.meaning == Meaning::forbidden) {
-    on_call_refused(step, order, result);
+  } else if (is_refusal_of_credential(result.meaning)) {
+    on_call_refused(step, order, result, Verb::lookup);
   } else {
     return false;
   }
@@ -140,6 +140,7 @@ void drop_second_look(Order& order) {
   order.progress.second_look_at.reset();
   if (!is_settled(order.state)) return;
   order.envelope.reset();
+  order.progress.refused_credential.reset();
   order.progress.route.clear();
 }
 

@@ -33,7 +33,8 @@ Advice advice(StuckReason stuck_reason) {
               "old one, and resolve with --gone or --exists ID."};
     case StuckReason::unauthorized:
       return {"The legacy refused the credential (401 or 403).",
-              "A repeat with a fresh client key frees the order. Or set --compensation-headers-file and "
+              "A repeat with a fresh client key frees the order, and so does any such request of a named "
+              "consumer while the order awaits a credential. Or set --compensation-headers-file and "
               "resolve with --retry, or remove the order by hand and resolve with --gone."};
     case StuckReason::refused:
       return {"The legacy refused the DELETE with a redirect or a 4xx.",

@@ -98,6 +98,7 @@ Order& take_up(StepBuilder& step, const Request& request) {
   order.batch = request.batch;
   order.request_id = request.id;
   order.envelope = request.envelope;
+  order.progress.refused_credential.reset();
   order.legacy_id.clear();
   order.answer.reset();
   order.tombstone = false;
@@ -149,7 +150,7 @@ void send_post(StepBuilder& step, Order& order, Waiter* sender) {
   send_with_intent(step, order,
                    {.verb = Verb::post,
                     .reference = order.reference,
-                    .envelope = order.envelope,
+                    .envelope = envelope_for(step, order, Verb::post),
                     .body = sender != nullptr ? sender->request->body : order.body,
                     .attempt_key = {order.id, order.progress.attempt.key},
                     .send_by = deadline},
@@ -175,8 +176,11 @@ void on_post_ended(StepBuilder& step, Order& order, const CallResult& result) {
 
   // A refusal of one POST says nothing of the attempt's others. It may even be caused by one of them.
   const bool is_success = result.meaning == Meaning::created || result.meaning == Meaning::accepted;
-  if (!is_success && order.progress.attempt.posts > 1)
+  if (!is_success && order.progress.attempt.posts > 1) {
+    if (result.meaning == Meaning::unauthorized) note_refusal(step, order, Verb::post);
     return on_failed(step, order, result, std::move(event));
+  }
+  if (result.meaning == Meaning::unauthorized && requeue_for_credential(step, order, event)) return;
 
   switch (result.meaning) {
     case Meaning::created:

@@ -114,7 +114,7 @@ void send_delete(StepBuilder& step, Order& order) {
                    {.verb = Verb::purge,
                     .reference = order.reference,
                     .legacy_id = order.legacy_id,
-                    .envelope = order.envelope,
+                    .envelope = envelope_for(step, order, Verb::purge),
                     .as_service = order.progress.compensation.credential == Compensation::Credential::service,
                     .send_by = step.now + step.policy.deadline},
                    Lane::compensation);
@@ -171,6 +171,7 @@ bool delete_may_go_astray(const StepBuilder& step, const Order& order) {
 void stick(StepBuilder& step, Order& order, StuckReason reason) {
   order.stuck_reason = reason;
   step.move(order, State::stuck, {.what = EventType::stuck, .detail = std::string(advice(reason).why)});
+  await_credential_if_stuck(step, order);
 }
 
 }  // namespace order_proxy::protocol

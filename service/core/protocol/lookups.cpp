@@ -69,7 +69,10 @@ void forget_abandoned_lookups(StepBuilder& step) {
 
 std::optional<CallResult> look_for(StepBuilder& step, Order& order, bool at_delete_url) {
   Watch& watch = step.watch(order);
-  if (result_of(step, watch.lookup) != nullptr) return std::exchange(watch.lookup, std::nullopt)->result;
+  if (result_of(step, watch.lookup) != nullptr) {
+    std::optional<CallResult> result = std::exchange(watch.lookup, std::nullopt)->result;
+    if (order.state == State::compensating || !look_again_with_newest(step, order, *result)) return result;
+  }
 
   const PermitRequest permit{order.consumer, Lane::compensation};
   if (step.draining || (watch.look_at && !step.reached(*watch.look_at))) return std::nullopt;
@@ -77,7 +80,7 @@ std::optional<CallResult> look_for(StepBuilder& step, Order& order, bool at_dele
   send_lookup(step, watch.lookup,
               {.reference = order.reference,
                .legacy_id = order.legacy_id,
-               .envelope = order.envelope,
+               .envelope = envelope_for(step, order, Verb::lookup),
                .at_delete_url = at_delete_url,
                .is_search = order.progress.attempt.by_search && !step.policy.looks_up_by_path,
                .as_service = order.progress.compensation.credential == Compensation::Credential::service,

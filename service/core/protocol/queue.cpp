@@ -13,14 +13,23 @@ constexpr Duration kLongestAfterAttempt = 10min;
 constexpr Duration kLongestInOutage = 1min;
 constexpr const char* kRunOut = "--max-attempts or --give-up-after is used up";
 
+/// With about what its rows, events and indexes take in the ledger.
+std::int64_t size_in_queue(const Request& request) {
+  const Envelope& envelope = *request.envelope;
+  std::size_t size = 1024 + request.body->size() + envelope.query.size();
+  for (const Headers* headers : {&envelope.client_keys, &envelope.headers}) {
+    for (const Header& header : *headers) size += header.name.size() + header.value.size();
+  }
+  return static_cast<std::int64_t>(size);
+}
+
 /// The lookup before a queued order's POST has not shown the reference to be free.
 void on_not_free(StepBuilder& step, Order& order, const CallResult& result) {
   const Clearance clearance = clearance_of(step.fence, party_of(order), result);
   Event event = event_of(Verb::lookup, result);
   QueueEntry& entry = *order.progress.queue_entry;
   if (clearance == Clearance::unauthorized) {
-    // No later try has another credential, and meanwhile the order would hold the fence.
-    reject(step, order, result, std::move(event));
+    if (!requeue_for_credential(step, order, event)) reject(step, order, result, std::move(event));
   } else if (clearance == Clearance::straggler) {
     step.note(order, std::move(event));
     stick_as_straggler(step, order);
@@ -28,6 +37,7 @@ void on_not_free(StepBuilder& step, Order& order, const CallResult& result) {
     order.progress.met_existing = true;
     step.move(order, State::rejected, std::move(event));
   } else {
+    if (result.meaning == Meaning::forbidden) note_refusal(step, order, Verb::lookup);
     ++(result.meaning == Meaning::forbidden ? entry.refusals : entry.outages);
     requeue_or_settle(step, order, state_if_unsent(order), std::move(event), result.retry_after);
   }
@@ -50,6 +60,15 @@ void accept(StepBuilder& step, Waiter& waiter) {
   if (backlog >= step.policy.max_queued)
     return refuse(step, waiter, Code::queue_full, "this consumer already has --max-queued orders waiting",
                   5s);
+  const std::int64_t stranger_bytes =
+      step.memory.strangers.contains(request.consumer) ? size_in_queue(request) : 0;
+  if (stranger_bytes > 0 && step.memory.stranger_bytes + stranger_bytes > step.policy.max_stranger_bytes) {
+    return refuse(step, waiter, Code::queue_full,
+                  "the legacy has yet to create an order for this consumer, and the room for such consumers' "
+                  "orders is used up (--max-stranger-bytes); an order without respond-async needs none",
+                  5s);
+  }
+  step.memory.stranger_bytes += stranger_bytes;
   ++backlog;
 
   const bool takes_over = order != nullptr && !is_settled(order->state);
@@ -60,8 +79,10 @@ void accept(StepBuilder& step, Waiter& waiter) {
   }
   step.watch(*order).awaiting_202 = {waiter.request};
   order->body = request.body;
-  order->progress.queue_entry = QueueEntry{
-      .spent = takes_over ? 1 : 0, .due_at = step.wall, .give_up_at = step.wall + step.policy.give_up_after};
+  order->progress.queue_entry = QueueEntry{.spent = takes_over ? 1 : 0,
+                                           .due_at = step.wall,
+                                           .give_up_at = step.wall + step.policy.give_up_after,
+                                           .stranger_bytes = stranger_bytes};
   step.move(*order, takes_over ? order->state : State::queued, {.what = EventType::accepted});
   waiter.role = Waiter::Role::accepted;
 }
@@ -84,7 +105,7 @@ void withdraw(StepBuilder& step, const Request& request) {
 void send_queued(StepBuilder& step, Order& order) {
   Watch& watch = step.watch(order);
   const QueueEntry& entry = *order.progress.queue_entry;
-  if (step.draining || step.paused || step.wall < entry.due_at) watch.dispatched = false;
+  if (step.draining || step.paused || step.wall < order.due_at()) watch.dispatched = false;
   if (!watch.dispatched) return;
   if (has_run_out(step, entry)) {
     return step.move(order, state_if_unsent(order), {.what = EventType::gave_up, .detail = kRunOut});
@@ -107,7 +128,7 @@ void send_queued(StepBuilder& step, Order& order) {
   } else if (must_look) {
     send_lookup(step, watch.lookup,
                 {.reference = order.reference,
-                 .envelope = order.envelope,
+                 .envelope = envelope_for(step, order, Verb::lookup),
                  .send_by = step.now + step.policy.deadline},
                 permit);
   } else {
@@ -135,6 +156,7 @@ void requeue_or_settle(StepBuilder& step, Order& order, State otherwise, Event e
   entry->due_at = std::min(earliest, entry->give_up_at);
   order.progress.attempt = {.by_search = order.progress.attempt.by_search};
   order.progress.compensation = {};
+  order.progress.awaits_credential = false;
   ++order.progress.round;
   step.move(order, State::queued, std::move(event));
 }

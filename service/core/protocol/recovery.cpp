@@ -45,6 +45,15 @@ void on_last_look(StepBuilder& step, Order& order, const CallResult& result) {
   conclude_gone(step, order, std::move(event));
 }
 
+/// Rule 8: an order that would be kept if it exists is not given up for a lookup that was refused.
+bool can_wait_for_credential(const StepBuilder& step, const Order& order, const CallResult& result) {
+  if (!is_refusal_of_credential(result.meaning) || !order.progress.awaits_credential ||
+      order.progress.cancellation != Cancellation::none)
+    return false;
+  if (const auto& entry = order.progress.queue_entry) return step.wall < entry->give_up_at;
+  return step.policy.no_delete && step.wall < order.updated_at + step.policy.give_up_after;
+}
+
 void send_again_from_queue(StepBuilder& step, Order& order) {
   const QueueEntry& entry = *order.progress.queue_entry;
   if (has_run_out(step, entry) || !step.reached(step.now + (entry.due_at - step.wall))) return;
@@ -99,7 +108,9 @@ void recover(StepBuilder& step, Order& order) {
   if (!result) return;
   if (const Record* record = sighting(step, order, *result))
     return on_recovered(step, order, *record, *result);
-  if (!post_is_open(order) && !is_inconclusive(result->meaning)) return on_last_look(step, order, *result);
+  if (!post_is_open(order) && !is_inconclusive(result->meaning) &&
+      !can_wait_for_credential(step, order, *result))
+    return on_last_look(step, order, *result);
 
   watch.sight = result->meaning == Meaning::absent ? Sight::absent : Sight::none;
   keep_looking(step, order, *result);

@@ -43,7 +43,8 @@ void refuse(StepBuilder& step, Waiter& waiter, Code code, std::string detail, Du
 Problem problem(Code code, std::string detail, const Order* own) {
   return {.code = code,
           .detail = std::move(detail),
-          .state = own != nullptr ? std::optional(own->state) : std::nullopt};
+          .state = own != nullptr ? std::optional(own->state) : std::nullopt,
+          .awaits_credential = own != nullptr && own->progress.awaits_credential};
 }
 
 // The holder may be another consumer's order, so nothing is said of it but that it is there.
@@ -82,7 +83,8 @@ Standing standing(const Order& order, bool accepted) {
           .attempts = order.attempts,
           .legacy_id = shows_legacy_id(order.state, Channel::status) ? order.legacy_id : "",
           .answer = is_settled(order.state) ? order.answer : nullptr,
-          .accepted = accepted};
+          .accepted = accepted,
+          .awaits_credential = order.progress.awaits_credential};
 }
 
 std::string describe(const CallResult& result) {

@@ -133,9 +133,23 @@ void drop_second_look(Order& order);
 /// The order is stuck, since the legacy has one that may be a late POST of ours.
 void stick_as_straggler(StepBuilder& step, Order& order);
 
-// credentials.cpp: what to try when the legacy refuses a call in a compensation (rule 5).
+// credentials.cpp: which credential a call carries, and what to try when the legacy refuses it (rules 5 and
+// 8).
 
-void on_call_refused(StepBuilder& step, Order& order, const CallResult& result);
+/// The headers for a call that is about to be made for the order.
+std::shared_ptr<const Envelope> envelope_for(StepBuilder& step, const Order& order, Verb verb);
+/// Notes that the credential of the last such call was refused, so that later ones carry the newest. Returns
+/// whether there is one that has not been refused. The caller records an event.
+bool note_refusal(StepBuilder& step, Order& order, Verb verb);
+/// A queued order's POST or lookup was `unauthorized`. Returns false if that is the last word on it.
+bool requeue_for_credential(StepBuilder& step, Order& order, const Event& event);
+/// A lookup was refused outside a compensation. Returns whether it is to be made again at once.
+bool look_again_with_newest(StepBuilder& step, Order& order, const CallResult& result);
+/// If the order has just become stuck for want of a credential, its consumer's next one is to free it.
+void await_credential_if_stuck(StepBuilder& step, Order& order);
+void take_awaited_credential(StepBuilder& step, Order& order);
+/// A call in a compensation was refused.
+void on_call_refused(StepBuilder& step, Order& order, const CallResult& result, Verb verb);
 /// Frees an order that is stuck for want of a credential, if the request brings another.
 void lend_credential(StepBuilder& step, Order& order, Waiter& waiter);
 

@@ -122,6 +122,7 @@ Step take_step(Fence fence, Memory memory, std::span<const Input> inputs, const 
     moves = step.moves();
     step.begin_pass();
     for (Order& order : step.fence.orders) run_windows(step, order);
+    for (Order& order : step.fence.orders) take_awaited_credential(step, order);
     serve_waiters(step);
     for (Order& order : step.fence.orders) advance(step, order);
   } while (step.moves() != moves);
@@ -136,6 +137,7 @@ Load what_to_load(const FenceName& name, std::span<const RequestPtr> requests) {
   for (const RequestPtr& request : requests) {
     if (request->key) load.keys.emplace_back(request->consumer, *request->key);
     if (request->async) load.backlogs.push_back(request->consumer);
+    if (request->kind == Request::Kind::place) load.placing.push_back(request->consumer);
   }
   const auto deduplicate = [](auto& values) {
     std::ranges::sort(values);
@@ -143,6 +145,7 @@ Load what_to_load(const FenceName& name, std::span<const RequestPtr> requests) {
   };
   deduplicate(load.keys);
   deduplicate(load.backlogs);
+  deduplicate(load.placing);
   return load;
 }
 
@@ -172,6 +175,8 @@ Arrived arrival_of(const Fence& fence, RequestPtr request) {
 Fence absorb(Loaded loaded, Version known, Memory& memory) {
   memory.bindings = std::move(loaded.bindings);
   memory.backlogs = std::move(loaded.backlogs);
+  memory.strangers = std::move(loaded.strangers);
+  memory.stranger_bytes = loaded.stranger_bytes;
   memory.awaits_import = loaded.awaits_import;
   memory.epoch = loaded.epoch;
   if (loaded.fence.version == known) return std::move(loaded.fence);

@@ -3,6 +3,7 @@
 #include <map>
 #include <memory>
 #include <optional>
+#include <set>
 #include <span>
 #include <variant>
 #include <vector>
@@ -47,7 +48,7 @@ struct CallEnded {
   CallId id;
   CallResult result;
 };
-/// It is a queued order's turn.
+/// It is a queued order's turn, or the credential that an order awaits has come.
 struct Dispatched {
   OrderId order = 0;
   ConsumerId consumer;
@@ -125,6 +126,10 @@ struct Watch {
   bool has_seen_all_closed = false;  ///< Of the POSTs of an attempt that is being recovered.
   std::optional<Meaning> to_verify;  ///< The result of the last DELETE, until the lookup has had its say.
 
+  /// `NewestCredential::since` of what the last call with each verb has carried, unless that was the order's
+  /// own.
+  std::map<Verb, WallTime> borrowed;
+
   std::optional<CallResult> heard;             ///< The last result, as it came, for those who waited for it.
   std::shared_ptr<const Response> first_hand;  ///< `Order::answer` with its cookies, for the sender.
   /// The requests that asked to queue the order, as long as it may be that none of them has been told 202.
@@ -140,6 +145,8 @@ struct Memory {
   int lookups = 0;
   std::vector<KeyBinding> bindings;
   std::map<ConsumerId, std::int64_t> backlogs;
+  std::set<ConsumerId> strangers;
+  std::int64_t stranger_bytes = 0;
   bool awaits_import = false;
   int epoch = 0;
 };
@@ -176,6 +183,7 @@ struct Environment {
   bool paused = false;
   Duration usual_latency{};  ///< Of an order's calls together, lately.
   std::span<const Slot> slots;
+  const NewestCredentials* credentials = nullptr;
 };
 
 struct Answer {

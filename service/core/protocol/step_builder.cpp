@@ -14,6 +14,7 @@ void settle(Order& order) {
   if (!progress.second_look_at) {
     order.envelope.reset();
     progress.route.clear();
+    progress.refused_credential.reset();
   }
   order.body.reset();
   progress.attempt = {.evidence = order.state == State::confirmed ? Evidence::ours : Evidence::none,
@@ -35,6 +36,7 @@ StepBuilder::StepBuilder(Fence fence_before, Memory memory_before, const Environ
       fence(std::move(fence_before)),
       memory(std::move(memory_before)),
       slots_(environment.slots.begin(), environment.slots.end()),
+      credentials_(environment.credentials),
       entropy_(environment.entropy),
       fresh_id_(environment.fresh_id) {}
 
@@ -63,6 +65,7 @@ void StepBuilder::move(Order& order, State state, Event event) {
     seen.look_at.reset();
     seen.sight = Sight::none;
   }
+  if (state != order.state) order.progress.awaits_credential = false;
   order.state = state;
   order.updated_at = wall;
   if (state != State::stuck) order.stuck_reason.reset();
@@ -74,6 +77,12 @@ Watch& StepBuilder::watch(const Order& order) {
   Watch& watch = memory.watches.try_emplace(order.id, fresh).first->second;
   if (watch.round != order.progress.round) watch = fresh;
   return watch;
+}
+
+const NewestCredential* StepBuilder::newest_credential(const ConsumerId& consumer) const {
+  if (credentials_ == nullptr) return nullptr;
+  const auto found = credentials_->find(consumer);
+  return found == credentials_->end() ? nullptr : &found->second;
 }
 
 void StepBuilder::answer(Waiter& waiter, Reply reply) {

@@ -27,6 +27,8 @@ class StepBuilder {
   void move(Order& order, State state, Event event);
   void note(Order& order, Event event) { move(order, order.state, std::move(event)); }
   Watch& watch(const Order& order);
+  /// Null if none is known.
+  [[nodiscard]] const NewestCredential* newest_credential(const ConsumerId& consumer) const;
 
   void answer(Waiter& waiter, Reply reply);
   void send(Send send);
@@ -57,6 +59,7 @@ class StepBuilder {
  private:
   Effects effects_;
   std::vector<Slot> slots_;
+  const NewestCredentials* credentials_;
   std::uint64_t entropy_;
   OrderId fresh_id_;
   std::size_t changes_of_memory_ = 0;

@@ -11,7 +11,8 @@ std::optional<std::string> objection_to_identity(std::string_view last_identity,
   if (last_identity == identity || !has_orders_under_consumer_scope) return std::nullopt;
   return fmt::format(
       "the ledger has orders under --reference-scope consumer with {}. With {} their consumers would get "
-      "other ids, and a DELETE could hit those orders. Keep that setting, or use --reference-scope global",
+      "other ids, and a DELETE could hit those orders. Keep that setting, or use --reference-scope global. "
+      "To move to names, give each of those consumers its name with --consumer-name",
       last_identity, identity);
 }
 

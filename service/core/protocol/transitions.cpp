@@ -49,6 +49,9 @@ std::optional<std::string_view> broken_invariant(const Order& order) {
        "a settled order has nothing left to do"},
       {implies(is_settled(order.state), (order.envelope != nullptr) == progress.second_look_at.has_value()),
        "a settled order keeps its headers just for a second look"},
+      {implies(progress.awaits_credential, progress.refused_credential && !is_settled(order.state) &&
+                                               progress.cancellation != Cancellation::of_confirmed),
+       "an order awaits a credential only after a refusal, and never to cancel a confirmed one"},
       {implies(is_at_rest, progress.open_calls.empty()),
        "no call is open for an order that is said not to exist"},
       {implies(has_open_delete, order.state == State::compensating || order.state == State::stuck),

@@ -19,6 +19,8 @@ struct Beyond final : Ledger, Legacy {
   void survey(std::function<void(std::optional<Survey>)> /*done*/) override {}
   void due(WallTime /*now*/, std::size_t /*limit*/,
            std::function<void(std::optional<std::vector<DueOrder>>)> /*done*/) override {}
+  void share_credentials(NewestCredentials /*offers*/,
+                         std::function<void(std::optional<CredentialNews>)> /*done*/) override {}
 };
 
 struct Consumer final : Responder {

@@ -19,7 +19,8 @@ class Slots final : Clock, Observer {
   int ask(const std::string& consumer, int count, Lane lane = Lane::order) {
     const int before = held(consumer);
     for (int n = 0; n < count; ++n)
-      admission_.enter(claims_.emplace_back(Admission::Entry{{{consumer}, lane}, [] {}}));
+      admission_.enter(claims_.emplace_back(
+          Admission::Entry{{{consumer}, lane}, [] {}, consumer.starts_with("stranger")}));
     return held(consumer) - before;
   }
   void release(const std::string& consumer, Status status = Status::granted) {
@@ -46,6 +47,17 @@ class Slots final : Clock, Observer {
   Admission admission_;
   std::list<Admission::Entry> claims_;
 };
+
+TEST(Admission, GivesAllStrangersTogetherOneConsumersShare) {
+  Slots slots(16);
+  int granted = 0;
+  for (int n = 0; n < 100; ++n) granted += slots.ask("stranger " + std::to_string(n), 1);
+  EXPECT_EQ(granted, Slots(16).ask("acme", 100));
+
+  EXPECT_EQ(slots.ask("acme", 100), 1);
+  for (int n = 0; n < 6; ++n) slots.release("stranger " + std::to_string(n));
+  EXPECT_EQ(slots.held("acme"), 7);
+}
 
 TEST(Admission, LeavesRoomBesideAConsumerWhoseCallsHang) {
   Slots slots(256);

@@ -8,6 +8,7 @@
 #include "core/coordinator/coordinator.hpp"
 #include "core/protocol/reference.hpp"
 #include "db/drivers/sqlite.hpp"
+#include "db/ledger/credentials.hpp"
 #include "db/ledger/store.hpp"
 #include "db/migrations/schema.hpp"
 #include "outbound/legacy/classifier.hpp"
@@ -142,6 +143,10 @@ class Stage::World final : public Clock, public Ledger, public Legacy, public Ob
   void due(WallTime time, std::size_t limit,
            std::function<void(std::optional<std::vector<DueOrder>>)> done) override {
     set(now_, [=, this] { done(store.due(time, limit)); });
+  }
+  void share_credentials(NewestCredentials offers,
+                         std::function<void(std::optional<CredentialNews>)> done) override {
+    set(now_, [=, this] { done(db::share_credentials(store.connection(), store.keys(), offers)); });
   }
 
   void call(Call call, std::function<void(CallResult)> done) override {
@@ -294,6 +299,13 @@ Order Stage::order(const Ask& ask) {
     if (order.consumer.text == ask.consumer && order.reference.text == ask.reference) return order;
   }
   throw std::runtime_error("the ledger has no such order");
+}
+
+int Stage::stored_credentials() {
+  int count = 0;
+  world_->store.connection().query("SELECT 1 FROM credentials", {},
+                                   [&](const sql::Row& /*row*/) { ++count; });
+  return count;
 }
 
 const Call& Stage::last_call() const {

@@ -86,6 +86,7 @@ class Stage {
   std::size_t runners() const;
 
   Order order(const Ask& ask = {});
+  int stored_credentials();
   const Call& last_call() const;
   const Reply& last_reply() const;
   Duration retry_after() const { return std::get<Problem>(last_reply()).retry_after; }

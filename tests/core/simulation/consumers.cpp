@@ -38,6 +38,7 @@ Consumers::Consumers(History& history, Cluster& cluster, OrderBook& book)
     return dice.between(0ms, dice.one_of<Duration>({20ms, plan_.settings.policy.settle}));
   };
 
+  for (int client = 0; client < plan_.clients && plan_.names_consumers; ++client) come_back(client);
   for (int n = 0; n < plan_.orders; ++n) {
     const Errand order = draw_order();
     const Duration start = dice.between(0ms, plan_.rush * 3 / 4);
@@ -82,6 +83,23 @@ void Consumers::send(Errand errand) {
   request.envelope = envelope_of(token, request.consumer);
   cluster_.send(errand.client, request,
                 [this, errand](const std::optional<Reply>& reply) { on_reply(errand, reply); });
+}
+
+// A named consumer's token expires by itself, even once the faults have stopped. Its next request, which need
+// not be about the orders that wait, brings a new one.
+void Consumers::come_back(int client) {
+  world_.after(world_.calm ? 20s : world_.dice.between(0ms, plan_.rush), [this, client] {
+    Token& token = tokens_.at(client);
+    ++token.generation;
+    if (plan_.habits.rotate > 0) book_.expire_tokens_before(token);
+    Request request{
+        .kind = Kind::status, .consumer = {fmt::format("c{}", client)}, .reference = reference_of(0, 0)};
+    request.envelope = envelope_of(token, request.consumer);
+    world_.after(world_.dice.between(0ms, 2s), [this, client, request] {
+      cluster_.send(client, request, [](const std::optional<Reply>& /*reply*/) {});
+      come_back(client);
+    });
+  });
 }
 
 void Consumers::on_reply(Errand errand, const std::optional<Reply>& reply) {

@@ -22,6 +22,7 @@ class Consumers {
   Errand draw_order();
   void begin(Duration delay, const Errand& errand);
   void send(Errand errand);
+  void come_back(int client);
   void on_reply(Errand errand, const std::optional<Reply>& reply);
   void follow_up(Errand errand, const Reply& reply);
   Digest draw_key();

@@ -4,6 +4,7 @@
 
 #include "core/simulation/history.hpp"
 #include "order_proxy/ledger.hpp"
+#include "order_proxy/legacy.hpp"
 
 // The oracle. Whatever can break a promise or a rule passes one of these functions as it happens.
 
@@ -25,6 +26,8 @@ namespace judge {
 Intent call(History& history, const Host& host, Verb verb, const Owner& owner);
 void transmission(History& history, const Transmission& call);
 void purge(History& history, const Row& row);
+/// A call is about to leave with this credential.
+void credential(History& history, const Call& call, const Owner& owner);
 
 // judge_ledger.cpp: what becomes durable. `host` is null for an operator.
 

@@ -59,6 +59,25 @@ void transmission(History& history, const Transmission& call) {
   if (call.verb == Verb::post) post(history, call);
 }
 
+void credential(History& history, const Call& call, const Owner& owner) {
+  const auto has_sent_it = [&](const Ask& ask) {
+    return ask.owner.consumer == owner.consumer &&
+           ask.request->envelope->client_keys == call.envelope->client_keys;
+  };
+  Dossier& dossier = history.dossier(owner.reference);
+  const auto has_lent_it = [&](const Ask* ask) {
+    return ask->owner == owner && ask->request->kind != Request::Kind::status && has_sent_it(*ask);
+  };
+  if (std::ranges::any_of(dossier.asks, has_lent_it)) return;
+
+  require(history.plan.names_consumers && std::ranges::any_of(history.asks, has_sent_it), owner.reference,
+          "rule 8: a call carries a credential that is not its consumer's");
+  const Row* row = dossier.existing_row(owner);
+  require(call.verb != Verb::purge || row == nullptr || !row->confirmed, owner.reference,
+          "rule 8: a confirmed order is cancelled with the credential of another request");
+  history.seen.insert("newest credential");
+}
+
 void purge(History& history, const Row& row) {
   require(row.post != nullptr, row.reference, "rule 4: an order that was made through v1 is deleted");
   require(!row.confirmed || history.dossier(row.reference).cancel_was_asked(row), row.reference,

@@ -121,6 +121,8 @@ void recorded(History& history, const Host* host, const Commit& commit, const Ev
   require(event.state != State::unclaimed || !dossier.to_place.contains(owner), order.reference,
           "queue: a 2xx did not confirm an accepted order");
   if (is_settled(event.state) && dossier.to_place.erase(owner) > 0 && history.plan.is_patient) {
+    require(!history.plan.names_consumers || event.meaning != Meaning::unauthorized, order.reference,
+            "rule 8: a named consumer's accepted order was rejected for its credential");
     require(event.state == State::confirmed || event.state == State::rejected, order.reference,
             "queue: an accepted order was dropped with attempts and time to spare");
   }

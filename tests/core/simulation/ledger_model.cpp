@@ -64,6 +64,9 @@ Loaded Records::load(const Load& load) const {
       });
     }
   }
+  for (const ConsumerId& consumer : load.placing) {
+    if (!known_consumers_.contains(consumer)) loaded.strangers.insert(consumer);
+  }
   return loaded;
 }
 
@@ -91,6 +94,7 @@ Outcome Records::commit(const Host* host, const Commit& commit) {
   if (commit.after->orders.empty()) fences_.erase(name);
   for (const Order& order : commit.after->orders) {
     ids_.emplace(order.id, name);
+    if (order.state == State::confirmed) known_consumers_.insert(order.consumer);
     require(through_codec(order) == order, order.reference, "the codec does not keep all of an order");
   }
   for (const OrderId id : commit.writes.forgotten) {
@@ -114,9 +118,8 @@ std::vector<DueOrder> Records::due(WallTime now, std::size_t limit) const {
   std::map<ConsumerId, std::multimap<WallTime, DueOrder>> queues;
   for (const auto& [name, fence] : fences_) {
     for (const Order& order : fence->orders) {
-      if (order.state != State::queued || order.progress.queue_entry->due_at > now) continue;
-      queues[order.consumer].emplace(order.progress.queue_entry->due_at,
-                                     DueOrder{name, order.consumer, order.id});
+      if (order.state != State::queued || order.due_at() > now) continue;
+      queues[order.consumer].emplace(order.due_at(), DueOrder{name, order.consumer, order.id});
     }
   }
   std::vector<DueOrder> due;
@@ -126,6 +129,26 @@ std::vector<DueOrder> Records::due(WallTime now, std::size_t limit) const {
       due.push_back(entry->second);
   }
   return due;
+}
+
+CredentialNews Records::share_credentials(const NewestCredentials& offers) {
+  for (const auto& [consumer, offer] : offers) {
+    if (credentials_[consumer].since < offer.since) credentials_[consumer] = offer;
+  }
+  CredentialNews news;
+  for (const auto& [name, fence] : fences_) {
+    for (const Order& order : fence->orders) {
+      const Progress& progress = order.progress;
+      const bool is_under_way = phase_of(order.state) == Phase::active && order.state != State::pending;
+      if (!is_under_way && !progress.queue_entry && !progress.awaits_credential) continue;
+      NewestCredential& needed = news.needed[order.consumer];
+      if (credentials_.contains(order.consumer)) needed = credentials_.at(order.consumer);
+      if (progress.awaits_credential && progress.refused_credential < needed.since)
+        news.renewed.push_back({name, order.consumer, order.id});
+    }
+  }
+  std::erase_if(credentials_, [&](const auto& entry) { return !news.needed.contains(entry.first); });
+  return news;
 }
 
 Duration LedgerLink::latency() {
@@ -164,6 +187,11 @@ void LedgerLink::survey(std::function<void(std::optional<Survey>)> done) {
 void LedgerLink::due(WallTime now, std::size_t limit,
                      std::function<void(std::optional<std::vector<DueOrder>>)> done) {
   read([this, now, limit] { return records_.due(now, limit); }, std::move(done));
+}
+
+void LedgerLink::share_credentials(NewestCredentials offers,
+                                   std::function<void(std::optional<CredentialNews>)> done) {
+  read([this, offers = std::move(offers)] { return records_.share_credentials(offers); }, std::move(done));
 }
 
 // A commit whose outcome is unknown may land before its writer looks, after that, or never. So may one

@@ -15,6 +15,8 @@ class Records {
   Outcome commit(const Host* host, const Commit& commit);
   [[nodiscard]] Survey survey() const;
   [[nodiscard]] std::vector<DueOrder> due(WallTime now, std::size_t limit) const;
+  CredentialNews share_credentials(const NewestCredentials& offers);
+  [[nodiscard]] bool holds_credentials() const { return !credentials_.empty(); }
   [[nodiscard]] const auto& fences() const { return fences_; }
 
   void take_snapshot() { snapshot_ = {fences_, bindings_}; }
@@ -28,6 +30,8 @@ class Records {
   std::map<FenceName, std::shared_ptr<const Fence>> fences_;
   std::map<std::pair<ConsumerId, Digest>, KeyBinding> bindings_;
   std::map<OrderId, FenceName> ids_;
+  NewestCredentials credentials_;
+  std::set<ConsumerId> known_consumers_;
   std::pair<decltype(fences_), decltype(bindings_)> snapshot_;
   int epoch_ = 0;
 };
@@ -43,6 +47,8 @@ class LedgerLink final : public Ledger {
   void survey(std::function<void(std::optional<Survey>)> done) override;
   void due(WallTime now, std::size_t limit,
            std::function<void(std::optional<std::vector<DueOrder>>)> done) override;
+  void share_credentials(NewestCredentials offers,
+                         std::function<void(std::optional<CredentialNews>)> done) override;
 
   void fail_for(Duration length) { failing_until_ = world_.now() + length; }
 

@@ -48,6 +48,7 @@ void LegacyLink::transmit(const FlightPtr& flight) {
   }
   world_.note("proxy {}   sends {} '{}' for {}", host_.number(), name_of(call.verb), call.reference.text,
               owner_of(call).consumer.text);
+  judge::credential(history_, call, owner_of(call));
   if (call.verb != Verb::lookup) flight->sent = &record(*flight);
 
   // The assumption: whatever is answered, the call takes effect within the window of its intent, or never.

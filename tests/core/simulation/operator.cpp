@@ -27,7 +27,10 @@ void Operator::make_rounds() {
   const Duration retention = history_.plan.retention;
   for (const auto& [name, fence] : std::map(records_.fences())) {
     const auto stuck = std::ranges::find(fence->orders, State::stuck, &Order::state);
-    if (stuck != fence->orders.end() && world_.dice.chance(0.6)) resolve(*fence, *stuck);
+    // Once the faults have stopped, an order that awaits a credential has to do without an operator.
+    const bool needs_one =
+        stuck != fence->orders.end() && !(world_.calm && stuck->progress.awaits_credential);
+    if (needs_one && world_.dice.chance(0.6)) resolve(*fence, *stuck);
     if (retention != kForever) amend(name, protocol::Expire{true_wall(world_.now()) - retention});
   }
   world_.after(world_.dice.between(100ms, 3s), [this] { make_rounds(); });

@@ -19,6 +19,7 @@ void draw_settings(Dice& dice, Plan& plan) {
   policy.no_delete = policy.atomic_create && dice.chance(0.15);
   policy.has_service_credential = dice.chance(0.3);
   policy.hold_blind_deletes = !policy.atomic_create && dice.chance(0.1);
+  policy.names_consumers = plan.names_consumers;
   policy.replicated = plan.replicas > 1;
   if (plan.names_consumers && plan.legacy_keeps_clients_apart && dice.chance(0.6))
     policy.scope = Scope::consumer;

@@ -44,7 +44,8 @@ void play(History& history) {
 
   bool is_over = false;
   const std::function<void()> check_for_the_end = [&] {
-    is_over = consumers.are_done() && cluster.is_idle() && is_all_settled(records);
+    is_over =
+        consumers.are_done() && cluster.is_idle() && is_all_settled(records) && !records.holds_credentials();
     world.after(1s, check_for_the_end);
   };
   world.after(history.plan.rush, [&] {

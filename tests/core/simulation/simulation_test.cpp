@@ -39,9 +39,9 @@ TEST(Simulation, ASeedReplaysExactly) {
 
 // A simulation that has drifted into harmless runs would pass as well.
 TEST(Simulation, ReachesEveryStateAndEveryEvent) {
-  std::set<std::string_view> missing{"deadline-exceeded", "legacy-failed",   "not-sent",
-                                     "order-busy",        "needs-attention", "key-reused",
-                                     "reference-in-use",  "queue-full",      "outcome-unknown"};
+  std::set<std::string_view> missing{
+      "deadline-exceeded", "legacy-failed",    "not-sent",   "order-busy",      "needs-attention",
+      "key-reused",        "reference-in-use", "queue-full", "outcome-unknown", "newest credential"};
   missing.insert(kNames<StuckReason>.begin(), kNames<StuckReason>.end());
   missing.insert(kNames<State>.begin(), kNames<State>.end());
   missing.insert(kNames<EventType>.begin(), kNames<EventType>.end());
