@@ -29,6 +29,8 @@ void keep_looking(StepBuilder& step, const Order& order, const CallResult& resul
 const Record* find_accepted(const StepBuilder& step, const Order& order, const CallResult& result) {
   if (result.meaning != Meaning::found || result.records.size() != 1) return nullptr;
   const Record& record = result.records.front();
+  // Rule 7: after a gap in the history, only its id shows that the record is not a later order's.
+  if (is_inherited(step, order)) return order.legacy_id.empty() ? nullptr : sighting(step, order, result);
   const bool ids_differ = !order.legacy_id.empty() && !record.id.empty() && record.id != order.legacy_id;
   const bool is_ours =
       !ids_differ && lookup_addresses(step, order) && !another_order_exists(step.fence, order);
@@ -91,10 +93,11 @@ void seek_accepted(StepBuilder& step, Order& order) {
   on_created(step, order, result->ended, event_of(Verb::lookup, *result));
 }
 
-// Only the lookup before the attempt shows that what is found now was not there before.
+// Only the lookup before the attempt shows that what is found now was not there before. After a gap in the
+// history it shows nothing: this order may have been purged since, and another placed under its reference.
 bool is_recoverable(const StepBuilder& step, const Order& order) {
   return step.policy.atomic_create && order.progress.attempt.looked_up &&
-         order.progress.route == step.policy.route;
+         order.progress.route == step.policy.route && !is_inherited(step, order);
 }
 
 void recover(StepBuilder& step, Order& order) {

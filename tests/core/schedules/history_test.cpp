@@ -27,6 +27,22 @@ TEST(Rule7, OneThatTheLookupShowsAbsentSettles) {
   EXPECT_EQ(stage.answer("GET", 404), "compensated");
 }
 
+// In the missing history it may have been purged, and another consumer's order placed.
+TEST(Rule7, AnInheritedOrderDoesNotTakeWhatTheLookupFindsForItsOwn) {
+  for (const int status : {504, 202}) {
+    Stage stage({.has_lookup = true, .atomic_create = true});
+    make_pending_after_lookup(stage);
+    stage.answer("POST", status);
+    stage.lose_history();
+    stage.place();
+    stage.answer("GET", 200);
+    stage.pass(kSettle + 1s);
+    while (stage.answer("GET", 200) != "(no GET is open)") {
+    }
+    EXPECT_EQ(stage.order().stuck_reason, StuckReason::restored) << status;
+  }
+}
+
 void make_inherited_unclaimed(Stage& stage) {
   stage.pass(kDeadline);
   ASSERT_EQ(stage.answer("POST", 201), "unclaimed");
