@@ -34,6 +34,7 @@ class BackEnd {
   std::string url() const { return "http://" + shim_port_.address() + path(); }
   std::string address() const { return shim_port_.address(); }
   std::uint16_t port() const { return shim_port_.number(); }
+  std::string address_past_shim() const { return port_.address(); }
   // What a client must send, if anything.
   Headers credential() const;
   // The references of its orders, asked past the shim.

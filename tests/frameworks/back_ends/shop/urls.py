@@ -1,4 +1,6 @@
+from django.urls import path
 from rest_framework import routers, serializers, viewsets
+from rest_framework_simplejwt.views import TokenObtainPairView
 
 from shop.models import Order
 
@@ -17,4 +19,4 @@ class OrderViewSet(viewsets.ModelViewSet):
 
 router = routers.DefaultRouter()
 router.register("orders", OrderViewSet)
-urlpatterns = router.urls
+urlpatterns = [*router.urls, path("token/", TokenObtainPairView.as_view())]
