@@ -551,7 +551,7 @@ components:
     Order:
       type: object
       required: [id, reference, consumer, state, attempts, legacy_id, batch, created_at, updated_at, tombstone,
-        trouble, why, what_to_do, phase, version]
+        trouble, why, what_to_do, phase, version, awaits_credential]
       properties:
         id: {type: string, pattern: "^[0-9]+$"}
         reference: {type: string}
@@ -568,6 +568,7 @@ components:
         trouble: {type: string, nullable: true, description: "A `Trouble`, while the order is stuck."}
         why: {type: string, nullable: true, description: The trouble in words.}
         what_to_do: {type: string, nullable: true}
+        awaits_credential: {type: boolean, description: It goes on once its consumer brings another credential.}
 
     Page:
       type: object
@@ -772,7 +773,7 @@ components:
         ledger:
           type: object
           required: [stuck, active, backlog, webhooks_waiting, webhooks_failed, oldest_active, oldest_stuck,
-            oldest_queued, awaits_import, pause, holdups, failing_receivers]
+            oldest_queued, awaits_import, pause, holdups, awaited_credentials, failing_receivers]
           properties:
             stuck:
               type: object
@@ -806,6 +807,15 @@ components:
                   requests: {type: integer, description: That were turned away.}
                   first_at: {$ref: "#/components/schemas/Time"}
                   last_at: {$ref: "#/components/schemas/Time"}
+            awaited_credentials:
+              type: array
+              description: The consumers whose orders wait for their next credential.
+              items:
+                type: object
+                required: [consumer, orders]
+                properties:
+                  consumer: {type: string}
+                  orders: {type: integer}
             failing_receivers:
               type: array
               description: The consumers whose webhooks wait because the last try failed.

@@ -16,9 +16,12 @@ constexpr auto kRenamings = std::to_array<std::string_view>({
     "INSERT INTO known_consumers SELECT $2 FROM known_consumers WHERE consumer = $1 ON CONFLICT DO NOTHING",
     "INSERT INTO backlogs SELECT $2, orders, stranger FROM backlogs WHERE consumer = $1 "
     "ON CONFLICT (consumer) DO UPDATE SET orders = backlogs.orders + excluded.orders",
+    "UPDATE batch_entries SET consumer = $2 WHERE consumer = $1 AND NOT EXISTS (SELECT 1 FROM batch_entries "
+    "b "
+    "WHERE b.batch = batch_entries.batch AND b.consumer = $2 AND b.reference = batch_entries.reference)",
     "UPDATE consumer_names SET name = $2 WHERE name = $1",
 });
-constexpr std::array kTablesToClear{"known_consumers", "backlogs", "credentials", "subscribers"};
+constexpr std::array kTablesToClear{"known_consumers", "backlogs", "credentials", "subscribers", "holdups"};
 
 /// A consumer has one order for each reference. Where both have one, the confirmed one becomes the name's,
 /// and these are the others.
@@ -61,6 +64,12 @@ void name_consumer(sql::Connection& connection, const ConsumerId& id, const Cons
   // Under the global scope, such an order still stands in the way of the name's DELETEs.
   for (const OrderId order : left)
     connection.query("UPDATE orders SET consumer = $1, scope = 'global' WHERE id = $2", {id.text, order});
+  connection.query("DELETE FROM batch_counters WHERE consumer IN ($1, $2)", {id.text, name.text});
+  connection.query(
+      "INSERT INTO batch_counters SELECT batch, consumer, state, 0, count(*), min(created_at), "
+      "max(updated_at) "
+      "FROM orders WHERE batch IS NOT NULL AND consumer IN ($1, $2) GROUP BY batch, consumer, state",
+      {id.text, name.text});
   connection.query(
       "UPDATE backlogs SET stranger = 0 WHERE consumer = $1 AND consumer IN (SELECT consumer FROM "
       "known_consumers)",

@@ -50,6 +50,7 @@ interface Order {
   trouble: string | null;
   why: string | null;
   what_to_do: string | null;
+  awaits_credential: boolean;
 }
 
 interface OrderEvent {
@@ -162,6 +163,7 @@ interface Status {
     oldest_active: string | null;
     awaits_import: boolean;
     pause: { since: string; operator: string; reason: string } | null;
+    awaited_credentials: { consumer: string; orders: number }[];
     holdups: { consumer: string | null; cause: string; requests: number; last_at: string }[];
     failing_receivers: FailingReceiver[];
   };

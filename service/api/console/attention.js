@@ -62,6 +62,15 @@ function holdupItem(status) {
   );
 }
 
+/** @param {{consumer: string, orders: number}} awaited */
+const credentialItem = ({ consumer, orders }) =>
+  item(
+    `${counted(orders, "order")} waiting for a credential`,
+    "The legacy refuses the latest one of ",
+    consumerLink(consumer),
+    ". Any request of theirs with a fresh one sets the orders going.",
+  );
+
 /** @param {[string, number]} entry */
 async function troubleItem([trouble, total]) {
   const { orders } = await api.orders({ trouble, limit: String(EXAMPLES) });
@@ -107,6 +116,7 @@ export async function attention(status) {
     await Promise.all([
       ...serviceItems(status),
       holdupItem(status),
+      ...status.ledger.awaited_credentials.map(credentialItem),
       ...troubles.map(troubleItem),
       ...failing_receivers.map((receiver) => receiverItem(receiver, status)),
       webhooks_failed > 0 && failedWebhooksItem(webhooks_failed),

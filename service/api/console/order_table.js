@@ -25,10 +25,14 @@ export const consumerLink = (consumer) =>
 export const batchLink = ({ batch, consumer }) =>
   batch && consumer && h("a", { href: link("batch", { batch, consumer }) }, h("bdi", {}, batch));
 
+/** @param {Order} order */
+const hindrance = (order) =>
+  order.awaits_credential ? " awaits a credential" : order.trouble && ` ${words(order.trouble)}`;
+
 /** @type {import("./dom.js").Column<Order>[]} */
 const COLUMNS = [
   ["Reference", "", orderLink],
-  ["State", "", (order) => h("span", {}, badge(order.state), order.trouble && ` ${words(order.trouble)}`)],
+  ["State", "", (order) => h("span", {}, badge(order.state), hindrance(order))],
   ["Legacy id", "wide", (order) => order.legacy_id],
   ["Attempts", "wide number", (order) => String(order.attempts)],
   ["Consumer", "wide name", (order) => (order.consumer ? h("bdi", {}, order.consumer) : "imported")],

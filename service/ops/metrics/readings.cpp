@@ -63,6 +63,8 @@ void add_ledger(const Gauges& gauges, const reports::Gauges& ledger) {
   gauges.set("held_up_consumers", "Consumers whose orders have lately not reached the legacy.",
              std::ranges::count_if(ledger.holdups,
                                    [](const auto& holdup) { return !holdup.consumer.text.empty(); }));
+  gauges.set("awaited_credentials", "Consumers whose orders wait for their next credential.",
+             ledger.awaited_credentials.size());
   gauges.set("failing_receivers", "Consumers whose webhooks wait because the last try failed.",
              ledger.failing_receivers.size());
 

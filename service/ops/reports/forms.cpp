@@ -72,7 +72,8 @@ void describe(const Order& order, const OnFields& take) {
                              {"what_to_do", null_if_empty(advice.what_to_do)},
                              {"id", std::to_string(order.id)},
                              {"phase", name_of(phase_of(order.state))},
-                             {"version", protocol::version_of(order)}}));
+                             {"version", protocol::version_of(order)},
+                             {"awaits_credential", order.progress.awaits_credential}}));
 }
 
 void describe(const Event& event, const OnFields& take) {
@@ -211,6 +212,9 @@ std::string to_json(const Gauges& gauges) {
                         {"since", format_time(receiver.since)},
                         {"waiting", receiver.waiting}});
   });
+  const std::string awaited = json_array(gauges.awaited_credentials, [](const AwaitedCredential& one) {
+    return json_object({{"consumer", one.consumer.text}, {"orders", one.orders}});
+  });
   return json_object({{"stuck", RawJson{json_object(stuck)}},
                       {"active", gauges.active},
                       {"backlog", gauges.backlog},
@@ -222,6 +226,7 @@ std::string to_json(const Gauges& gauges) {
                       {"awaits_import", gauges.awaits_import},
                       {"pause", RawJson{gauges.pause.value_or("null")}},
                       {"holdups", RawJson{holdups}},
+                      {"awaited_credentials", RawJson{awaited}},
                       {"failing_receivers", RawJson{receivers}}});
 }
 

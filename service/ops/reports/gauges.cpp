@@ -92,6 +92,10 @@ Gauges gauges(sql::Connection& connection) {
   send_for_oldest(connection, fmt::format("{} ORDER BY fence_id", kActive), now.oldest_active);
   send_for_oldest(connection, fmt::format("{} ORDER BY id", kStuck), now.oldest_stuck);
   send_for_oldest(connection, fmt::format("{} ORDER BY id", kQueued), now.oldest_queued);
+  connection.send(
+      "SELECT consumer, count(*) FROM orders WHERE awaits_credential IS NOT NULL GROUP BY consumer ORDER BY "
+      "2 DESC, 1",
+      {}, [&](const sql::Row& row) { now.awaited_credentials.push_back({{row.text(0)}, row.integer(1)}); });
   send_for_holdups(connection, now.holdups);
   send_for_failing_receivers(connection, now.failing_receivers);
   now.pause = db::read_fact(connection, db::fact::kPaused);

@@ -29,6 +29,12 @@ struct FailingReceiver {
   std::int64_t waiting = 0;
 };
 
+/// A consumer whose orders cannot go on until it brings another credential.
+struct AwaitedCredential {
+  ConsumerId consumer;
+  std::int64_t orders = 0;
+};
+
 /// What needs attention now. It is cheap enough to read at every scrape.
 struct Gauges {
   std::map<StuckReason, std::int64_t> stuck;  ///< Has every reason, also those with no order.
@@ -45,6 +51,7 @@ struct Gauges {
   std::optional<std::string> pause;       ///< The fact `paused`.
   std::vector<Holdup> holdups;            ///< The latest first.
   std::vector<FailingReceiver> failing_receivers;
+  std::vector<AwaitedCredential> awaited_credentials;
 };
 
 Gauges gauges(sql::Connection& connection);

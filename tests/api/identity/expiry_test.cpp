@@ -24,6 +24,13 @@ TEST_F(Expiry, RejectsNoneOfThreeHundredQueuedOrders) {
   EXPECT_EQ(proxy.get("/v2/order/7", order("", "Bearer old", acme).headers).json()["awaits_credential"],
             true);
 
+  EXPECT_TRUE(contains(proxy.ledger({"show", "7"}).out, "a new credential of acme"));
+  EXPECT_TRUE(eventually([&] {
+    return call(proxy.admin_port(), {.target = "/api/status"})
+               .json()["ledger"]["awaited_credentials"]
+               .dump() == R"([{"consumer":"acme","orders":300}])";
+  }));
+
   EXPECT_EQ(proxy.get("/v2/order/other", order("", "Bearer new", acme).headers).status, 404);
   EXPECT_TRUE(eventually([&] { return count("confirmed") == 300; }));
   EXPECT_EQ(legacy.orders().size(), 300U);

@@ -33,6 +33,7 @@ TEST_F(Names, StandWhereverTheDigestDid) {
   EXPECT_EQ(proxy.post({"PO-3", kAcme, "k"}).outcome(), "422 key-reused");
   EXPECT_EQ(proxy.await("PO-2", "confirmed"), "confirmed");
   EXPECT_EQ(listed({"--consumer", "Acme Ltd"}).size(), 2U);
+  EXPECT_TRUE(contains(proxy.ledger({"batches"}).out, "Acme Ltd"));
   EXPECT_TRUE(has_logged(R"("consumer":"Acme Ltd")"));
   EXPECT_EQ(proxy.ledger({"verify"}).status, 0);
 
