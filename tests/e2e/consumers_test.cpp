@@ -109,7 +109,7 @@ TEST_F(RotatingTokens, FreeAnOrderWhoseOwnTokenExpired) {
       [](const Call& call) { return Fault{.refuse = call.header("X-Api-Key") == "old" ? 401 : 0}; });
   proxy.post(named("old"));
   ASSERT_TRUE(eventually([&] {
-    return proxy.get("/v2/order/PO-1", named("new").request().headers).json()["state"] == "stuck";
+    return proxy.get("/v2/order/PO-1", named("old").request().headers).json()["state"] == "stuck";
   }));
 
   EXPECT_EQ(proxy.persist(named("new")).json()["id"], 1002);

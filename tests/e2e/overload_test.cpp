@@ -51,10 +51,11 @@ TEST_F(Overload, AFloodDelaysAnotherConsumerByOneCall) {
 
 TEST_F(Overload, AConsumerWhoseCallsAllHangCannotHoldEverySlot) {
   proxy.start({{"max-in-flight", "8"}, {"deadline", "1m"}, {"settle", "1m"}});
+  ASSERT_EQ(proxy.post({"no longer a stranger", kGlobex}).outcome(), "201");
   hold("POST", kAcme);
   const auto backlog = flood("hangs-", 30);
-  ASSERT_TRUE(arrives("POST", "", 6));
-  ASSERT_TRUE(throughout(300ms, [&] { return legacy.count() < 8; }));
+  ASSERT_TRUE(arrives("POST", "", 1 + 6));
+  ASSERT_TRUE(throughout(300ms, [&] { return legacy.count() < 1 + 8; }));
   EXPECT_EQ(proxy.post({"other", kGlobex}).outcome(), "201");
 }
 
@@ -92,6 +93,8 @@ TEST_F(Overload, DeletesDoNotStarveBehindPosts) {
 TEST_F(Overload, DeletesDoNotStampede) {
   constexpr int kOrders = 12;
   proxy.start({{"max-deletes", "3"}, {"settle", "1m"}});
+  // As strangers, the clients would have one share together.
+  for (int i = 0; i < kOrders; ++i) proxy.post({"known-" + std::to_string(i), "client-" + std::to_string(i)});
   legacy.otherwise(
       [](const Call& call) { return call.method == "POST" ? Fault{.status = 500} : Fault{.before = kHeld}; });
   for (int i = 0; i < kOrders; ++i) proxy.post({std::to_string(i), "client-" + std::to_string(i)});
@@ -100,7 +103,7 @@ TEST_F(Overload, DeletesDoNotStampede) {
 
   EXPECT_TRUE(eventually([&] {
     legacy.release();
-    return legacy.orders().empty();
+    return std::ssize(legacy.orders()) == kOrders;
   }));
   EXPECT_EQ(legacy.count("DELETE"), kOrders);
 }
