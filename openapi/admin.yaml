@@ -502,6 +502,7 @@ components:
       description: |
         `foreign-origin`: no token is set, and `Host` is not loopback or `Origin` is another.
         `read-only`: the token may not POST.
+        `no-token`: the token in `X-Admin-Token` is wrong.
       content:
         application/problem+json:
           schema: {$ref: "#/components/schemas/Problem"}

@@ -104,6 +104,9 @@ Caller Access::check(const Headers& headers, Content content) const {
   for (const auto& [token, caller] : tokens_) {
     if (sodium_memcmp(fingerprint(shown).data(), token.data(), token.size()) == 0) return caller;
   }
+  // After a 401, a browser would forget the password that it has for a proxy in front.
+  if (find_header(headers, "X-Admin-Token") != nullptr)
+    throw Rejection(Rejection::Code::no_token_in_header, "the token is wrong");
   throw Rejection(
       Rejection::Code::no_token,
       shown.empty() ? "send the admin token as `Authorization: Bearer TOKEN`" : "the token is wrong",

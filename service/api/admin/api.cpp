@@ -53,8 +53,8 @@ Response status(const Service& service, const ApiRequest& request) {
                    {"ledger_writable", vitals.ledger_is_writable},
                    {"open_breakers", vitals.coordinator.open_breakers},
                    {"concurrency_limit", vitals.coordinator.concurrency_limit},
-{"rate_limit", vitals.coordinator.lowest_rate()},
-{"deadline_ms", vitals.policy.deadline.count()},
+                   {"rate_limit", vitals.coordinator.lowest_rate()},
+                   {"deadline_ms", vitals.policy.deadline.count()},
                    {"settle_ms", vitals.policy.settle.count()}}));
 }
 

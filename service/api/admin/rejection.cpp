@@ -8,6 +8,7 @@ Response Rejection::response() const {
   // In the order of `Code`.
   constexpr auto kKinds = std::to_array<std::pair<int, std::string_view>>({{400, "invalid-request"},
                                                                            {401, "no-token"},
+                                                                           {403, "no-token"},
                                                                            {403, "foreign-origin"},
                                                                            {403, "read-only"},
                                                                            {404, "not-found"},

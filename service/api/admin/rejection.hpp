@@ -13,6 +13,7 @@ class Rejection : public std::runtime_error {
   enum class Code {
     invalid_request,
     no_token,
+    no_token_in_header,
     foreign_origin,
     read_only,
     not_found,

@@ -21,7 +21,7 @@ async function send(path, query, body) {
     method: body ? "POST" : "GET",
     headers: {
       ...(body && { "Content-Type": "application/json" }),
-      ...(shown && { "X-Admin-Token": shown }),
+      "X-Admin-Token": shown ?? "none",
     },
     body: JSON.stringify(body),
     signal: patience.signal,
@@ -30,8 +30,9 @@ async function send(path, query, body) {
   if (response.ok) return response;
   if (response.headers.get("Content-Type") !== "application/problem+json")
     throw new Error(`a proxy in front of the service answered ${response.status}`);
-  if (response.status === 401) return replaceToken(shown).then(() => send(path, query, body));
-  throw new (response.status === 400 ? BadRequest : Error)((await response.json()).detail);
+  const { code, detail } = await response.json();
+  if (code === "no-token") return replaceToken(shown).then(() => send(path, query, body));
+  throw new (response.status === 400 ? BadRequest : Error)(detail);
 }
 
 /** @param {string} path @param {Query} query @param {object} [body] @returns {Promise<any>} */

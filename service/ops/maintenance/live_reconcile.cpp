@@ -1,6 +1,5 @@
 #include "ops/maintenance/live_reconcile.hpp"
 
-
 #include "core/protocol/reference.hpp"
 #include "db/migrations/schema.hpp"
 #include "ops/reports/orders.hpp"
@@ -21,29 +20,40 @@ void require_one_consumer(sql::Connection& ledger, const reports::Filter& filter
     for (const Order& order : orders) {
       if (order.state == State::confirmed && !order.is_import()) consumers.insert(order.consumer);
     }
-    if (consumers.size() > 1) throw std::invalid_argument("these orders are of several consumers: name the one whose key is in --header with --consumer");
+    if (consumers.size() > 1)
+      throw std::invalid_argument(
+          "these orders are of several consumers: name the one whose key is in --header with --consumer");
   });
 }
 
 std::string account_of(const CallResult& result) {
   if (!result.cause.empty()) return result.cause;
-  return result.meaning == Meaning::other ? "the lookup shows other references only" : "the legacy answered " + std::to_string(result.status());
+  return result.meaning == Meaning::other ? "the lookup shows other references only"
+                                          : "the legacy answered " + std::to_string(result.status());
 }
 
 class LiveComparison {
  public:
-  LiveComparison(sql::Connection& ledger, Inspector& inspector, std::chrono::microseconds interval) : ledger_(ledger), inspector_(inspector), interval_(interval) {}
+  LiveComparison(sql::Connection& ledger, Inspector& inspector, std::chrono::microseconds interval)
+      : ledger_(ledger), inspector_(inspector), interval_(interval) {}
 
   void check(const Order& order, const std::function<void(const reports::Discrepancy&)>& report) {
-    const auto tell = [&](Finding finding, std::string_view detail) { report({finding, order.reference, order.legacy_id, &order, detail}); };
+    const auto tell = [&](Finding finding, std::string_view detail) {
+      report({finding, order.reference, order.legacy_id, &order, detail});
+    };
     if (!is_settled(order.state)) return tell(Finding::unsettled, "not looked up");
     if (order.state != State::confirmed) return;
 
     const CallResult result = look_up(order);
-    const auto may_be_it = [&](const Record& record) { return record.id.empty() || order.legacy_id.empty() || record.id == order.legacy_id; };
-    if (result.meaning != Meaning::found && result.meaning != Meaning::absent) return tell(Finding::unchecked, account_of(result));
+    const auto may_be_it = [&](const Record& record) {
+      return record.id.empty() || order.legacy_id.empty() || record.id == order.legacy_id;
+    };
+    if (result.meaning != Meaning::found && result.meaning != Meaning::absent)
+      return tell(Finding::unchecked, account_of(result));
     if (std::ranges::any_of(result.records, may_be_it) || !is_still_confirmed(order)) return;
-    tell(Finding::missing, result.records.empty() ? "the lookup does not find it with this key" : "the lookup finds its reference, but under the id " + result.records.front().id);
+    tell(Finding::missing, result.records.empty() ? "the lookup does not find it with this key"
+                                                  : "the lookup finds its reference, but under the id " +
+                                                        result.records.front().id);
   }
 
  private:
@@ -51,22 +61,28 @@ class LiveComparison {
     CallResult result;
     for (int tries = 0; tries < kTriesOfALookup && is_inconclusive(result.meaning); ++tries) {
       std::this_thread::sleep_until(next_at_);
-      if (db::read_fact(ledger_, db::fact::kPaused)) throw std::runtime_error("calls to the legacy are paused");
+      if (db::read_fact(ledger_, db::fact::kPaused))
+        throw std::runtime_error("calls to the legacy are paused");
       next_at_ = std::chrono::steady_clock::now() + interval_;
-      result = inspector_.look_for(order).value_or(CallResult{.cause = "it was sent under other URLs", .meaning = Meaning::other});
-      next_at_ = std::max(next_at_, std::chrono::steady_clock::now() + std::min(result.retry_after, kLongestRest));
+      result = inspector_.look_for(order).value_or(
+          CallResult{.cause = "it was sent under other URLs", .meaning = Meaning::other});
+      next_at_ =
+          std::max(next_at_, std::chrono::steady_clock::now() + std::min(result.retry_after, kLongestRest));
     }
     if (result.meaning == Meaning::unauthorized || result.meaning == Meaning::forbidden)
       throw std::runtime_error("the lookup refused the key in --header: " + account_of(result));
     failures_in_a_row_ = is_inconclusive(result.meaning) ? failures_in_a_row_ + 1 : 0;
-    if (failures_in_a_row_ == kMostFailuresInARow) throw std::runtime_error("the lookup keeps failing: " + account_of(result));
+    if (failures_in_a_row_ == kMostFailuresInARow)
+      throw std::runtime_error("the lookup keeps failing: " + account_of(result));
     return result;
   }
 
   /// It may have been cancelled since its page was read.
   bool is_still_confirmed(const Order& order) {
-    const reports::Page now = reports::list(ledger_, {.fence = protocol::fence_of(order.reference)}, 1, order.id + 1);
-    return !now.orders.empty() && now.orders.front().id == order.id && now.orders.front().state == State::confirmed && now.orders.front().legacy_id == order.legacy_id;
+    const reports::Page now =
+        reports::list(ledger_, {.fence = protocol::fence_of(order.reference)}, 1, order.id + 1);
+    return !now.orders.empty() && now.orders.front().id == order.id &&
+           now.orders.front().state == State::confirmed && now.orders.front().legacy_id == order.legacy_id;
   }
 
   sql::Connection& ledger_;
@@ -78,8 +94,9 @@ class LiveComparison {
 
 }  // namespace
 
-std::int64_t reconcile_live(sql::Connection& ledger, Inspector& inspector, const reports::Filter& filter, std::chrono::microseconds interval,
-    const std::function<void(const reports::Discrepancy&)>& report) {
+std::int64_t reconcile_live(sql::Connection& ledger, Inspector& inspector, const reports::Filter& filter,
+                            std::chrono::microseconds interval,
+                            const std::function<void(const reports::Discrepancy&)>& report) {
   if (!filter.consumer) require_one_consumer(ledger, filter);
   LiveComparison comparison(ledger, inspector, interval);
   std::int64_t compared = 0;

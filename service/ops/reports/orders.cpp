@@ -223,7 +223,8 @@ std::vector<History> show(sql::Connection& connection, const Reference& referenc
   for (const Order& order : fence.orders) {
     History& history = histories.emplace_back(History{order});
     for (const std::string_view name : kNames<protocol::Resolve::Verdict>)
-      history.objections.emplace_back(name, protocol::objection_to(*named<protocol::Resolve::Verdict>(name), fence, order, awaits_import));
+      history.objections.emplace_back(name, protocol::objection_to(*named<protocol::Resolve::Verdict>(name),
+                                                                   fence, order, awaits_import));
   }
   for (History& history : histories) {
     send_for_events(connection, history.order.id,

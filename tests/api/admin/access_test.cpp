@@ -53,6 +53,7 @@ TEST_F(Access, TheTokenGuardsOrdersButNotMetrics) {
     EXPECT_EQ(ask({"POST", path, kJson, "{}"}).outcome(), "401 no-token") << path;
 
   EXPECT_EQ(get("/api/orders", {{"authorization", "bearer " + token}, {"Host", "ops.example"}}).status, 200);
+  EXPECT_EQ(get("/api/orders", {{"X-Admin-Token", token + "x"}}).outcome(), "403 no-token");
   EXPECT_EQ(get("/metrics", {{"Host", "ops.example"}}).status, 200);
   EXPECT_EQ(get("/").status, 200);
   EXPECT_FALSE(contains(proxy.log(), token));
@@ -67,8 +68,11 @@ TEST_F(Access, ATokenFileMayBeAsAnEditorSavedIt) {
 }
 
 TEST_F(Access, ATokenHasANameAndMayBeReadOnly) {
-  const auto give = [&](const std::string& text) { proxy.environment = {{"ORDER_PROXY_ADMIN_TOKEN_FILE", proxy.folder().write("tokens", text)}}; };
-  for (const char* flawed : {"correct horse", "desk 0123456789abcdef readonly", "a 0123456789abcdef\nbare-0123456789abcdef"}) {
+  const auto give = [&](const std::string& text) {
+    proxy.environment = {{"ORDER_PROXY_ADMIN_TOKEN_FILE", proxy.folder().write("tokens", text)}};
+  };
+  for (const char* flawed :
+       {"correct horse", "desk 0123456789abcdef readonly", "a 0123456789abcdef\nbare-0123456789abcdef"}) {
     give(flawed);
     EXPECT_TRUE(contains(proxy.refusal().err, "must hold a token")) << flawed;
   }

@@ -2,8 +2,8 @@
 
 #include <filesystem>
 
-#include "support/webhooks.hpp"
 #include "support/rig.hpp"
+#include "support/webhooks.hpp"
 
 namespace order_proxy::test {
 

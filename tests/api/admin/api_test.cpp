@@ -63,7 +63,8 @@ TEST_F(Api, AVerdictIsCheckedWithTheOrdersOwnKey) {
   proxy.start({{"lookup-url", lookup_url()}});
   make_stuck({"PO-1"});
   EXPECT_TRUE(contains(resolve("PO-1", kGone).body, "the lookup still finds the order"));
-  EXPECT_TRUE(contains(resolve("PO-1", R"({"verdict":"exists","legacy_id":"7","reason":"x"})").body, "under the id " + *legacy.id_of("PO-1")));
+  EXPECT_TRUE(contains(resolve("PO-1", R"({"verdict":"exists","legacy_id":"7","reason":"x"})").body,
+                       "under the id " + *legacy.id_of("PO-1")));
   EXPECT_EQ(legacy.calls("GET").back().header("X-Api-Key"), kAcme);
   EXPECT_EQ(resolve("PO-1", R"({"verdict":"gone","reason":"x","unchecked":true})").status, 200);
 }

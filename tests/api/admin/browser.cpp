@@ -19,9 +19,10 @@ std::string capabilities() {
   // Chromium's sandbox refuses to run as root.
   if (geteuid() == 0) flags.emplace_back("--no-sandbox");
   for (std::string& flag : flags) flag = json(flag);
-  return fmt::format(R"({{"capabilities":{{"alwaysMatch":{{"acceptInsecureCerts":true,"goog:chromeOptions":{{"args":[{}]}},)"
-                     R"("goog:loggingPrefs":{{"browser":"WARNING"}},"timeouts":{{"implicit":30000}}}}}}}})",
-                     fmt::join(flags, ","));
+  return fmt::format(
+      R"({{"capabilities":{{"alwaysMatch":{{"acceptInsecureCerts":true,"goog:chromeOptions":{{"args":[{}]}},)"
+      R"("goog:loggingPrefs":{{"browser":"WARNING"}},"timeouts":{{"implicit":30000}}}}}}}})",
+      fmt::join(flags, ","));
 }
 
 }  // namespace
@@ -91,7 +92,10 @@ void Browser::resize(int width, int height) const {
 }
 
 void Browser::download_to(const std::string& folder) const {
-  command("POST", "/goog/cdp/execute", fmt::format(R"({{"cmd":"Browser.setDownloadBehavior","params":{{"behavior":"allow","downloadPath":{}}}}})", json(folder)));
+  command("POST", "/goog/cdp/execute",
+          fmt::format(
+              R"({{"cmd":"Browser.setDownloadBehavior","params":{{"behavior":"allow","downloadPath":{}}}}})",
+              json(folder)));
 }
 
 Json Browser::evaluate(const std::string& expression, const std::string& argument) const {

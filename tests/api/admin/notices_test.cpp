@@ -28,7 +28,9 @@ TEST_F(Notices, AConsumerWhoseOrdersFailIsNamedUntilItStops) {
   const auto post = [&](const std::string& consumer, const std::string& reference) {
     return proxy.post({.reference = reference, .headers = {{"X-Consumer", consumer}}});
   };
-  legacy.otherwise([](const Call& call) { return Fault{.refuse = call.method == "POST" && call.reference.starts_with("BAD") ? 500 : 0}; });
+  legacy.otherwise([](const Call& call) {
+    return Fault{.refuse = call.method == "POST" && call.reference.starts_with("BAD") ? 500 : 0};
+  });
   for (const char* reference : {"BAD-1", "BAD-2"}) ASSERT_EQ(post("initech", reference).status, 502);
   ASSERT_EQ(post("initech", "BAD-3").outcome(), "503 not-sent");
   open();
@@ -63,7 +65,10 @@ class Receivers : public Console {
   void start_with_30_orders(int status) {
     inbox.answer({.refuse = status});
     proxy.environment["ORDER_PROXY_HOOK_SECRET"] = kSecret;
-    proxy.start({{"consumer-header", "X-Api-Key"}, {"client-key-header", "none"}, {"webhook-retries", "1h"}, {"config", proxy.folder().write("proxy.toml", inbox.table(kAcme))}});
+    proxy.start({{"consumer-header", "X-Api-Key"},
+                 {"client-key-header", "none"},
+                 {"webhook-retries", "1h"},
+                 {"config", proxy.folder().write("proxy.toml", inbox.table(kAcme))}});
     for (int n = 1; n <= 30; ++n) ASSERT_EQ(proxy.post({"PO-" + std::to_string(n)}).status, 201);
     open();
   }
@@ -88,7 +93,8 @@ TEST_F(Receivers, OneThatSaid410IsTriedAgainWhenAskedTo) {
   inbox.answer({.refuse = 204});
   browser.click("[aria-label=Webhooks] button");
   EXPECT_TRUE(browser.shows(".outcome", "30 webhooks will be sent again"));
-  EXPECT_TRUE(eventually([&] { return get("/api/webhooks?delivery=delivered").json()["webhooks"].items().size() == 30; }));
+  EXPECT_TRUE(eventually(
+      [&] { return get("/api/webhooks?delivery=delivered").json()["webhooks"].items().size() == 30; }));
   open();
   EXPECT_TRUE(browser.shows("h1", "Nothing needs attention"));
 }

@@ -27,10 +27,15 @@ void measure(const std::string& ledger) {
   const Json purged = call(proxy.admin_port(), {"GET", "/api/orders?state=compensated&limit=1"}).json();
   const std::string reference = purged["orders"].items().at(0)["reference"].text();
 
-  const std::string consumer = call(proxy.admin_port(), {"GET", "/api/batches?batch=batch-1"}).json()["batches"].items().at(0)["consumer"].text();
+  const std::string consumer = call(proxy.admin_port(), {"GET", "/api/batches?batch=batch-1"})
+                                   .json()["batches"]
+                                   .items()
+                                   .at(0)["consumer"]
+                                   .text();
 
   const Browser browser;
-  for (const std::string& page : Words{"", "?range=30d", "orders", "order?reference=" + reference, "batches", "batch?batch=batch-1&consumer=" + consumer, "search?text=PO-AB"}) {
+  for (const std::string& page : Words{"", "?range=30d", "orders", "order?reference=" + reference, "batches",
+                                       "batch?batch=batch-1&consumer=" + consumer, "search?text=PO-AB"}) {
     std::array<int, 9> times{};
     for (int& time : times)
       time = milliseconds_to_open(browser, fmt::format("http://127.0.0.1:{}/#/{}", proxy.admin_port(), page));

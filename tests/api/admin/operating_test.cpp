@@ -21,7 +21,8 @@ TEST_F(Operating, ABatchKeepsItsFailuresWhenItIsSentAgain) {
   const std::string name = "nightly-export-of-the-northern-warehouse-2025-03-31-run-";
   for (const char* reference : {"PO-2", "PO-3"}) legacy.script("POST", reference, {.refuse = 422});
   for (const char* run : {"1", "2"}) {
-    for (const char* reference : {"PO-1", "PO-2", "PO-3"}) proxy.post({.reference = reference, .headers = {{"Batch-Id", name + run}}});
+    for (const char* reference : {"PO-1", "PO-2", "PO-3"})
+      proxy.post({.reference = reference, .headers = {{"Batch-Id", name + run}}});
   }
   open("batches");
   EXPECT_TRUE(browser.shows("tbody tr:nth-child(1)", "\t3\t3\t1\t0\t0"));
@@ -32,7 +33,9 @@ TEST_F(Operating, ABatchKeepsItsFailuresWhenItIsSentAgain) {
 
   open("orders");
   ASSERT_TRUE(browser.shows("tbody", name));
-  EXPECT_EQ(browser.evaluate("[...document.querySelectorAll('td')].some((it) => it.scrollWidth > it.clientWidth)"), false);
+  EXPECT_EQ(
+      browser.evaluate("[...document.querySelectorAll('td')].some((it) => it.scrollWidth > it.clientWidth)"),
+      false);
 }
 
 TEST_F(Operating, TheIdOfAnotherOrderIsRefused) {
@@ -63,7 +66,8 @@ TEST_F(Operating, AVerdictOnAnOrderThatHasChangedIsRefused) {
   browser.click("[value=exists]");
   browser.press(kTab + legacy.id_of("PO-1").value() + kTab + "seen");
 
-  ASSERT_EQ(proxy.ledger({"resolve", "PO-1", "--retry", "--reason", "ours", "--operator", "day-desk"}).status, 0);
+  ASSERT_EQ(proxy.ledger({"resolve", "PO-1", "--retry", "--reason", "ours", "--operator", "day-desk"}).status,
+            0);
   ASSERT_EQ(proxy.await("PO-1", "compensated"), "compensated");
   EXPECT_TRUE(browser.shows(".changed", "day-desk acted on it"));
   make_stuck({"PO-1"});
@@ -94,13 +98,16 @@ TEST_F(Operating, TheFormOffersOnlyWhatWouldBeAcceptedAndShowsThatItIsBusy) {
 }
 
 TEST_F(Operating, ASearchFindsWhatWasMeant) {
-  proxy.start({{"reference-scope", "consumer"}, {"consumer-header", "X-Api-Key"}, {"client-key-header", "none"}});
-  for (const Order& order : {Order{"ÄÖ-Müller-1"}, {"PO-77", kAcme, "\"quoted key\""}, {"PO-77", kGlobex, "schlüssel"}, {"PO-78"}})
+  proxy.start(
+      {{"reference-scope", "consumer"}, {"consumer-header", "X-Api-Key"}, {"client-key-header", "none"}});
+  for (const Order& order :
+       {Order{"ÄÖ-Müller-1"}, {"PO-77", kAcme, "\"quoted key\""}, {"PO-77", kGlobex, "schlüssel"}, {"PO-78"}})
     ASSERT_EQ(proxy.post(order).status, 201);
 
   search("äö-müller-1");
   EXPECT_TRUE(browser.shows("h1.title", "ÄÖ-Müller-1"));
-  for (const auto& [key, consumer] : Headers{{"\"quoted key\"", kAcme}, {"schlüssel", kGlobex}, {"quoted key", kAcme}}) {
+  for (const auto& [key, consumer] :
+       Headers{{"\"quoted key\"", kAcme}, {"schlüssel", kGlobex}, {"quoted key", kAcme}}) {
     search(key);
     EXPECT_TRUE(browser.shows("article:first-of-type .facts", consumer)) << key;
   }
@@ -129,7 +136,10 @@ TEST_F(Operating, AListIsNarrowedToSeveralStatesAndDownloaded) {
   browser.download_to(downloads.path());
   browser.click(".totals button");
   ASSERT_TRUE(eventually([&] { return std::filesystem::exists(downloads / "orders.csv"); }));
-  EXPECT_EQ(read_file(downloads / "orders.csv"), "\xEF\xBB\xBF" + proxy.ledger({"list", "--prefix", "=a", "--state", "confirmed,stuck", "--format", "csv"}).out);
+  EXPECT_EQ(
+      read_file(downloads / "orders.csv"),
+      "\xEF\xBB\xBF" +
+          proxy.ledger({"list", "--prefix", "=a", "--state", "confirmed,stuck", "--format", "csv"}).out);
 }
 
 TEST_F(Operating, OneVerdictTakesTheStuckOrdersThatWereCountedAndNoLaterOne) {
@@ -155,7 +165,8 @@ TEST_F(Operating, TheConsoleWorksBehindNginxWithTlsAndBasicAuthentication) {
   const KeyPair pair = authority.issue("console");
   const ReservedPort port;
   const TempFolder folder;
-  const std::string config = folder.write("nginx.conf", fmt::format(R"(
+  const std::string config = folder.write(
+      "nginx.conf", fmt::format(R"(
     daemon off; master_process off; pid nginx.pid; events {{}}
     http {{
       access_log off;
@@ -165,7 +176,9 @@ TEST_F(Operating, TheConsoleWorksBehindNginxWithTlsAndBasicAuthentication) {
         auth_basic operators; auth_basic_user_file {};
         location /order-proxy/ {{ proxy_pass http://127.0.0.1:{}/; }}
       }}
-    }})", port.address(), pair.certificate, pair.key, folder.write("users", "desk:{PLAIN}password\n"), proxy.admin_port()));
+    }})",
+                                port.address(), pair.certificate, pair.key,
+                                folder.write("users", "desk:{PLAIN}password\n"), proxy.admin_port()));
   const Process nginx({{"/usr/sbin/nginx", "-e", "stderr", "-p", folder.path(), "-c", config}});
   ASSERT_TRUE(eventually([&] { return call(port.number(), {}).status == 400; })) << nginx.err();
 

@@ -16,9 +16,9 @@ class OnEitherLedger : public Operator, public testing::WithParamInterface<std::
   }
 
   std::string sql(const std::string& statement) const {
- const std::string rows = server ? server->sql(statement) : sqlite(statement);
- return rows.substr(0, rows.find_last_not_of('\n') + 1);
-}
+    const std::string rows = server ? server->sql(statement) : sqlite(statement);
+    return rows.substr(0, rows.find_last_not_of('\n') + 1);
+  }
 
   std::optional<Postgresql> server;
 };
@@ -106,12 +106,16 @@ TEST_P(OnEitherLedger, ABatchKeepsItsCountsWhenItIsSentAgain) {
     return proxy.post({.reference = reference, .headers = {{"Batch-Id", batch}}}).outcome();
   };
   const auto has_counts = [&](const std::string& batch, const std::string& counts) {
-    return eventually([&] { return contains(proxy.ledger({"batches", "--batch", batch, "--format", "jsonl"}).out, counts); });
+    return eventually([&] {
+      return contains(proxy.ledger({"batches", "--batch", batch, "--format", "jsonl"}).out, counts);
+    });
   };
   legacy.script("POST", "REJECTED", {.refuse = 422});
   legacy.script("POST", "PURGED", {.status = 500});
-  for (const char* reference : {"REFUSED", "REFUSED", "LATER"}) legacy.script("GET", reference, {.refuse = 503});
-  for (const char* reference : {"FINE", "FINE", "REJECTED", "PURGED", "REFUSED", "REFUSED", "LATER"}) send("first", reference);
+  for (const char* reference : {"REFUSED", "REFUSED", "LATER"})
+    legacy.script("GET", reference, {.refuse = 503});
+  for (const char* reference : {"FINE", "FINE", "REJECTED", "PURGED", "REFUSED", "REFUSED", "LATER"})
+    send("first", reference);
   ASSERT_EQ(proxy.await("PURGED", "compensated"), "compensated");
   ASSERT_TRUE(has_counts("first", R"("orders":5,"confirmed":1,"failed":4)"));
   // A refusal no longer counts once the same batch has got the order through.
@@ -123,7 +127,9 @@ TEST_P(OnEitherLedger, ABatchKeepsItsCountsWhenItIsSentAgain) {
   for (const std::string& reference : all) ASSERT_EQ(send("second", reference), "201");
   EXPECT_TRUE(has_counts("second", R"("orders":5,"confirmed":5,"failed":0,"under_way":0,"replayed":2)"));
   EXPECT_TRUE(has_counts("first", first));
-  EXPECT_EQ(sql("SELECT batch, orders, confirmed, rejected, compensated, not_sent, replayed FROM audit_batches ORDER BY 1"), "first|5|2|1|1|1|0\nsecond|5|5|0|0|0|2");
+  EXPECT_EQ(sql("SELECT batch, orders, confirmed, rejected, compensated, not_sent, replayed FROM "
+                "audit_batches ORDER BY 1"),
+            "first|5|2|1|1|1|0\nsecond|5|5|0|0|0|2");
   for (const auto& [batch, confirmed, posts] : {std::tuple{"first", 2, 4}, {"second", 5, 3}}) {
     const Json counts = stats({"--batch", batch});
     EXPECT_EQ(counts["orders"], 5);
@@ -133,14 +139,16 @@ TEST_P(OnEitherLedger, ABatchKeepsItsCountsWhenItIsSentAgain) {
   EXPECT_EQ(listed({"--batch", "second"}).size(), 5);
   EXPECT_EQ(call(proxy.admin_port(), {"GET", "/api/counts?batch=second"}).json()["states"]["confirmed"], 5);
   Strings failures;
-  for (const Json& one : Json::parse_lines(ledger({"batches", "--batch", "first", "--failures", "--format", "jsonl"})))
+  for (const Json& one :
+       Json::parse_lines(ledger({"batches", "--batch", "first", "--failures", "--format", "jsonl"})))
     failures.push_back(one["reference"].text() + " " + one["state"].text());
   EXPECT_EQ(failures, (Strings{"PURGED compensated", "REFUSED not_sent", "REJECTED rejected"}));
   EXPECT_TRUE(ends(proxy.ledger({"batches", "--batch", "third"}), 1, "No batch matches"));
 
   proxy.folder().write("proxy.toml", "retention = '1s'");
   proxy.process().signal(SIGHUP);
-  EXPECT_TRUE(eventually([&] { return sql("SELECT batch FROM batch_counters UNION SELECT batch FROM batch_entries").empty(); }));
+  EXPECT_TRUE(eventually(
+      [&] { return sql("SELECT batch FROM batch_counters UNION SELECT batch FROM batch_entries").empty(); }));
   EXPECT_EQ(stats()["turned_away"], 0);
 }
 
@@ -152,9 +160,12 @@ TEST_P(OnEitherLedger, AnErasureRemovesAnswersAndKeepsWhatProtectsTheOrders) {
   const std::string with_answers = "SELECT reference FROM orders WHERE answer IS NOT NULL ORDER BY id";
   EXPECT_TRUE(ends(proxy.ledger({"erase", "--reason", "x"}), 2, "--reference or --consumer"));
   EXPECT_TRUE(ends(proxy.ledger({"erase", "--reference", "PO-9", "--reason", "x"}), 1, "No order matches"));
-  EXPECT_TRUE(contains(ledger({"erase", "--reference", "po-1", "--reason", "asked for", "--operator", "privacy"}), "Erased 1 answer"));
+  EXPECT_TRUE(
+      contains(ledger({"erase", "--reference", "po-1", "--reason", "asked for", "--operator", "privacy"}),
+               "Erased 1 answer"));
   EXPECT_EQ(sql(with_answers), "PO-2\nPO-3");
-  EXPECT_TRUE(ends(proxy.ledger({"erase", "--consumer", shown("PO-1")["consumer"].text(), "--reason", "x"}), 1, "PO-4 is not erased"));
+  EXPECT_TRUE(ends(proxy.ledger({"erase", "--consumer", shown("PO-1")["consumer"].text(), "--reason", "x"}),
+                   1, "PO-4 is not erased"));
   EXPECT_EQ(sql(with_answers), "PO-3");
 
   EXPECT_TRUE(contains(ledger({"show", "PO-1"}), "erased by privacy, id 1001: asked for"));
@@ -171,13 +182,15 @@ TEST_P(OnEitherLedger, APauseIsRecordedWithItsOperator) {
   EXPECT_EQ(sql("SELECT count(*) FROM facts WHERE name = 'paused'"), "1");
   EXPECT_TRUE(contains(ledger({"resume", "--operator", "day-desk"}), "Resumed"));
   EXPECT_TRUE(contains(ledger({"resume"}), "not paused"));
-  EXPECT_EQ(sql("SELECT what, operator, reason FROM audit_pauses ORDER BY at"), "paused|night-desk|an upgrade\nresumed|day-desk|");
+  EXPECT_EQ(sql("SELECT what, operator, reason FROM audit_pauses ORDER BY at"),
+            "paused|night-desk|an upgrade\nresumed|day-desk|");
 }
 
 using Audit = Operator;
 
 TEST_F(Audit, AReplayIsCountedWithoutASync) {
-  proxy.environment = {{"LD_PRELOAD", built("libfaulty_disk.so")}, {"ASAN_OPTIONS", "verify_asan_link_order=0"}};
+  proxy.environment = {{"LD_PRELOAD", built("libfaulty_disk.so")},
+                       {"ASAN_OPTIONS", "verify_asan_link_order=0"}};
   proxy.start();
   place({"PO-1"});
   proxy.folder().write("disk-fails", "");
@@ -190,17 +203,22 @@ TEST_F(Audit, AnErasedAnswerIsNeitherInTheFileNorInItsLog) {
   proxy.start();
   for (int n = 0; n < 300; ++n) {
     const std::string reference = "PO-" + std::to_string(n);
-    legacy.script("POST", reference, {.body = R"({"id":)" + std::to_string(n) + R"(,"note":")" + std::string(n * 37 % 900, 'x') + "\"}"});
+    legacy.script(
+        "POST", reference,
+        {.body = R"({"id":)" + std::to_string(n) + R"(,"note":")" + std::string(n * 37 % 900, 'x') + "\"}"});
     place({reference, n % 3 == 0 ? kGlobex : kAcme});
   }
   const std::string acme = shown("PO-1")["consumer"].text();
-  const std::string samples = sqlite("SELECT hex(substr(answer, -24)) FROM orders WHERE consumer = '" + acme + "'");
+  const std::string samples =
+      sqlite("SELECT hex(substr(answer, -24)) FROM orders WHERE consumer = '" + acme + "'");
   const auto copies = [&] {
-    const std::string files = read_file(proxy.ledger_location()) + read_file(proxy.ledger_location() + "-wal");
+    const std::string files =
+        read_file(proxy.ledger_location()) + read_file(proxy.ledger_location() + "-wal");
     int found = 0;
     for (std::size_t at = 0; at < samples.size(); at += 49) {
       std::string bytes;
-      for (std::size_t n = 0; n < 48; n += 2) bytes += static_cast<char>(std::stoi(samples.substr(at + n, 2), nullptr, 16));
+      for (std::size_t n = 0; n < 48; n += 2)
+        bytes += static_cast<char>(std::stoi(samples.substr(at + n, 2), nullptr, 16));
       found += files.find(bytes) != std::string::npos ? 1 : 0;
     }
     return found;

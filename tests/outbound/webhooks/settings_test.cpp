@@ -1,5 +1,5 @@
-#include "support/webhooks.hpp"
 #include "support/certificates.hpp"
+#include "support/webhooks.hpp"
 
 namespace order_proxy::test {
 namespace {
