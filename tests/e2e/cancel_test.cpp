@@ -46,11 +46,12 @@ TEST_F(Cancel, TakesAQueuedOrderOffTheQueueForGood) {
   ASSERT_EQ(proxy.await("PO-1", "queued"), "queued");
   EXPECT_EQ(proxy.cancel("PO-1").outcome(), "204");
 
-  // This one is always about to be tried again, so its cancellation may have to wait for a POST.
+  // This one is always about to be tried again, so its cancellation may have to wait for a POST. It is
+  // another consumer's, since the first has been told to wait for an hour.
   legacy.otherwise([](const Call&) { return Fault{.refuse = 429}; });
-  proxy.post({.reference = "PO-2", .headers = {{"Prefer", "respond-async"}}});
+  proxy.post({.reference = "PO-2", .client = kGlobex, .headers = {{"Prefer", "respond-async"}}});
   ASSERT_TRUE(arrives("POST", "PO-2"));
-  ASSERT_TRUE(eventually([&] { return proxy.cancel("PO-2").status == 204; }));
+  ASSERT_TRUE(eventually([&] { return proxy.cancel("PO-2", kGlobex).status == 204; }));
   const int calls = legacy.count();
 
   proxy.kill();

@@ -108,9 +108,9 @@ bool has_slot(StepBuilder& step, Waiter& waiter) {
       waiter.lookup ? step.now < waiter.request->deadline : !step.reached(last_start(step, waiter));
   if (!may_go) {
     refuse(step, waiter, Code::not_sent,
-           waiter.lookup
-               ? "the lookup took too long"
-               : "no slot for a call to the legacy came free in time: it has as much work as it can take");
+           waiter.lookup ? "the lookup took too long"
+                         : "no slot for a call to the legacy came free in time: it has all that it can take, "
+                           "or that --max-in-flight and --max-rate allow");
   }
   return may_go && slot != nullptr;
 }
