@@ -15,6 +15,9 @@ using Verdict = Resolve::Verdict;
 
 std::optional<std::string> objection_to_id(const Resolve& resolve, const Fence& fence, const Order& order) {
   if (const auto flaw = flaw_of_reference(resolve.legacy_id)) return "the legacy's id " + std::string(*flaw);
+  // It was confirmed under this id before, so the verdict only calls its cancellation off.
+  if (order.progress.cancellation == Cancellation::of_confirmed && order.legacy_id == resolve.legacy_id)
+    return std::nullopt;
   for (const auto* others : {&fence.orders, &resolve.orders_with_id}) {
     for (const Order& other : *others) {
       // An import under the same fence is the dump's record of this very order.
