@@ -24,7 +24,7 @@ struct Beyond final : Ledger, Legacy {
 };
 
 struct Consumer final : Responder {
-  void respond(const Response& response) override {
+  void respond(const Response& response, Body /*body*/) override {
     statuses.push_back(response.status);
     answered.set_value();
   }
