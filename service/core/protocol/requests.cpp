@@ -74,6 +74,7 @@ void join(StepBuilder& step, Waiter& waiter, Order& order) {
     refuse(step, waiter, Code::legacy_failed,
            "the legacy does not have the order yet; send the same request again");
   } else if (has_slot(step, waiter)) {
+    bind_key(step, order, *waiter.request);
     send_post(step, order, &waiter);
   }
 }

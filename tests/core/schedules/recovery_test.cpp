@@ -71,6 +71,14 @@ TEST(Recovery, SendsTheSamePostAgainOnlyAfterAbsentAndUnderTheSameKey) {
   EXPECT_EQ(stage.order().attempts, 1);
 }
 
+TEST(Recovery, BindsTheKeyOfTheRepeatThatSendsAgain) {
+  Stage stage(kAtomic);
+  make_lost(stage);
+  stage.place({.key = "k2"});
+  EXPECT_EQ(stage.answer("GET", 404), "pending, POST");
+  EXPECT_EQ(stage.place({.reference = "PO-2", .key = "k2"}), "#3 gets key-reused");
+}
+
 TEST(Recovery, KeepsAtMostFivePostsOpen) {
   Stage stage(kAtomic);
   make_lost(stage);

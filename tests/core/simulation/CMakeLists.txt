@@ -6,4 +6,4 @@ component(simulation
 add_executable(simulate main.cpp)
 target_link_libraries(simulate PRIVATE simulation fmt::fmt)
 
-suite(simulation SOURCES simulation_test.cpp LINK simulation TIMEOUT 600)
+suite(simulation SOURCES simulation_test.cpp LINK simulation TIMEOUT 600 OPTIMISED)

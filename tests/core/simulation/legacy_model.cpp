@@ -136,6 +136,11 @@ std::optional<Response> LegacyLink::lie(const Flight& flight) {
     dossier.causes.insert(StuckReason::replayed);
     return record_response(201, purged->second, call.reference);
   }
+  if (call.verb == Verb::lookup && plan.lookup_is_a_search && world_.strikes(plan.lies.page / 4)) {
+    book_.note_refusal(call);
+    dossier.causes.insert(StuckReason::not_identified);
+    return Response{200, {}, R"({"data":[{"id":"0","orderRef":"the search has ignored its filter"}]})"};
+  }
   if (call.verb != Verb::purge) return std::nullopt;
   if (world_.strikes(plan.lies.page)) return page(200);
   // The lookup is what exposes these, and a lookup that goes astray as well cannot.
