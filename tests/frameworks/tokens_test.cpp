@@ -57,6 +57,7 @@ TEST_F(Jose, TokensThatAreBadGet401) {
 TEST_F(Jose, TokensWithUnknownKeysCauseOneFetchASecondAtMost) {
   const auto start = std::chrono::steady_clock::now();
   std::vector<Connection> crowd;
+  crowd.reserve(100);
   for (int n = 0; n < 100; ++n) crowd.push_back(proxy.begin(with_token("unknown-key")));
   for (Connection& one : crowd) EXPECT_EQ(one.receive().outcome(), "401 invalid-token");
   const int fetches = std::stoi(ask("/fetches"));

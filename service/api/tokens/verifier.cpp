@@ -74,7 +74,7 @@ std::optional<TokenVerifier::Verdict> TokenVerifier::judge(const Jwt& jwt) {
     case KeySet::Signature::good: break;
   }
   if (verified_.size() >= kMostVerified) verified_.clear();
-  const ConsumerId consumer{text_of(jwt.claim(settings_.claim))};
+  ConsumerId consumer{text_of(jwt.claim(settings_.claim))};
   verified_[plain_digest(jwt.text())] = {consumer, jwt.time("exp").value_or(WallTime::max())};
   return consumer;
 }

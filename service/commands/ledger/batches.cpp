@@ -36,7 +36,7 @@ void add_batches(Command& ledger) {
     const reports::Filter which = filter();
     const std::int64_t limit = most(format());
     if (failures() && (!which.batch || which.since || which.until))
-      throw std::invalid_argument("--failures needs --batch, and takes no time");
+      throw std::invalid_argument("--failures needs --batch, and cannot be combined with --since or --until");
     const auto connection = db::open_reader(location());
     const std::vector<reports::Batch> batches = reports::batches(*connection, which, limit + 1);
     if (!failures()) {

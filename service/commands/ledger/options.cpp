@@ -73,6 +73,9 @@ std::function<std::string()> add_reason_option(Command& command) {
 Settings settings_of_serve(const Config& config) {
   // They are read in order to call the legacy, which may hang up.
   std::signal(SIGPIPE, SIG_IGN);
+  if (find_setting("legacy-url", config()).front().empty())
+    throw std::invalid_argument(
+        "this calls the legacy, so it needs the settings of serve: name their file with --config");
   return load_settings(config() ? Written{{"config", {*config()}}} : Written{});
 }
 

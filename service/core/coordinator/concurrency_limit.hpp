@@ -70,8 +70,8 @@ class ConcurrencyLimit {
 
   SampleId last_id_ = 0;
   std::map<SampleId, Sample> round_;
-  int ended_ = 0;
-  int failed_ = 0;
+  std::ptrdiff_t ended_ = 0;
+  std::ptrdiff_t failed_ = 0;
   Duration bound_of_median_{};
 };
 

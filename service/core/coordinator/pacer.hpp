@@ -24,7 +24,7 @@ class Pacer {
   /// The end of the wait that the legacy has asked for with `Retry-After`.
   [[nodiscard]] Instant held_until(const ConsumerId& consumer) const;
 
-  void record(const ConsumerId& consumer, const CallResult& result);
+  void record(const ConsumerId& id, const CallResult& result);
   /// Forgets consumers that have not been refused for a while.
   void sweep(Instant now);
 

@@ -23,6 +23,7 @@ TEST_F(MadeUpKeys, CannotFillTheLedgerWhileTheLegacyIsDown) {
   ASSERT_EQ(proxy.post({"PO-1"}).outcome(), "201");
   legacy.go_down();
   std::vector<Connection> flood;
+  flood.reserve(40);
   for (int n = 0; n < 40; ++n)
     flood.push_back(proxy.begin(handed_over(std::to_string(n), "made-up-" + std::to_string(n), 1'000'000)));
   std::map<std::string, int> outcomes;
@@ -37,6 +38,7 @@ TEST_F(MadeUpKeys, LeaveSlotsToAConsumerThatTheLegacyKnows) {
   proxy.stop();
   proxy.start();
   std::vector<Connection> flood;
+  flood.reserve(300);
   for (int n = 0; n < 300; ++n)
     flood.push_back(proxy.begin({std::to_string(n), "made-up-" + std::to_string(n)}));
   ASSERT_TRUE(arrives("POST", "", 25));
