@@ -205,7 +205,7 @@ TEST(Vocabulary, IsWholeInTheOpenApiFileTheConsoleAndTheManual) {
     const std::string text = read_file(in_checkout(file));
     for (const std::string_view name : names) {
       const auto is_there = [&](const std::string& after) {
-        return text.find(fmt::format("{}{}{}", before, name, after)) != std::string::npos;
+        return text.find(std::string(before).append(name).append(after)) != std::string::npos;
       };
       EXPECT_TRUE(std::ranges::any_of(afters, is_there)) << file << " lacks " << name;
     }

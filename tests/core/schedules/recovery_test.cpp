@@ -124,6 +124,19 @@ TEST(Recovery, BelievesNoLookupDuringWhichAPostClosed) {
   EXPECT_EQ(stage.answer("GET", 200), "unclaimed, confirmed, #2 gets 200 replayed");
 }
 
+TEST(Recovery, BelievesNoLookupDuringWhichAPostWasSent) {
+  Stage stage(kAtomic, 1);
+  make_lost(stage);
+  make_pending_after_lookup(stage, {.reference = "takes the only slot"});
+  EXPECT_EQ(stage.place(), "GET");
+  EXPECT_EQ(stage.answer("GET", 404), "");
+  EXPECT_EQ(stage.pass(1s), "GET");
+  EXPECT_EQ(stage.answer("POST", 422), "pending, POST, rejected, #2 gets 422");
+  EXPECT_EQ(stage.lose("POST"), "in_doubt, GET");
+  EXPECT_EQ(stage.answer("GET", 404), "") << "this one began before the second POST";
+  EXPECT_EQ(stage.answer("GET", 404), "#3 gets legacy-failed");
+}
+
 TEST(Recovery, LetsNoDeleteOvertakeAPostThatASuccessLeftOpen) {
   Stage stage(kAtomic);
   make_lost(stage);
