@@ -61,6 +61,7 @@ std::vector<Change> changes_for(std::span<const reports::Existing> rows, const s
   std::multimap<int, const reports::Existing*> by_rank;
   int rank = 0;
   for (std::size_t n = 0; n < rows.size(); ++n) {
+    if (n > 0 && rows[n] == rows[n - 1]) continue;
     rank = n > 0 && rows[n].fence == rows[n - 1].fence ? rank + 1 : 0;
     by_rank.emplace_hint(by_rank.end(), rank, &rows[n]);
   }

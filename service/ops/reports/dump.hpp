@@ -16,6 +16,8 @@ struct Existing {
   FenceName fence;
   Reference reference;
   std::string legacy_id;  ///< May be empty.
+
+  bool operator==(const Existing&) const = default;
 };
 
 /// The legacy's orders, sorted by fence. They are kept in a temporary file, so memory does not grow with

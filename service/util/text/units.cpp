@@ -7,6 +7,7 @@
 #include <array>
 #include <charconv>
 #include <cmath>
+#include <regex>
 #include <span>
 #include <sstream>
 
@@ -70,7 +71,9 @@ std::optional<double> parse_rate(std::string_view text) {
 std::optional<WallTime> parse_time(std::string_view text) {
   std::string plain(text);
   std::ranges::transform(plain, plain.begin(), [](char c) { return c == ' ' ? 't' : ascii_lower(c); });
-  for (const std::string clock : {"", "t%R", "t%T"}) {
+  // Asked for seconds that are not there, `date::parse` computes with an uninitialised number.
+  const bool has_seconds = std::regex_search(plain, std::regex(R"(^[-0-9]{8,10}t\d\d?:\d\d?:\d)"));
+  for (const std::string clock : {"", has_seconds ? "t%T" : "t%R"}) {
     for (const char* zone : {"", "z", "tutc", "%Ez", "%z"}) {
       if (clock.empty() && *zone != '\0') continue;
       std::istringstream stream(plain + "$");

@@ -39,6 +39,9 @@ TEST(Simulation, ASeedReplaysExactly) {
 
 // A simulation that has drifted into harmless runs would pass as well.
 TEST(Simulation, ReachesEveryStateAndEveryEvent) {
+#ifndef __OPTIMIZE__
+  GTEST_SKIP() << "the rarest states take hundreds of seeds, which the optimised build runs";
+#endif
   std::set<std::string_view> missing{
       "deadline-exceeded", "legacy-failed",    "not-sent",   "order-busy",      "needs-attention",
       "key-reused",        "reference-in-use", "queue-full", "outcome-unknown", "newest credential"};
