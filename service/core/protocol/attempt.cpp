@@ -159,8 +159,10 @@ void send_post(StepBuilder& step, Order& order, Waiter* sender) {
 }
 
 CallResult reinterpret(const StepBuilder& step, const Order& order, CallResult result) {
-  // The id in a 202 may be that of a job. The lookup will show the order's own.
-  if (result.meaning == Meaning::accepted && step.policy.has_lookup) result.legacy_id.clear();
+  // The id in a 202 may be that of a job, and a DELETE by it would hit another order. Only a lookup shows
+  // the order's own.
+  if (result.meaning == Meaning::accepted && (step.policy.has_lookup || step.policy.deletes_by_id))
+    result.legacy_id.clear();
   // After a purge, a legacy with idempotency keys of its own may say "created" and create nothing.
   if (result.meaning == Meaning::created && step.policy.has_lookup && order.progress.purged_id)
     result.meaning = Meaning::accepted;

@@ -70,6 +70,16 @@ TEST(Accepted, WithoutALookupIsConfirmedAtOnceButNotOvertakenByADelete) {
   EXPECT_EQ(stage.pass(1ms), "DELETE");
 }
 
+TEST(Accepted, WithoutALookupIsNeverDeletedByAnIdThatMayBeAJobs) {
+  Stage stage({.deletes_by_id = true});
+  stage.place();
+  EXPECT_EQ(stage.answer("POST", 202, "17"), "confirmed, #1 gets 202");
+  stage.cancel();
+  stage.pass(kSettle);
+  EXPECT_EQ(stage.order().state, State::stuck);
+  EXPECT_EQ(stage.order().stuck_reason, StuckReason::no_id);
+}
+
 TEST(CreatedAfterAPurge, HasToBeFoundUnderItsId) {
   Stage stage(kLookup);
   make_purged(stage);
