@@ -1,14 +1,13 @@
 """One function per measurement. Each yields its rows of the table."""
 
 import asyncio
-import os
 import resource
 import subprocess
 import time
 import urllib.request
 from collections import defaultdict
 from collections.abc import Iterator
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
 from statistics import median
@@ -175,13 +174,17 @@ def import_dump(folder: Path) -> Iterator[Row]:
         dump.write("reference,legacy_id\n")
         dump.writelines(f"PO-{number},{number + 1000}\n" for number in range(rows))
     for command in ("import", "reconcile"):
-        began = time.monotonic()
+        began, peak_kib = time.monotonic(), 0
         with subprocess.Popen([rig.BUILD / "order-proxy", "ledger", command, "dump.csv"], cwd=folder,
                               stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL) as process:
-            _, status, usage = os.wait4(process.pid, 0)
-        if status != 0:
+            # Not `ru_maxrss`, which starts from the peak of the parent.
+            while process.poll() is None:
+                with suppress(StopIteration):  # It has just ended.
+                    peak_kib = rig.Server(process, 0).figure("VmHWM")
+                time.sleep(0.05)
+        if process.returncode != 0:
             raise RuntimeError(f"ledger {command} failed")
-        rate, megabytes = rows / (time.monotonic() - began), usage.ru_maxrss * 1024 / 1e6
+        rate, megabytes = rows / (time.monotonic() - began), peak_kib * 1024 / 1e6
         yield Row(f"{command}, 5 million rows", f"{rate:,.0f}/s in {megabytes:.0f} MB", "50,000/s in 100 MB",
                   rate >= 50_000 and megabytes <= 100)
 
