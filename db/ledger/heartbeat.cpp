@@ -83,7 +83,7 @@ Heartbeat::Beat Heartbeat::write(sql::Connection& connection) const {
       .was_shut_down = read_fact(connection, fact::kShutDown).has_value()};
 
   if (protocol::history_may_be_missing(absence, settings_.longest_outage)) {
-    const auto epoch = parse_count(read_fact(connection, fact::kEpoch).value_or("")).value_or(0) + 1;
+    const auto epoch = read_number(connection, fact::kEpoch).value_or(0) + 1;
     beat.gap = {absence.untended_for, absence.is_on_another_timeline,
                 protocol::needs_import_after(absence, settings_.has_lookup), static_cast<int>(epoch)};
     write_fact(connection, fact::kEpoch, std::to_string(epoch));
@@ -125,7 +125,7 @@ void hold_until_import(sql::Connection& connection) {
 }
 
 bool is_being_tended(sql::Connection& connection) {
-  const auto tended_at = parse_count(read_fact(connection, fact::kTendedAt).value_or(""));
+  const auto tended_at = read_number(connection, fact::kTendedAt);
   return tended_at && !read_fact(connection, fact::kShutDown) &&
          ledger_clock(connection) - wall_time(*tended_at) < 3 * kLongestInterval;
 }

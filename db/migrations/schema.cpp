@@ -30,6 +30,7 @@ constexpr std::array kMigrations = {
 #include "sqlite_002.inc"
         ,
 #include "postgresql_002.inc"
+#include "util/text/units.hpp"
         , convert_format_1},
 };
 
@@ -108,6 +109,10 @@ std::optional<std::string> read_fact(sql::Connection& connection, std::string_vi
   connection.query("SELECT value FROM facts WHERE name = $1", {name},
                    [&](const sql::Row& row) { value = row.text(0); });
   return value;
+}
+
+std::optional<std::int64_t> read_number(sql::Connection& connection, std::string_view name) {
+  return parse_count(read_fact(connection, name).value_or(""));
 }
 
 void write_fact(sql::Connection& connection, std::string_view name, std::optional<std::string_view> value) {

@@ -61,6 +61,8 @@ inline constexpr std::string_view kUncheckedRestore = "unchecked_restore";
 }  // namespace fact
 
 std::optional<std::string> read_fact(sql::Connection& connection, std::string_view name);
+/// Nothing if the fact is missing, or is no number.
+std::optional<std::int64_t> read_number(sql::Connection& connection, std::string_view name);
 /// No value erases the fact.
 void write_fact(sql::Connection& connection, std::string_view name, std::optional<std::string_view> value);
 

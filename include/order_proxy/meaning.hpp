@@ -34,6 +34,11 @@ inline constexpr auto kNames<Meaning> = std::to_array<std::string_view>(
     {"created", "accepted", "rejected", "duplicate", "no_route", "found", "other", "forbidden", "deleted",
      "refused", "absent", "unauthorized", "later", "failed", "unknown", "unsent"});
 
+/// Whether the legacy says that it has the order, or will have it.
+constexpr bool takes_order(Meaning meaning) {
+  return meaning == Meaning::created || meaning == Meaning::accepted;
+}
+
 /// Whether a POST or DELETE with this result may still take effect.
 constexpr bool leaves_open(Meaning meaning) {
   return meaning == Meaning::unknown || meaning == Meaning::accepted;

@@ -1,6 +1,6 @@
 // How long the legacy took to answer POSTs, on either side of the deadline.
 
-import { h } from "./dom.js";
+import { empty, h } from "./dom.js";
 import { counted, duration } from "./format.js";
 
 const MOST_LABELS = 7;
@@ -74,7 +74,7 @@ export function latencyChart(stats, { deadline_ms, settle_ms }) {
     latency.answers > 0 && h("span", { class: "quiet" }, "POSTs, square-root scale"),
   );
   if (latency.answers === 0)
-    return h("section", { class: "card" }, heading, h("p", { class: "empty" }, "No answers in this time."));
+    return h("section", { class: "card" }, heading, empty("No answers in this time."));
 
   /** @param {number} share of the answers */
   function within(share) {

@@ -1,7 +1,7 @@
 // Everything about one reference: each consumer's order under it, and what happened to that.
 
 import * as api from "./api.js";
-import { h, update } from "./dom.js";
+import { empty, h, update } from "./dom.js";
 import { eventTable } from "./event_table.js";
 import { dateAndTime } from "./format.js";
 import { batchLink, consumerLink } from "./order_table.js";
@@ -38,7 +38,7 @@ function drawing(order) {
     h("h2", {}, "Timeline"),
     order.events.length > 0
       ? timeline(order)
-      : h("p", { class: "empty" }, "Retention has removed this order’s history."),
+      : empty("Retention has removed this order’s history."),
   );
 }
 

@@ -1,6 +1,6 @@
 // Orders by when they were first seen, stacked by how they stand now.
 
-import { h } from "./dom.js";
+import { empty, h } from "./dom.js";
 import { count, dateAndTime, duration } from "./format.js";
 import { link } from "./links.js";
 import { OUTCOMES, sumOf } from "./states.js";
@@ -66,7 +66,7 @@ export function outcomesChart(stats, since) {
       ),
   );
   if (stats.orders === 0)
-    return h("section", { class: "card" }, heading, h("p", { class: "empty" }, "No orders in this time."));
+    return h("section", { class: "card" }, heading, empty("No orders in this time."));
 
   const top = ceiling(Math.max(...stats.over_time.map((period) => sumOf(period.states))));
   return h(

@@ -28,12 +28,6 @@ constexpr auto kWordsForDuplicate = std::to_array<std::string_view>(
      "unique constraint", "duplicate key", "duplicate entry", "duplicate value", "duplicate id", "not unique",
      "duplicate"});
 
-std::string lower(std::string_view text) {
-  std::string lowered(text);
-  std::ranges::transform(lowered, lowered.begin(), ascii_lower);
-  return lowered;
-}
-
 }  // namespace
 
 std::vector<std::string> usual_lookups(const Url& create_url, const std::vector<std::string>& fields) {
@@ -67,7 +61,7 @@ std::vector<std::string> usual_paths(const Url& create_url, std::string_view pla
 }
 
 std::optional<int> rank_as_id(std::string_view name) {
-  const std::string word = lower(trimmed(name, "_"));
+  const std::string word = ascii_lowered(std::string(trimmed(name, "_")));
   if (word == "id" || word == "objectid" || word == "pk") return 0;
   if (word.ends_with("id")) return word.starts_with("order") ? 1 : 2;
   const auto ends = [&](const char* ending) { return word.ends_with(ending); };
@@ -82,17 +76,17 @@ std::vector<AnswerRule> rules_for_duplicate(const CallResult& success, const Cal
   const std::vector<Place> good = places_in(success);
   for (const Place& place : places_in(duplicate)) {
     const auto same = std::ranges::find(good, place.pointer, &Place::pointer);
-    const std::string name = lower(place.name);
+    const std::string name = ascii_lowered(place.name);
     if (is_success(duplicate.status()) && (name == "success" || name == "ok") && place.value == "false" &&
         same != good.end() && same->value == "true")
       failure = {{*JsonPointer::parse(place.pointer), "false"}};
   }
 
   std::vector<AnswerRule> rules;
-  const std::string said = lower(duplicate.response->body);
+  const std::string said = ascii_lowered(duplicate.response->body);
   const auto* const words = std::ranges::find_if(kWordsForDuplicate, [&](std::string_view phrase) {
     return said.find(phrase) != std::string::npos &&
-           lower(success.response->body).find(phrase) == std::string::npos;
+           ascii_lowered(success.response->body).find(phrase) == std::string::npos;
   });
   // A success may repeat what the consumer wrote, so words alone do not tell a refusal from it.
   if (words != kWordsForDuplicate.end() && (!is_success(duplicate.status()) || !failure.empty())) {

@@ -85,7 +85,7 @@ Prober::Placed& Prober::entry_of(const Canary& canary) {
 }
 
 void Prober::record(const Canary& canary, const CallResult& creation) {
-  const bool is_ours = creation.meaning == Meaning::created || creation.meaning == Meaning::accepted;
+  const bool is_ours = takes_order(creation.meaning);
   if (!is_ours && creation.meaning != Meaning::failed && creation.meaning != Meaning::unknown) return;
   Placed& placed = entry_of(canary);
   const std::string& id = creation.legacy_id;

@@ -100,7 +100,7 @@ class ReferenceProbes {
     const Canary canary = canary_of_length(length);
     const CallResult creation = prober_.create(canary);
     if (creation.meaning == Meaning::failed) prober_.remove(canary);
-    if (creation.meaning != Meaning::created && creation.meaning != Meaning::accepted) return false;
+    if (!takes_order(creation.meaning)) return false;
 
     const Canary stored = renamed(canary, stored_reference(canary, creation));
     if (stored.reference != canary.reference) {
@@ -168,8 +168,7 @@ class ReferenceProbes {
     const Canary canary = bench_.sample.random_canary(ending);
     const CallResult creation = prober_.create(canary);
     if (creation.meaning == Meaning::failed) prober_.remove(canary);
-    if (creation.meaning != Meaning::created && creation.meaning != Meaning::accepted)
-      return {signs[0], Outcome::refused};
+    if (!takes_order(creation.meaning)) return {signs[0], Outcome::refused};
 
     const CallResult seen = policy_.has_lookup ? prober_.look_up_after(creation, canary) : CallResult{};
     const Prober::Removal removal = prober_.remove(canary);

@@ -11,7 +11,7 @@ namespace order_proxy::probing {
 namespace {
 
 bool is_placed(const CallResult& result) {
-  return result.meaning == Meaning::created || result.meaning == Meaning::accepted;
+  return takes_order(result.meaning);
 }
 
 bool is_refusal(const CallResult& result) {

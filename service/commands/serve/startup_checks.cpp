@@ -35,9 +35,8 @@ std::string identity_of(const Settings& settings) {
   if (!settings.jwt_keys.empty()) return "--consumer-claim " + settings.consumer_claim;
   const bool is_named = !settings.consumer_header.empty();
   std::set<std::string> names;
-  for (std::string name : is_named ? std::vector{settings.consumer_header} : settings.client_key_headers) {
-    std::ranges::transform(name, name.begin(), ascii_lower);
-    names.insert(name);
+  for (const auto& name : is_named ? std::vector{settings.consumer_header} : settings.client_key_headers) {
+    names.insert(ascii_lowered(name));
   }
   return fmt::format("--{} {}", is_named ? "consumer-header" : "client-key-header", fmt::join(names, ","));
 }
@@ -150,7 +149,7 @@ Duration take_over(db::Store& store, const Settings& settings) {
   store.start_tending({settings.longest_outage, policy.has_lookup, log_gap});
   if (!policy.has_lookup) await_import_if_needed(ledger);
 
-  const auto restored_at = parse_count(db::read_fact(ledger, db::fact::kRestoredAt).value_or(""));
+  const auto restored_at = db::read_number(ledger, db::fact::kRestoredAt);
   if (!restored_at) return {};
   const Duration wait =
       protocol::wait_after_restore(db::wall_time(*restored_at), wall_clock(), policy.settle);

@@ -3,6 +3,8 @@
 
 #include "core/protocol/rules.hpp"
 
+#include "core/protocol/reference.hpp"
+
 namespace order_proxy::protocol {
 namespace {
 
@@ -63,7 +65,7 @@ bool handle_unless_found(StepBuilder& step, Order& order, const CallResult& resu
   const std::optional<Meaning> of_delete = std::exchange(step.watch(order).to_verify, std::nullopt);
   if (result.meaning == Meaning::absent) {
     const bool delete_addresses = of_delete == Meaning::absent && !delete_may_go_astray(step, order);
-    on_absent(step, order, delete_addresses || lookup_addresses(step, order));
+    on_absent(step, order, delete_addresses || lookup_addresses(order.reference, step.policy));
   } else if (is_refusal_of_credential(result.meaning)) {
     on_call_refused(step, order, result, Verb::lookup);
   } else {

@@ -38,8 +38,7 @@ std::optional<std::string> objection_of_lookup(const Resolve& resolve, const Fen
   const CallResult& lookup = *resolve.lookup;
   if (resolve.verdict == Verdict::gone) {
     const auto is_this_order = [&](const Record& record) {
-      const bool ids_differ = !record.id.empty() && !order.legacy_id.empty() && record.id != order.legacy_id;
-      return !ids_differ && is_none_of_the_others(fence, order, record.id);
+      return !ids_differ(record.id, order.legacy_id) && is_none_of_the_others(fence, order, record.id);
     };
     if (std::ranges::any_of(lookup.records, is_this_order)) return "the lookup still finds the order";
   } else if (resolve.verdict == Verdict::exists) {

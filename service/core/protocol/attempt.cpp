@@ -177,8 +177,7 @@ void on_post_ended(StepBuilder& step, Order& order, const CallResult& result) {
   if (!was_turned_away(result.meaning)) drop_second_looks(step, order);
 
   // A refusal of one POST says nothing of the attempt's others. It may even be caused by one of them.
-  const bool is_success = result.meaning == Meaning::created || result.meaning == Meaning::accepted;
-  if (!is_success && order.progress.attempt.posts > 1) {
+  if (!takes_order(result.meaning) && order.progress.attempt.posts > 1) {
     if (result.meaning == Meaning::unauthorized) note_refusal(step, order, Verb::post);
     return on_failed(step, order, result, std::move(event));
   }

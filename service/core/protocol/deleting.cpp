@@ -45,10 +45,10 @@ std::optional<StuckReason> reason_to_look(const StepBuilder& step, const Order& 
   // If an earlier DELETE has worked, the legacy may have given the id to a new order since.
   const bool may_be_reused =
       step.policy.deletes_by_id && order.progress.compensation.deletion != Compensation::Deletion::none;
-  if (may_be_reused && step.policy.has_lookup && lookup_addresses(step, order))
+  if (may_be_reused && step.policy.has_lookup && lookup_addresses(order.reference, step.policy))
     return StuckReason::not_identified;
   // A lookup that went astray has not shown that the reference was free before our POST.
-  const bool may_be_older = is_blind(order) && !lookup_addresses(step, order);
+  const bool may_be_older = is_blind(order) && !lookup_addresses(order.reference, step.policy);
   if (may_be_older || delete_may_go_astray(step, order)) return StuckReason::not_addressable;
   return std::nullopt;
 }
@@ -58,7 +58,8 @@ StuckReason why_no_sighting(const StepBuilder& step, const Order& order, const C
   if (const auto reason = reason_not_to_delete(step, order)) return *reason;
   if (result.meaning == Meaning::found && another_order_exists(step.fence, order))
     return StuckReason::other_order;
-  return lookup_addresses(step, order) ? StuckReason::not_identified : StuckReason::not_addressable;
+  return lookup_addresses(order.reference, step.policy) ? StuckReason::not_identified
+                                                        : StuckReason::not_addressable;
 }
 
 void seek_by_lookup(StepBuilder& step, Order& order) {

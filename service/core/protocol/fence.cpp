@@ -3,6 +3,8 @@
 
 #include "core/protocol/rules.hpp"
 
+#include "core/protocol/reference.hpp"
+
 namespace order_proxy::protocol {
 namespace {
 
@@ -88,8 +90,7 @@ bool another_order_has_its_id(const Fence& fence, const Order& order) {
 bool is_none_of_the_others(const Fence& fence, const Order& order, const std::string& legacy_id) {
   need_all_orders(fence);
   const auto might_be_it = [&](const Order& other) {
-    return is_another(other, order) &&
-           (legacy_id.empty() || other.legacy_id.empty() || other.legacy_id == legacy_id);
+    return is_another(other, order) && !ids_differ(legacy_id, other.legacy_id);
   };
   return find_under_fence(fence, party_of(order), might_be_it) == nullptr;
 }
@@ -98,8 +99,7 @@ bool is_explained(const Fence& fence, Party party, const CallResult& result) {
   need_all_orders(fence);
   const auto is_known = [&](const Record& record) {
     return find_under_fence(fence, party, [&](const Order& order) {
-             return order.state == State::confirmed &&
-                    (record.id.empty() || order.legacy_id.empty() || order.legacy_id == record.id);
+             return order.state == State::confirmed && !ids_differ(record.id, order.legacy_id);
            }) != nullptr;
   };
   return result.records.empty() ? is_known({}) : std::ranges::all_of(result.records, is_known);

@@ -127,10 +127,6 @@ const Record* sighting(const StepBuilder& step, const Order& order, const CallRe
   return is_ours && is_none_of_the_others(step.fence, order, record.id) ? &record : nullptr;
 }
 
-bool lookup_addresses(const StepBuilder& step, const Order& order) {
-  return !step.policy.looks_up_by_path || is_addressable_in_path(order.reference.text, step.policy);
-}
-
 // Rule 7.
 bool is_inherited(const StepBuilder& step, const Order& order) {
   return order.progress.epoch != step.memory.epoch;

@@ -3,6 +3,8 @@
 
 #include "core/protocol/rules.hpp"
 
+#include "core/protocol/reference.hpp"
+
 namespace order_proxy::protocol {
 namespace {
 
@@ -31,16 +33,17 @@ const Record* find_accepted(const StepBuilder& step, const Order& order, const C
   const Record& record = result.records.front();
   // Rule 7: after a gap in the history, only its id shows that the record is not a later order's.
   if (is_inherited(step, order)) return order.legacy_id.empty() ? nullptr : sighting(step, order, result);
-  const bool ids_differ = !order.legacy_id.empty() && !record.id.empty() && record.id != order.legacy_id;
-  const bool is_ours =
-      !ids_differ && lookup_addresses(step, order) && !another_order_exists(step.fence, order);
+  const bool is_ours = !ids_differ(record.id, order.legacy_id) &&
+                       lookup_addresses(order.reference, step.policy) &&
+                       !another_order_exists(step.fence, order);
   return is_ours ? &record : sighting(step, order, result);
 }
 
 /// Every POST had closed before this lookup began, so it has the last word.
 void on_last_look(StepBuilder& step, Order& order, const CallResult& result) {
   Event event = event_of(Verb::lookup, result);
-  if (result.meaning != Meaning::absent || !lookup_addresses(step, order) || is_inherited(step, order))
+  if (result.meaning != Meaning::absent || !lookup_addresses(order.reference, step.policy) ||
+      is_inherited(step, order))
     return step.move(order, State::compensating, std::move(event));
   order.progress.found_nothing = true;
   order.progress.compensation.finding = Compensation::Finding::absent;

@@ -43,6 +43,10 @@ bool is_addressable_in_path(std::string_view text, const Policy& policy) {
                              });
 }
 
+bool lookup_addresses(const Reference& reference, const Policy& policy) {
+  return !policy.looks_up_by_path || is_addressable_in_path(reference.text, policy);
+}
+
 FenceName fence_of(const Reference& reference) {
   return {folded(reference.text)};
 }

@@ -17,6 +17,15 @@ std::optional<std::string_view> flaw_of_reference(std::string_view text);
 /// and refuse an encoded slash.
 bool is_addressable_in_path(std::string_view text, const Policy& policy);
 
+/// Whether the lookup's `absent` is about this reference, and not about a path that the router could not
+/// follow.
+bool lookup_addresses(const Reference& reference, const Policy& policy);
+
+/// Whether two of the legacy's ids are known to name different orders. An empty one could be any order's.
+constexpr bool ids_differ(std::string_view one, std::string_view other) {
+  return !one.empty() && !other.empty() && one != other;
+}
+
 /// References that a database might take for one share a fence.
 FenceName fence_of(const Reference& reference);
 

@@ -70,8 +70,6 @@ enum class Clearance { free, in_use, straggler, unauthorized, unclear };
 Clearance clearance_of(const Fence& fence, Party party, const CallResult& result);
 /// The record, if the result is a sighting of this order.
 const Record* sighting(const StepBuilder& step, const Order& order, const CallResult& result);
-/// Whether the lookup's `absent` is about this order, and not about a path that the router could not follow.
-bool lookup_addresses(const StepBuilder& step, const Order& order);
 /// Whether the order was active before a gap in the ledger's history, and may have gone on during it.
 bool is_inherited(const StepBuilder& step, const Order& order);
 

@@ -46,7 +46,7 @@ class LiveComparison {
 
     const CallResult result = look_up(order);
     const auto may_be_it = [&](const Record& record) {
-      return record.id.empty() || order.legacy_id.empty() || record.id == order.legacy_id;
+      return !protocol::ids_differ(record.id, order.legacy_id);
     };
     if (result.meaning != Meaning::found && result.meaning != Meaning::absent)
       return tell(Finding::unchecked, account_of(result));
@@ -69,7 +69,7 @@ class LiveComparison {
       next_at_ =
           std::max(next_at_, std::chrono::steady_clock::now() + std::min(result.retry_after, kLongestRest));
     }
-    if (result.meaning == Meaning::unauthorized || result.meaning == Meaning::forbidden)
+    if (is_refusal_of_credential(result.meaning))
       throw std::runtime_error("the lookup refused the key in --header: " + account_of(result));
     failures_in_a_row_ = is_inconclusive(result.meaning) ? failures_in_a_row_ + 1 : 0;
     if (failures_in_a_row_ == kMostFailuresInARow)

@@ -94,8 +94,7 @@ void RequestRecorder::recorded(const Order& order, const Event& event) {
   if (keeps_it_queued || (is_post && event.meaning == Meaning::unsent)) {
     hold_up(order.consumer,
             event.status != 0 ? "the legacy answered " + std::to_string(event.status) : event.detail, 0);
-  } else if (is_post && (event.meaning == Meaning::created || event.meaning == Meaning::accepted ||
-                         event.state == State::rejected)) {
+  } else if (is_post && (takes_order(*event.meaning) || event.state == State::rejected)) {
     for (const ConsumerId& consumer : {order.consumer, ConsumerId{}}) {
       notes_.holdups.erase(consumer);
       if (notes_.passed.size() < kMostEntries) notes_.passed[consumer] = event.at;

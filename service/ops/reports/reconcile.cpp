@@ -17,7 +17,7 @@ bool has_same_id(const Order& order, const Existing& row) {
 }
 
 bool ids_do_not_differ(const Order& order, const Existing& row) {
-  return order.legacy_id.empty() || row.legacy_id.empty() || order.legacy_id == row.legacy_id;
+  return !protocol::ids_differ(order.legacy_id, row.legacy_id);
 }
 
 /// What the ledger and the legacy each have under one fence. A row stands for one consumer's order only.

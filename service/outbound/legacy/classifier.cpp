@@ -190,7 +190,7 @@ Meaning Classifier::read_create(CallResult& result) const {
   const Response& response = *result.response;
   const auto described = described_meaning(dialect_.create_answers, response);
   const Meaning meaning = described.value_or(create_status_means(response.status));
-  if (meaning != Meaning::created && meaning != Meaning::accepted) return meaning;
+  if (!takes_order(meaning)) return meaning;
 
   const auto body = JsonValue::parse(response.body);
   if (body) result.legacy_id = id_in(*body, dialect_.id);

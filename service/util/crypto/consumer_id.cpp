@@ -14,7 +14,7 @@ constexpr std::size_t kConsumerIdBytes = 10;
 }  // namespace
 
 ConsumerId consumer_of(Headers client_keys, const Digester& secret_digest) {
-  for (Header& header : client_keys) std::ranges::transform(header.name, header.name.begin(), ascii_lower);
+  for (Header& header : client_keys) header.name = ascii_lowered(std::move(header.name));
   std::ranges::stable_sort(client_keys, {}, &Header::name);
   std::string lines = "consumer\n";
   for (const auto& [name, value] : client_keys) {

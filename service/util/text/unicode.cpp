@@ -82,9 +82,7 @@ std::string folded(std::string_view text) {
   constexpr std::u32string_view kSpaces = U" \t\n\v\f\r\x85\u1680\u2028\u2029";
   codes.erase(0, codes.find_first_not_of(kSpaces));
   codes.erase(codes.find_last_not_of(kSpaces) + 1);
-  plain = encoded(codes);
-  std::ranges::transform(plain, plain.begin(), ascii_lower);
-  return plain;
+  return ascii_lowered(encoded(codes));
 }
 
 std::string printable(std::string_view text) {
