@@ -103,8 +103,10 @@ std::vector<std::optional<Loaded>> Store::load(std::span<const Load> loads, std:
   }
   int epoch = 0;
   send_for_epoch(*connection_, epoch);
-  const bool awaits_import = read_fact(*connection_, fact::kAwaitsImport).has_value();
-  const bool paused = read_fact(*connection_, fact::kPaused).has_value();
+  bool awaits_import = false;
+  bool paused = false;
+  connection_->send("SELECT name FROM facts WHERE name IN ($1, $2)", {fact::kAwaitsImport, fact::kPaused},
+                    [&](const Row& row) { (row.bytes(0) == fact::kPaused ? paused : awaits_import) = true; });
   connection_->finish();
   for (FenceReader& reader : readers) reader.send_for_excerpt(*connection_);
   connection_->finish();

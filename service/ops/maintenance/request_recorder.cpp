@@ -53,12 +53,12 @@ std::vector<db::BatchEntry> without_own_attempts(sql::Connection& connection,
   for (db::BatchEntry& entry : entries) {
     entry.fence = protocol::fence_of(entry.reference);
     connection.send(
-        "SELECT o.id, o.consumer, o.reference, o.batch FROM fences f JOIN orders o ON o.fence_id = f.id "
-        "WHERE f.name = $1",
-        {entry.fence.text}, [&entry](const sql::Row& row) {
-          if (row.bytes(1) != entry.consumer.text || row.bytes(2) != entry.reference.text) return;
+        "SELECT o.id, o.reference, o.batch FROM fences f JOIN orders o ON o.fence_id = f.id "
+        "WHERE f.name = $1 AND o.consumer = $2",
+        {entry.fence.text, entry.consumer.text}, [&entry](const sql::Row& row) {
+          if (row.bytes(1) != entry.reference.text) return;
           entry.order = row.integer(0);
-          if (row.bytes(3) == entry.batch) entry.batch.clear();
+          if (row.bytes(2) == entry.batch) entry.batch.clear();
         });
   }
   connection.finish();

@@ -36,10 +36,10 @@ void Retention::run(const std::stop_token& stop) {
 
 void Retention::sweep(Duration period, const std::stop_token& stop) {
   try {
-    const std::int64_t orders =
-        maintenance::expire(store_, std::max(wall_clock() - period, WallTime{}), stop);
+    const WallTime before = std::max(wall_clock() - period, WallTime{});
+    const std::int64_t orders = maintenance::expire(store_, before, stop);
     if (orders > 0) log::info("expired", {{"orders", orders}});
-    forget_requests(store_.connection(), std::max(wall_clock() - period, WallTime{}), stop);
+    forget_requests(store_.connection(), before, stop);
     is_failing_ = false;
   } catch (const sql::Error& error) {
     if (!std::exchange(is_failing_, true)) log::warning("retention_failed", {{"detail", error.what()}});

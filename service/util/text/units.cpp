@@ -72,7 +72,8 @@ std::optional<WallTime> parse_time(std::string_view text) {
   std::string plain(text);
   std::ranges::transform(plain, plain.begin(), [](char c) { return c == ' ' ? 't' : ascii_lower(c); });
   // Asked for seconds that are not there, `date::parse` computes with an uninitialised number.
-  const bool has_seconds = std::regex_search(plain, std::regex(R"(^[-0-9]{8,10}t\d\d?:\d\d?:\d)"));
+  static const std::regex kWithSeconds(R"(^[-0-9]{8,10}t\d\d?:\d\d?:\d)");
+  const bool has_seconds = std::regex_search(plain, kWithSeconds);
   for (const std::string clock : {"", has_seconds ? "t%T" : "t%R"}) {
     for (const char* zone : {"", "z", "tutc", "%Ez", "%z"}) {
       if (clock.empty() && *zone != '\0') continue;
