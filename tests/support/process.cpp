@@ -110,11 +110,6 @@ std::chrono::milliseconds Process::cpu_time() const {
   return std::chrono::seconds(used.tv_sec) + std::chrono::milliseconds(used.tv_nsec / 1'000'000);
 }
 
-long Process::status_figure(const std::string& name) const {
-  const std::string status = read_file("/proc/" + std::to_string(pid_) + "/status");
-  return std::stol(status.substr(status.find(name + ":")).substr(name.size() + 1));
-}
-
 Output run(const Command& command, std::chrono::milliseconds limit) {
   return Process(command).wait(limit);
 }

@@ -49,8 +49,6 @@ class Process {
   std::string err() const { return read_file(streams_ / "err"); }
 
   std::chrono::milliseconds cpu_time() const;
-  // A figure from /proc/PID/status, such as "VmHWM" (in KiB) or "Threads".
-  long status_figure(const std::string& name) const;
 
  private:
   void reap(int options);

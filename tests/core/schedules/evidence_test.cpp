@@ -11,12 +11,6 @@ const Policy kByPath{.has_lookup = true,
 const Ask kDotted{.reference = "PO.1"};
 const Response kOtherOrder = json(R"({"id":7,"orderRef":"PO"})");
 
-// The POST has failed, and may have left an order.
-void make_failed(Stage& stage, const Ask& ask = {}) {
-  make_pending_after_lookup(stage, ask);
-  ASSERT_TRUE(stage.answer("POST", 500).starts_with("compensating"));
-}
-
 void make_purged(Stage& stage) {
   make_failed(stage);
   ASSERT_EQ(stage.answer("DELETE", 204), "GET");

@@ -14,11 +14,6 @@ void make_lost(Stage& stage) {
   ASSERT_EQ(stage.answer("GET", 404), "#1 gets legacy-failed");
 }
 
-void send_again(Stage& stage) {
-  ASSERT_EQ(stage.place(), "GET");
-  ASSERT_EQ(stage.answer("GET", 404), "pending, POST");
-}
-
 TEST(Recovery, GivesTheRecordToAConsumerThatStillWaits) {
   for (const int status : {500, 504}) {
     Stage stage(kAtomic);
@@ -83,7 +78,7 @@ TEST(Recovery, KeepsAtMostFivePostsOpen) {
   Stage stage(kAtomic);
   make_lost(stage);
   for (int posts = 2; posts <= 5; ++posts) {
-    send_again(stage);
+    make_pending_after_lookup(stage);
     stage.lose("POST");
     stage.answer("GET", 404);
   }
@@ -95,7 +90,7 @@ TEST(Recovery, TakesAnyRefusalForAFailureOnceItHasSentTwice) {
   for (const int status : {0, 400, 401, 404, 409, 429}) {
     Stage stage(kAtomic);
     make_lost(stage);
-    send_again(stage);
+    make_pending_after_lookup(stage);
     const std::string outcome = status == 0 ? stage.refuse_connection("POST") : stage.answer("POST", status);
     EXPECT_TRUE(outcome.starts_with("in_doubt")) << status << ": " << outcome;
     stage.pass(1s);
@@ -140,7 +135,7 @@ TEST(Recovery, BelievesNoLookupDuringWhichAPostWasSent) {
 TEST(Recovery, LetsNoDeleteOvertakeAPostThatASuccessLeftOpen) {
   Stage stage(kAtomic);
   make_lost(stage);
-  send_again(stage);
+  make_pending_after_lookup(stage);
   stage.answer("POST", 201);
   EXPECT_EQ(stage.cancel(), "compensating, #3 gets 202 compensating");
   EXPECT_EQ(stage.pass(kSettle - 1ms), "");

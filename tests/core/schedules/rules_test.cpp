@@ -4,11 +4,6 @@
 namespace order_proxy::test {
 namespace {
 
-void make_blind_delete_after_lookup(Stage& stage) {
-  make_pending_after_lookup(stage);
-  ASSERT_TRUE(stage.answer("POST", 500).starts_with("compensating"));
-}
-
 // Answers every DELETE with `status` for this long, and returns the gaps between them.
 std::vector<Duration> keep_answering(Stage& stage, int status, Duration time) {
   std::vector<Duration> gaps{{}};
@@ -214,7 +209,7 @@ TEST(Rule5, A404ForAnOrderThatWeSawCreatedIsDoubtedForOneWindow) {
 
 TEST(Rule5, TheLookupHasTheLastWord) {
   Stage stage(kLookup);
-  make_blind_delete_after_lookup(stage);
+  make_failed(stage);
   EXPECT_EQ(stage.answer("DELETE", 404), "GET");
   EXPECT_EQ(stage.answer("GET", 503), "");
   EXPECT_EQ(stage.pass(1s), "GET");
@@ -251,7 +246,7 @@ TEST(Rule5, ADeleteByIdGetsItFromTheLookupOrIsStuck) {
                                             {200, "..", "stuck"},
                                             {200, "", "stuck"}}) {
     Stage stage({.has_lookup = true, .deletes_by_id = true});
-    make_blind_delete_after_lookup(stage);
+    make_failed(stage);
     EXPECT_EQ(stage.answer("GET", status, id), outcome);
     if (stage.last_call().verb == Verb::purge) {
       EXPECT_EQ(stage.last_call().legacy_id, "77");
@@ -280,7 +275,7 @@ TEST(Rule5, ARefusedCredentialIsReplacedByTheServicesAndThenByARepeats) {
 
 TEST(Rule5, TheServicesAbsentDoesNotBearOutADeletionThatWasNeverVerified) {
   Stage stage({.has_lookup = true, .has_service_credential = true});
-  make_blind_delete_after_lookup(stage);
+  make_failed(stage);
   stage.answer("DELETE", 204);
   EXPECT_EQ(stage.answer("GET", 401), "DELETE as service");
   EXPECT_EQ(stage.answer("DELETE", 404), "GET as service");
@@ -300,7 +295,7 @@ TEST(Rule6, A409AfterADeleteThatFoundNothingIsStuck) {
 
 TEST(Rule6, SoIsALookupHit) {
   Stage stage(kLookup);
-  make_blind_delete_after_lookup(stage);
+  make_failed(stage);
   stage.answer("DELETE", 404);
   stage.answer("GET", 404);
   stage.place();

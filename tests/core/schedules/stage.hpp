@@ -114,6 +114,11 @@ inline void make_pending_after_lookup(Stage& stage, const Ask& ask = {}) {
   ASSERT_EQ(stage.place(ask), "GET");
   ASSERT_EQ(stage.answer("GET", 404), "pending, POST");
 }
+// That POST has failed, and may have left an order.
+inline void make_failed(Stage& stage, const Ask& ask = {}) {
+  make_pending_after_lookup(stage, ask);
+  ASSERT_TRUE(stage.answer("POST", 500).starts_with("compensating"));
+}
 // A DELETE is out for an order that no 2xx showed to be ours.
 inline void make_blind_delete(Stage& stage, const Ask& ask = {}) {
   stage.place(ask);
