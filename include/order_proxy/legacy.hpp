@@ -51,6 +51,8 @@ struct CallResult {
 
   // What `Legacy` made of that.
   Meaning meaning = Meaning::unsent;
+  /// The answer had a 2xx status, whatever its meaning is.
+  bool looks_successful = false;
   std::string legacy_id;        ///< Of a POST that is `created` or `accepted`, if it names one.
   std::vector<Record> records;  ///< Of a lookup that is `found`: at least one, and none of another reference.
   bool is_search = false;       ///< Of a lookup: a miss is an empty list, and never a 404.

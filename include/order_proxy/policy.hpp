@@ -1,6 +1,7 @@
 #pragma once
 
 #include <string>
+#include <vector>
 
 #include "order_proxy/order.hpp"
 
@@ -17,6 +18,8 @@ struct Policy {
   bool has_lookup = false;
   bool looks_up_by_path = false;  ///< The lookup holds the reference in its URL's path.
   bool deletes_by_path = false;   ///< So does the DELETE.
+  /// The DELETE holds the reference in its URL's query.
+  bool deletes_by_query = false;
   bool deletes_by_id = false;     ///< The DELETE holds the legacy's id.
   bool id_is_in_path = false;
   /// What a GET of the DELETE's URL is good for.
@@ -27,6 +30,8 @@ struct Policy {
   } delete_url = DeleteUrl::shows_order;
   /// What a path can address beside ASCII letters and digits. No value stands for any character.
   std::optional<std::string> reference_characters = "-_";
+  /// The names of the query parameters that select no tenant, so that a lookup or a DELETE may lack them.
+  std::vector<std::string> harmless_query;
   bool atomic_create = false;
   bool no_delete = false;
   bool has_service_credential = false;

@@ -18,6 +18,12 @@ struct Request {
   std::string id;           ///< Unique; ties log lines and events to an answer.
   std::string traceparent;  ///< Empty unless it is well-formed.
   ConsumerId consumer;
+  /// What the request's credential allows: a keyed digest of the consumer, the token's scopes and roles, and
+  /// the other client keys. Like the next two fields, it has a value only under `--jwt-keys`.
+  std::optional<Digest> grant;
+  /// A keyed digest of the request's client keys other than the token, which may select an account.
+  std::optional<Digest> account;
+  std::optional<WallTime> token_expires_at;
   Reference reference;
   Digest payload{};
   std::optional<Digest> key;

@@ -167,6 +167,10 @@ Value webhook_retries() {
   return {"DURATIONS", add, true};
 }
 
+Value harmless_query() {
+  return {"NAME", [](Settings& settings, Text name) { settings.policy.harmless_query.push_back(name); }, true};
+}
+
 Address address(Text text) {
   const std::size_t colon = text.rfind(':');
   const std::int64_t port =
@@ -221,6 +225,8 @@ std::vector<Declaration> declare() {
      "What a URL's path can address beside ASCII letters and digits; or 'any'"},
     {"The legacy", "reference-length", "255", reload, count(&S::reference_length, 1, 255),
      "The most characters of a reference that the legacy stores"},
+    {"The legacy", "harmless-query", "", reload, harmless_query(),
+     "A query parameter of consumers that selects no tenant, so lookups and DELETEs may lack it. Repeatable"},
     {"The legacy", "atomic-create", "", restart, toggle(&P::atomic_create),
      "Vouch that an order is saved whole or not at all, never twice, and that the lookup is never stale"},
     {"The legacy", "no-delete", "", restart, toggle(&P::no_delete),

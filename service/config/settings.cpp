@@ -68,7 +68,7 @@ void complete_lookup(Settings& s) {
   const Template url = Template::of_url(s.lookup_url);
   require(!url.holds(id), "--lookup-url: can hold no placeholder but {reference}");
   require(url.holds(reference), "--lookup-url: must hold {reference}");
-  s.policy.looks_up_by_path = url.holds_in_path(reference);
+  s.policy.looks_up_by_path = url.holds(reference, Template::Part::path);
 }
 
 void complete_delete(Settings& s) {
@@ -77,8 +77,9 @@ void complete_delete(Settings& s) {
   naming("delete-url", [&] { url = Template::of_url(s.delete_url); });
   const Template body = Template::of_body(s.dialect.delete_body);
   s.policy.deletes_by_id = url.holds(id) || body.holds(id);
-  s.policy.deletes_by_path = url.holds_in_path(reference);
-  s.policy.id_is_in_path = url.holds_in_path(id);
+  s.policy.deletes_by_path = url.holds(reference, Template::Part::path);
+  s.policy.deletes_by_query = url.holds(reference, Template::Part::query);
+  s.policy.id_is_in_path = url.holds(id, Template::Part::path);
   if (s.delete_url == s.lookup_url) {
     s.policy.delete_url = Policy::DeleteUrl::is_lookup;
   } else if (s.dialect.delete_method != "DELETE") {

@@ -128,7 +128,7 @@ class DeleteFinder {
     // order.
     const std::string lookup = draft_.settings().lookup_url;
     const bool is_path =
-        !lookup.empty() && Template::of_url(lookup).holds_in_path(Template::Placeholder::reference);
+        !lookup.empty() && Template::of_url(lookup).holds(Template::Placeholder::reference, Template::Part::path);
     if (id == nullptr && (is_path || lookup.ends_with("=eq.{reference}"))) urls.push_back(lookup);
     return urls;
   }

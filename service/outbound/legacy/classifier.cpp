@@ -174,6 +174,7 @@ CallResult Classifier::classify(const Call& call, CallResult result) {
     result.meaning = result.fate == CallResult::Fate::unsent ? Meaning::unsent : Meaning::unknown;
     return result;
   }
+  result.looks_successful = is_success(result.status());
   switch (call.verb) {
     case Verb::post: result.meaning = read_create(result); break;
     case Verb::lookup:

@@ -117,9 +117,9 @@ bool Template::holds(Placeholder placeholder) const {
   return std::ranges::count(slots_, placeholder, &Slot::placeholder) > 0;
 }
 
-bool Template::holds_in_path(Placeholder placeholder) const {
+bool Template::holds(Placeholder placeholder, Part part) const {
   return std::ranges::any_of(
-      slots_, [&](const Slot& slot) { return slot.placeholder == placeholder && slot.part == Part::path; });
+      slots_, [&](const Slot& slot) { return slot.placeholder == placeholder && slot.part == part; });
 }
 
 std::optional<std::string> Template::expand(std::string_view reference, std::string_view id) const {

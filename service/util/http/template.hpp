@@ -12,20 +12,20 @@ namespace order_proxy {
 class Template {
  public:
   enum class Placeholder { reference, id };
+  enum class Part { path, query, body };
 
   /// Each throws with what is wrong with the text.
   static Template of_url(const std::string& text);
   static Template of_body(std::string_view text);
 
   [[nodiscard]] bool holds(Placeholder placeholder) const;
-  [[nodiscard]] bool holds_in_path(Placeholder placeholder) const;
+  [[nodiscard]] bool holds(Placeholder placeholder, Part part) const;
 
   /// Nothing if a value cannot stand in its place: it is empty, or it is no integer and has no quotes around
   /// it in a body.
   [[nodiscard]] std::optional<std::string> expand(std::string_view reference, std::string_view id) const;
 
  private:
-  enum class Part { path, query, body };
   struct Slot {
     std::size_t offset = 0;  ///< Where in `text_` the value goes.
     Placeholder placeholder = Placeholder::reference;
