@@ -87,4 +87,8 @@ Digest Keys::digest(std::string_view bytes) const {
   return digest;
 }
 
+std::string ledger_id(const Keys& keys) {
+  return to_hex(bytes_of(keys.digest("ledger id")).substr(0, 8));
+}
+
 }  // namespace order_proxy::db

@@ -37,4 +37,8 @@ class Keys {
   Secret digesting_;
 };
 
+/// The ledger's id: 16 hex digits that are no secret. It is as random as the keys, and stays the same through
+/// a rekey, a restore and a move to another database.
+std::string ledger_id(const Keys& keys);
+
 }  // namespace order_proxy::db
