@@ -87,6 +87,7 @@ Heartbeat::Beat Heartbeat::write(sql::Connection& connection) const {
     beat.gap = {absence.untended_for, absence.is_on_another_timeline,
                 protocol::needs_import_after(absence, settings_.has_lookup), static_cast<int>(epoch)};
     write_fact(connection, fact::kEpoch, std::to_string(epoch));
+    write_fact(connection, fact::kBrokenEpoch, std::to_string(epoch));
     if (beat.gap->needs_import) hold_until_import(connection);
   }
   write_fact(connection, fact::kTendedAt, std::to_string(millis(now)));

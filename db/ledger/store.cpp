@@ -6,10 +6,12 @@
 #include <deque>
 #include <set>
 
+#include "db/ledger/controls.hpp"
 #include "db/ledger/fence_reader.hpp"
 #include "db/ledger/outbox.hpp"
 #include "db/ledger/rows.hpp"
 #include "db/migrations/schema.hpp"
+#include "order_proxy/clock.hpp"
 #include "util/text/units.hpp"
 
 namespace order_proxy::db {
@@ -31,6 +33,41 @@ void send_for_epoch(sql::Connection& connection, int& epoch) {
     epoch = static_cast<int>(parse_count(row.bytes(0)).value_or(0));
   });
 }
+
+/// The facts that every load reports.
+class LoadedFacts {
+ public:
+  void send_for(sql::Connection& connection) {
+    connection.send(
+        "SELECT name, value FROM facts WHERE name IN ($1, $2, $3, $4, $5)",
+        {fact::kEpoch, fact::kBrokenEpoch, fact::kAwaitsImport, fact::kPaused, fact::kFormerRoute},
+        [this](const Row& row) { values_[row.text(0)] = row.text(1); });
+  }
+
+  void add_to(Loaded& loaded) const {
+    loaded.epoch = static_cast<int>(parse_count(text(fact::kEpoch)).value_or(0));
+    loaded.broken_epoch = static_cast<int>(parse_count(text(fact::kBrokenEpoch)).value_or(0));
+    loaded.awaits_import = values_.contains(fact::kAwaitsImport);
+    loaded.paused = values_.contains(fact::kPaused);
+    add_former_route(loaded.fence.orders);
+    for (auto& [consumer, orders] : loaded.latest_confirmed) add_former_route(orders);
+  }
+
+ private:
+  [[nodiscard]] std::string_view text(std::string_view name) const {
+    const auto found = values_.find(name);
+    return found != values_.end() ? std::string_view(found->second) : "";
+  }
+
+  void add_former_route(std::vector<Order>& orders) const {
+    for (Order& order : orders) {
+      if (order.state == State::confirmed && !order.is_import() && order.progress.route.empty())
+        order.progress.route = text(fact::kFormerRoute);
+    }
+  }
+
+  std::map<std::string, std::string, std::less<>> values_;
+};
 
 void count_queue_entries(const Fence& fence, std::int64_t sign,
                          std::map<ConsumerId, std::int64_t>& backlogs) {
@@ -85,6 +122,10 @@ void load_what_requests_need(sql::Connection& connection, const Load& load, Load
     connection.send("SELECT orders FROM backlogs WHERE consumer = $1", {consumer.text},
                     [&](const Row& row) { loaded.backlogs[consumer] = row.integer(0); });
   }
+  for (const ConsumerId& consumer : load.controls) {
+    const auto [entry, is_new] = loaded.latest_confirmed.try_emplace(consumer);
+    if (is_new) send_for_latest_confirmed(connection, consumer, wall_clock(), entry->second);
+  }
 }
 
 }  // namespace
@@ -101,12 +142,8 @@ std::vector<std::optional<Loaded>> Store::load(std::span<const Load> loads, std:
     readers.emplace_back(loads[n], keys_, room).send_for_orders(*connection_);
     load_what_requests_need(*connection_, loads[n], loaded);
   }
-  int epoch = 0;
-  send_for_epoch(*connection_, epoch);
-  bool awaits_import = false;
-  bool paused = false;
-  connection_->send("SELECT name FROM facts WHERE name IN ($1, $2)", {fact::kAwaitsImport, fact::kPaused},
-                    [&](const Row& row) { (row.bytes(0) == fact::kPaused ? paused : awaits_import) = true; });
+  LoadedFacts facts;
+  facts.send_for(*connection_);
   connection_->finish();
   for (FenceReader& reader : readers) reader.send_for_excerpt(*connection_);
   connection_->finish();
@@ -117,11 +154,7 @@ std::vector<std::optional<Loaded>> Store::load(std::span<const Load> loads, std:
   strangers_.find(*connection_, loads, results);
   transaction.commit();
 
-  for (auto& loaded : results) {
-    loaded->awaits_import = awaits_import;
-    loaded->paused = paused;
-    loaded->epoch = epoch;
-  }
+  for (auto& loaded : results) facts.add_to(*loaded);
   for (std::size_t n = 0; n < loads.size(); ++n) {
     const FenceReader& reader = readers[n];
     if (reader.lacks_room || !reader.damage.empty()) results[n].reset();

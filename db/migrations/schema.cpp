@@ -6,6 +6,7 @@
 
 #include "db/ledger/heartbeat.hpp"
 #include "db/migrations/format_1.hpp"
+#include "util/text/units.hpp"
 
 namespace order_proxy::db {
 namespace {
@@ -20,6 +21,10 @@ struct Migration {
   void (*convert)(sql::Connection&, const KeySource&) = nullptr;
 };
 
+constexpr const char* kFormat3 =
+#include "003.inc"
+    ;
+
 constexpr std::array kMigrations = {
     Migration{
 #include "sqlite_001.inc"
@@ -30,8 +35,8 @@ constexpr std::array kMigrations = {
 #include "sqlite_002.inc"
         ,
 #include "postgresql_002.inc"
-#include "util/text/units.hpp"
         , convert_format_1},
+    Migration{kFormat3, kFormat3},
 };
 
 /// The tables of the schema that the ledger would go into, less those of extensions.

@@ -28,6 +28,8 @@ namespace fact {
 inline constexpr std::string_view kKeys = "keys";
 /// `Policy::route` at the last start.
 inline constexpr std::string_view kRoute = "route";
+/// The route of the orders that were confirmed before format 3, which did not keep theirs.
+inline constexpr std::string_view kFormerRoute = "former_route";
 /// The settings that identify consumers, under consumer scope.
 inline constexpr std::string_view kIdentity = "identity";
 /// In a backup only: when it was made.
@@ -41,6 +43,8 @@ inline constexpr std::string_view kProbe = "probe";
 
 /// `Loaded::epoch`, unless that is 0.
 inline constexpr std::string_view kEpoch = "epoch";
+/// `Loaded::broken_epoch`, unless that is 0.
+inline constexpr std::string_view kBrokenEpoch = "broken_epoch";
 /// The last heartbeat, in milliseconds.
 inline constexpr std::string_view kTendedAt = "tended_at";
 /// PostgreSQL's timeline at the last heartbeat.

@@ -16,8 +16,9 @@ struct Load {
   FenceName fence;
   std::vector<std::pair<ConsumerId, Digest>> keys;
   std::vector<ConsumerId> backlogs;
-  std::optional<Excerpt> excerpt;   ///< If set, the ledger may give that much in place of the whole fence.
-  std::vector<ConsumerId> placing;  ///< The consumers whose requests may make an order.
+  std::optional<Excerpt> excerpt;    ///< If set, the ledger may give that much in place of the whole fence.
+  std::vector<ConsumerId> placing;   ///< The consumers whose requests may make an order.
+  std::vector<ConsumerId> controls;  ///< The consumers whose `latest_confirmed` orders are wanted.
 };
 
 struct Loaded {
@@ -28,12 +29,16 @@ struct Loaded {
   /// Grows each time that the ledger may have lost its latest history, as when a volume goes back to a
   /// snapshot.
   int epoch = 0;
-  bool paused = false;  ///< An operator has stopped all new calls.
+  int broken_epoch = 0;  ///< The latest epoch that began with a history which is known to be broken.
+  bool paused = false;   ///< An operator has stopped all new calls.
   /// Of the consumers that place or have an unsettled order here, those for which the legacy has never
   /// created one.
   std::set<ConsumerId> strangers;
-  std::int64_t stranger_bytes =
-      0;  ///< What all strangers have queued. Read only if there are `backlogs` too.
+  /// What all strangers have queued. Read only if there are `backlogs` too.
+  std::int64_t stranger_bytes = 0;
+  /// For each consumer in `Load::controls`: up to 64 of its orders that were confirmed in the past day and
+  /// still are, newest first. They come without their request and answer.
+  std::map<ConsumerId, std::vector<Order>> latest_confirmed;
 };
 
 /// What a change of a fence writes beside the fence.

@@ -3,6 +3,7 @@
 #include "db/ledger/rows.hpp"
 #include "db/migrations/schema.hpp"
 #include "ledgers.hpp"
+#include "order_proxy/clock.hpp"
 
 namespace order_proxy::db {
 namespace {
@@ -329,6 +330,37 @@ TEST_P(Stores, TellEveryLoadThatAnImportIsAwaited) {
   EXPECT_FALSE(store.load(loads).at(0)->awaits_import);
   write_fact(store.connection(), fact::kAwaitsImport, "");
   EXPECT_TRUE(store.load(loads).at(0)->awaits_import);
+}
+
+TEST_P(Stores, OfferAsControlsTheOrdersThatWereConfirmedLastInThePastDay) {
+  const WallTime now = wall_clock();
+  const auto add = [&](OrderId id, const std::string& consumer, State state, Duration age, Duration idle) {
+    Order order = order_of(id, std::to_string(id), state);
+    order.consumer = {consumer};
+    order.updated_at = now - idle;
+    order.progress.route = "route";
+    order.answer = std::make_shared<Response>();
+    Event event = event_of(order, 1);
+    event.at = now - age;
+    commit(store, create(order, {.events = {event}}));
+  };
+  add(1, "acme", State::confirmed, 1min, 1min);
+  add(2, "acme", State::confirmed, 23h, 23h);
+  add(3, "acme", State::confirmed, 25h, 25h);
+  add(4, "acme", State::confirmed, 25h, 1s);
+  add(5, "acme", State::rejected, 1s, 1s);
+  for (OrderId id = 100; id < 170; ++id) add(id, "globex", State::confirmed, id * 1s, id * 1s);
+
+  const Load wanted{.fence = {"po-1"}, .controls = {{"acme"}, {"globex"}, {"initech"}}};
+  const auto controls = store.load({&wanted, 1}).at(0)->latest_confirmed;
+  const std::vector<Order>& of_acme = controls.at({"acme"});
+  ASSERT_EQ(of_acme.size(), 2);
+  EXPECT_EQ(std::tie(of_acme[0].id, of_acme[1].id), std::tuple(1, 2));
+  EXPECT_EQ(of_acme[0].progress.route, "route");
+  EXPECT_FALSE(of_acme[0].answer);
+  EXPECT_EQ(controls.at({"globex"}).size(), 64);
+  EXPECT_EQ(controls.at({"globex"}).back().id, 163);
+  EXPECT_TRUE(controls.at({"initech"}).empty());
 }
 
 TEST_P(Stores, TakeLargeBatchesAndLargeBodies) {

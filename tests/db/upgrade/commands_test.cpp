@@ -43,7 +43,7 @@ TEST_P(Upgrades, ComeWithTheRestoreOfAnOldBackup) {
 
 TEST_P(Upgrades, ComeWithARestoreInPlace) {
   EXPECT_TRUE(contains(ledger({"restore", "--in-place"}), "Resolve the 10 orders"));
-  EXPECT_EQ(format(), "2");
+  EXPECT_EQ(format(), "3");
 }
 
 TEST_F(OldSqlite, IsUpgradedByACommandOnlyWhileNobodyServesIt) {
@@ -62,7 +62,7 @@ TEST_F(OldSqlite, IsUpgradedByACommandOnlyWhileNobodyServesIt) {
 TEST_F(OldSqlite, CanBeCopiedToPostgresql) {
   server.emplace().serve(proxy);
   EXPECT_TRUE(contains(ledger({"copy", location.where}), "Copied 21 orders"));
-  EXPECT_EQ(format(), "2");
+  EXPECT_EQ(format(), "3");
   EXPECT_TRUE(contains(ledger({"verify"}), "no flaw"));
 }
 

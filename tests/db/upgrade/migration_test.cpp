@@ -1,4 +1,5 @@
 #include "core/protocol/reference.hpp"
+#include "db/migrations/schema.hpp"
 #include "old_ledgers.hpp"
 
 namespace order_proxy::test {
@@ -40,7 +41,7 @@ TEST_P(Upgrades, KeepEveryOrderAndEvent) {
   const std::string before = audit();
   EXPECT_EQ(ask("SELECT count(DISTINCT state) FROM orders"), std::to_string(kNames<State>.size()));
   upgraded();
-  EXPECT_EQ(format(), "2");
+  EXPECT_EQ(format(), "3");
   EXPECT_EQ(audit(), before);
   EXPECT_TRUE(contains(ledger({"verify"}), "Read 21 orders, and found no flaw"));
   EXPECT_EQ(ask("SELECT DISTINCT reference, meaning FROM audit_events WHERE meaning IS NOT NULL ORDER BY 1"),
@@ -74,6 +75,15 @@ TEST_P(Upgrades, GiveEachOrderTodaysNotes) {
   EXPECT_EQ(stored(store, "AGAIN").progress.purged_id, "id-2");
   EXPECT_EQ(stored(store, "COMPENSATED").progress.purged_id, "");
   EXPECT_EQ(stored(store, "CONFIRMED").progress.purged_id, std::nullopt);
+}
+
+TEST_P(Upgrades, GiveConfirmedOrdersTheRouteThatWasLastServed) {
+  db::Store store = upgraded();
+  const std::string route = stored(store, "PENDING").progress.route;
+  db::write_fact(store.connection(), db::fact::kRoute, "another");
+  EXPECT_FALSE(route.empty());
+  EXPECT_EQ(stored(store, "CONFIRMED").progress.route, route);
+  EXPECT_EQ(stored(store, "REJECTED").progress.route, "");
 }
 
 TEST_P(Upgrades, MergeFencesAndDistrustTheOrdersThatMeetAnother) {
