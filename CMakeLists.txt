@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.25)
-project(order-proxy VERSION 0.2.0 DESCRIPTION "Makes a slow order API safe to retry" LANGUAGES C CXX)
+project(order-proxy VERSION 0.3.0 DESCRIPTION "Makes a slow order API safe to retry" LANGUAGES C CXX)
 
 option(BUILD_TESTING "Build the tests and the benchmarks" ON)
 

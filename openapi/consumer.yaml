@@ -1,7 +1,7 @@
 openapi: 3.0.3
 info:
   title: order-proxy consumer API
-  version: 0.2.0
+  version: 0.3.0
   description: |
     Places orders at a slow legacy API so that they are safe to retry.
 

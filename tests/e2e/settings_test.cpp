@@ -83,7 +83,7 @@ TEST_F(Setting, APortThatIsTakenIsNamed) {
 TEST(Program, HasAVersionAndHelp) {
   const Output version = run({{built("order-proxy"), "--version"}});
   EXPECT_EQ(version.status, 0);
-  EXPECT_TRUE(contains(version.out, "0.2.0"));
+  EXPECT_TRUE(contains(version.out, "0.3.0"));
   EXPECT_TRUE(contains(run({{built("order-proxy"), "--help"}}).out, "serve"));
   EXPECT_TRUE(contains(run({{built("order-proxy"), "serve", "--help"}}).out, "--legacy-url"));
 }
