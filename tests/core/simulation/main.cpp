@@ -17,6 +17,18 @@ int replay(std::uint64_t seed) {
   return report.violation.empty() ? 0 : 1;
 }
 
+/// Equal hashes before and after a change show that it has altered no call, answer or event of these runs.
+int hash_timelines(std::uint64_t first_seed, std::uint64_t seeds) {
+  std::uint64_t hash = 0xCBF29CE484222325;  // FNV-1a
+  for (std::uint64_t seed = first_seed; seed < first_seed + seeds; ++seed) {
+    std::string timeline;
+    run(seed, &timeline);
+    for (const unsigned char byte : timeline) hash = (hash ^ byte) * 0x100000001B3;
+  }
+  fmt::print("{:016x}\n", hash);
+  return 0;
+}
+
 int sweep(std::uint64_t first_seed, std::int64_t orders) {
   Report total;
   std::uint64_t seed = first_seed;
@@ -47,8 +59,12 @@ int main(int argc, char** argv) {
   if (words.size() == 3 && words[0] == "sweep" && is_number(1) && is_number(2)) {
     return sweep(std::stoull(words[1]), std::stoll(words[2]));
   }
+  if (words.size() == 3 && words[0] == "hash" && is_number(1) && is_number(2)) {
+    return hash_timelines(std::stoull(words[1]), std::stoull(words[2]));
+  }
   fmt::print(stderr,
              "usage: simulate sweep FIRST_SEED ORDERS   stops at the first broken promise\n"
-             "       simulate replay SEED               prints the timeline of one run\n");
+             "       simulate replay SEED               prints the timeline of one run\n"
+             "       simulate hash FIRST_SEED SEEDS     prints one hash of all their timelines\n");
   return 2;
 }
