@@ -37,7 +37,7 @@ class Life {
 
   void live(State end, bool is_late, Duration took) {
     if (end == State::queued) {
-      order_.progress.queue_entry =
+      order_.progress.unsettled.queue_entry =
           QueueEntry{.due_at = order_.created_at + 24h, .give_up_at = order_.created_at + 48h};
       order_.body = std::make_shared<const std::string>(json("sent"));
       return move(end, {.what = EventType::accepted});

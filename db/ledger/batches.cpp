@@ -7,9 +7,8 @@ namespace {
 
 /// A later cancellation, second look or erasure does not make a batch take longer.
 bool is_work_of_its_batch(const Event& event, const Order* before) {
-  const bool was_confirmed =
-      before != nullptr &&
-      (before->state == State::confirmed || before->progress.cancellation == Cancellation::of_confirmed);
+  const bool was_confirmed = before != nullptr && (before->state == State::confirmed ||
+                                                   before->cancellation() == Cancellation::of_confirmed);
   return !was_confirmed && (event.changed_state || !is_settled(event.state));
 }
 

@@ -42,13 +42,13 @@ void fields(auto& field, Is<OpenCall> auto& call) {
   field(3, call.window);
   field(4, call.listening);
 }
-void fields(auto& field, Is<Compensation> auto& compensation) {
-  field(1, compensation.finding);
-  field(2, compensation.deletion);
-  field(3, compensation.credential);
-  field(4, compensation.retries);
-  field(5, compensation.approved);
-  field(6, compensation.borrowed);
+void fields(auto& field, Is<Removal> auto& removal) {
+  field(1, removal.finding);
+  field(2, removal.deletion);
+  field(3, removal.credential);
+  field(4, removal.retries);
+  field(5, removal.approved);
+  field(6, removal.borrowed);
 }
 void fields(auto& field, Is<QueueEntry> auto& entry) {
   field(1, entry.spent);
@@ -74,16 +74,16 @@ void fields(auto& field, Is<Progress> auto& progress) {
   field(6, progress.route);
   field(7, progress.open_calls);
   field(8, progress.attempt);
-  field(9, progress.cancellation);
-  field(10, progress.compensation);
-  field(11, progress.queue_entry);
-  field(12, progress.found_nothing);
-  field(13, progress.met_existing);
-  field(14, progress.purged_id);
+  field(9, progress.unsettled.cancellation);
+  field(10, progress.removal);
+  field(11, progress.unsettled.queue_entry);
+  field(12, progress.past.found_nothing);
+  field(13, progress.past.met_existing);
+  field(14, progress.past.purged_id);
   field(15, progress.second_look_at);
-  field(16, progress.unfound_payload);
-  field(17, progress.refused_credential);
-  field(18, progress.awaits_credential);
+  field(16, progress.past.unfound_payload);
+  field(17, progress.borrowing.refused);
+  field(18, progress.borrowing.is_waiting);
 }
 
 // The records that fill a column each.
@@ -121,27 +121,27 @@ bool is_defined(Cancellation cancellation) {
   }
   return false;
 }
-bool is_defined(Compensation::Finding finding) {
+bool is_defined(Removal::Finding finding) {
   switch (finding) {
-    case Compensation::Finding::none:
-    case Compensation::Finding::absent:
-    case Compensation::Finding::gone:
-    case Compensation::Finding::exists: return true;
+    case Removal::Finding::none:
+    case Removal::Finding::absent:
+    case Removal::Finding::gone:
+    case Removal::Finding::exists: return true;
   }
   return false;
 }
-bool is_defined(Compensation::Deletion deletion) {
+bool is_defined(Removal::Deletion deletion) {
   switch (deletion) {
-    case Compensation::Deletion::none:
-    case Compensation::Deletion::may_have_worked:
-    case Compensation::Deletion::deleted: return true;
+    case Removal::Deletion::none:
+    case Removal::Deletion::may_have_worked:
+    case Removal::Deletion::deleted: return true;
   }
   return false;
 }
-bool is_defined(Compensation::Credential credential) {
+bool is_defined(Removal::Credential credential) {
   switch (credential) {
-    case Compensation::Credential::own:
-    case Compensation::Credential::service: return true;
+    case Removal::Credential::own:
+    case Removal::Credential::service: return true;
   }
   return false;
 }

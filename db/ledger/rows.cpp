@@ -94,7 +94,7 @@ sql::Value* put_values(const auto& columns, const auto& record, sql::Value* next
 Derived derive(const Order& order, const Keys& keys) {
   Derived derived{.active = order.is_active(), .notes = encode_progress(order)};
   if (order.state == State::queued) derived.due_at = order.due_at();
-  if (order.progress.awaits_credential) derived.awaits_credential = order.progress.refused_credential;
+  if (order.awaits_credential()) derived.awaits_credential = order.progress.borrowing.refused;
   if (order.envelope) derived.request = keys.seal(encode_request(order), place_of("request", order.id));
   if (order.answer) derived.answer = keys.seal(encode_answer(order), place_of("answer", order.id));
   return derived;

@@ -72,7 +72,7 @@ class LoadedFacts {
 void count_queue_entries(const Fence& fence, std::int64_t sign,
                          std::map<ConsumerId, std::int64_t>& backlogs) {
   for (const Order& order : fence.orders) {
-    if (order.progress.queue_entry) backlogs[order.consumer] += sign;
+    if (order.queue_entry()) backlogs[order.consumer] += sign;
   }
 }
 

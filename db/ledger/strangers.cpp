@@ -8,7 +8,7 @@ constexpr std::size_t kMostRemembered = 100'000;
 std::int64_t stranger_bytes_in(const Fence& fence) {
   std::int64_t bytes = 0;
   for (const Order& order : fence.orders) {
-    if (order.progress.queue_entry) bytes += order.progress.queue_entry->stranger_bytes;
+    if (order.queue_entry()) bytes += order.queue_entry()->stranger_bytes;
   }
   return bytes;
 }

@@ -119,9 +119,9 @@ ConvertedOrder convert_order(const sql::Row& row, const std::optional<Keys>& key
   }
 
   if (!row["purged_id"].is_null()) {
-    order.progress.purged_id = row["purged_id"].text();
+    order.progress.past.purged_id = row["purged_id"].text();
   } else if (order.state == State::compensated) {
-    order.progress.purged_id = row["legacy_id"].text();
+    order.progress.past.purged_id = row["legacy_id"].text();
   }
   if (order.state == State::rejected && order.answer &&
       std::ranges::count(kStatusesNotReplayed, order.answer->status) > 0) {

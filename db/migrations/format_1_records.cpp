@@ -65,11 +65,11 @@ void read_progress(std::string_view bytes, Order& order) {
 
   Progress& progress = order.progress;
   progress = {.calls = in.count(), .events = in.count(), .round = in.count(), .cancellations = in.count()};
-  if (in.flag()) progress.cancellation = Cancellation::of_unsettled;
+  if (in.flag()) progress.unsettled.cancellation = Cancellation::of_unsettled;
   progress.attempt.looked_up = in.flag();
   if (in.flag()) progress.attempt.evidence = Evidence::ours;
-  progress.found_nothing = in.flag();
-  progress.met_existing = in.flag();
+  progress.past.found_nothing = in.flag();
+  progress.past.met_existing = in.flag();
   progress.route = in.text();
   for (std::uint64_t left = in.number(); left > 0; --left) {
     progress.open_calls.push_back({.serial = in.count(),
@@ -78,20 +78,20 @@ void read_progress(std::string_view bytes, Order& order) {
                                    .listening = in.flag()});
   }
 
-  using Finding = Compensation::Finding;
-  Compensation& compensation = progress.compensation;
-  compensation.finding = in.one_of({Finding::none, Finding::gone, Finding::exists});
-  compensation.retries = in.count();
-  if (in.flag()) compensation.deletion = Compensation::Deletion::may_have_worked;
-  if (in.flag()) compensation.credential = Compensation::Credential::service;
-  compensation.approved = in.flag();
-  if (in.flag()) progress.cancellation = Cancellation::of_confirmed;
+  using Finding = Removal::Finding;
+  Removal& removal = progress.removal;
+  removal.finding = in.one_of({Finding::none, Finding::gone, Finding::exists});
+  removal.retries = in.count();
+  if (in.flag()) removal.deletion = Removal::Deletion::may_have_worked;
+  if (in.flag()) removal.credential = Removal::Credential::service;
+  removal.approved = in.flag();
+  if (in.flag()) progress.unsettled.cancellation = Cancellation::of_confirmed;
 
   if (in.flag()) {
-    progress.queue_entry = {.spent = in.count(),
-                            .outages = in.count(),
-                            .due_at = WallTime{in.duration()},
-                            .give_up_at = WallTime{in.duration()}};
+    progress.unsettled.queue_entry = {.spent = in.count(),
+                                      .outages = in.count(),
+                                      .due_at = WallTime{in.duration()},
+                                      .give_up_at = WallTime{in.duration()}};
   }
 
   if (is_settled(order.state)) {

@@ -124,81 +124,106 @@ enum class Cancellation {
   of_confirmed,  ///< If the legacy refuses it, the order is confirmed again.
 };
 
-/// How far the removal of an order has come.
-struct Compensation {
-  /// Once there is a finding, only open calls keep the order unsettled.
+/// How far one removal of an order has come. An order is being removed while it is `compensating`.
+struct Removal {
+  /// What is known to have become of the order. Once there is a finding, the order only waits for its open
+  /// calls to close.
   enum class Finding {
     none,
-    absent,  ///< The legacy does not have it, although no DELETE was seen to remove it.
-    gone,    ///< A DELETE removed it, or an operator says that it is gone.
-    exists,  ///< An operator says so.
+    absent,  ///< The legacy does not have the order, although no DELETE was seen to remove it.
+    gone,    ///< A DELETE removed the order, or an operator says that it is gone.
+    exists,  ///< An operator says that the order exists.
   };
-  /// The most that any DELETE so far has achieved.
+  /// The most that any DELETE of this removal has achieved.
   enum class Deletion { none, may_have_worked, deleted };
+  /// Whose client keys the calls carry: the consumer's, or those of `--compensation-headers-file`.
   enum class Credential { own, service };
 
   Finding finding = Finding::none;
   Deletion deletion = Deletion::none;
   Credential credential = Credential::own;
-  int retries = 0;
+  int retries = 0;        ///< Calls that decided nothing. Each makes the backoff longer.
   bool approved = false;  ///< An operator asked for this DELETE.
-  int borrowed = 0;       ///< How many of its consumer's newer credentials it has tried.
+  int borrowed = 0;       ///< How many of its consumer's newer credentials the removal has tried.
 
-  bool operator==(const Compensation&) const = default;
+  bool operator==(const Removal&) const = default;
 };
 
-/// Present from the 202 that accepted an order until it is settled.
+/// An order's place in the queue, from the 202 that accepted the order until it is settled.
 struct QueueEntry {
   int spent = 0;     ///< Attempts that may have left something at the legacy.
   int refusals = 0;  ///< Tries that left nothing, but count against `--max-attempts` all the same.
   int outages = 0;   ///< Tries in a row that left nothing, and do not count.
   WallTime due_at{};
   WallTime give_up_at{};
-  std::int64_t stranger_bytes = 0;  ///< Its size, if it counts against `--max-stranger-bytes`.
+  std::int64_t stranger_bytes = 0;  ///< The order's size, if it counts against `--max-stranger-bytes`.
 
   bool operator==(const QueueEntry&) const = default;
 };
 
-/// The last attempt to place an order.
+/// The latest attempt to place an order.
 struct Attempt {
-  int posts = 0;           ///< More than one only under `--atomic-create`.
-  std::uint64_t key = 0;   ///< Random, for `Call::attempt_key`.
-  bool looked_up = false;  ///< A lookup showed the reference to be free before its first POST.
+  int posts = 0;           ///< How many POSTs it has sent: more than one only under `--atomic-create`.
+  std::uint64_t key = 0;   ///< A random number for `Call::attempt_key`.
+  bool looked_up = false;  ///< A lookup showed the reference to be free before the first POST.
   Evidence evidence = Evidence::none;
-  bool by_search = false;  ///< That lookup was a search.
+  bool by_search = false;  ///< That lookup was a search, so a 404 to a later one is no miss.
 
   bool operator==(const Attempt&) const = default;
+};
+
+/// What consumers have asked for an order that is not settled yet.
+struct Unsettled {
+  Cancellation cancellation = Cancellation::none;
+  std::optional<QueueEntry> queue_entry;
+
+  bool operator==(const Unsettled&) const = default;
+};
+
+/// How an order stands with its consumer's newer credentials. This is forgotten with the order's headers.
+struct Borrowing {
+  /// Set once the legacy has refused the order's own credential. From then on the order's calls carry its
+  /// consumer's newest. The value is the `since` of the newest credential that was refused too, or zero.
+  std::optional<WallTime> refused;
+  bool is_waiting = false;  ///< The order cannot go on until its consumer brings a newer credential.
+
+  bool operator==(const Borrowing&) const = default;
+};
+
+/// What an order's earlier attempts have left to remember.
+struct Past {
+  bool found_nothing = false;  ///< An attempt was never seen at the legacy, so its POST might still land.
+  bool met_existing = false;   ///< The legacy had the reference already, and nothing has shown it free since.
+  /// Set once an attempt has been removed: the id that it had, or an empty text if that is not known.
+  std::optional<std::string> purged_id;
+  /// The payload of the last attempt that was called gone although no DELETE was seen to remove it.
+  std::optional<Digest> unfound_payload;
+
+  bool operator==(const Past&) const = default;
 };
 
 /// A `Progress::epoch` that no ledger has, so that no DELETE goes out for the order until an operator says
 /// so. A migration gives it to orders whose fences it has merged.
 inline constexpr int kNoEpoch = -1;
 
-/// The protocol's own notes on an order, of no interest to an audit.
+/// The protocol's own notes on an order, of no interest to an audit. They are grouped by how long they hold,
+/// so that forgetting a group is resetting one member.
 struct Progress {
-  int calls = 0;   ///< The serial of the last POST or DELETE.
-  int events = 0;  ///< The number of the last event.
-  int round = 0;   ///< Grows when the order starts afresh, which voids the timers that processes hold.
-  int cancellations = 0;
-  int epoch = 0;      ///< `Loaded::epoch` when the order was last sent, cancelled or resolved.
-  std::string route;  ///< `Policy::route` when the order was sent.
+  // These hold for as long as the order is in the ledger.
+  int calls = 0;          ///< The serial number of the last POST or DELETE.
+  int events = 0;         ///< The number of the last event.
+  int round = 0;          ///< Grows when the order starts afresh, which voids the timers that processes hold.
+  int cancellations = 0;  ///< How often the order has been cancelled.
+  int epoch = 0;          ///< `Loaded::epoch` when the order was last sent, cancelled or resolved.
+  std::string route;      ///< `Policy::route` when the order was last sent.
   std::vector<OpenCall> open_calls;
-  Attempt attempt;
-  Cancellation cancellation = Cancellation::none;
-  Compensation compensation;
-  std::optional<QueueEntry> queue_entry;
+  Past past;
+  std::optional<WallTime> second_look_at;  ///< When the lookup is to check how the order has settled.
 
-  // What earlier attempts have left to remember.
-  bool found_nothing = false;  ///< A blind DELETE found nothing, so its POST might still land.
-  bool met_existing = false;   ///< The legacy had the reference already, and nothing has shown it free since.
-  std::optional<std::string> purged_id;  ///< Set by a purge; empty if no purged order's id is known.
-  std::optional<WallTime> second_look_at;
-
-  /// Set once the legacy has refused the order's own credential. From then on its calls carry the consumer's
-  /// newest. The value is the `since` of the newest that was refused too, or zero.
-  std::optional<WallTime> refused_credential;
-  bool awaits_credential = false;  ///< It cannot go on until its consumer brings a newer one than that.
-  std::optional<Digest> unfound_payload;  ///< Of the last attempt that is gone without a deletion.
+  Borrowing borrowing;  ///< Holds while the order keeps its headers.
+  Unsettled unsettled;  ///< Holds until the order is settled.
+  Attempt attempt;      ///< Holds for one attempt.
+  Removal removal;      ///< Holds for one removal.
 
   bool operator==(const Progress&) const = default;
 };
@@ -228,12 +253,18 @@ struct Order {
 
   /// It stands for an order that the legacy has from elsewhere, and counts for every consumer.
   [[nodiscard]] bool is_import() const { return consumer.text.empty(); }
+  [[nodiscard]] const std::optional<QueueEntry>& queue_entry() const {
+    return progress.unsettled.queue_entry;
+  }
+  [[nodiscard]] Cancellation cancellation() const { return progress.unsettled.cancellation; }
+  [[nodiscard]] bool is_cancelled() const { return cancellation() != Cancellation::none; }
+  [[nodiscard]] bool awaits_credential() const { return progress.borrowing.is_waiting; }
   /// When a queued order is next tried. One that awaits a credential is tried each hour without it, in case
   /// the refusal was the legacy's mistake.
   [[nodiscard]] WallTime due_at() const {
-    const QueueEntry& entry = progress.queue_entry.value();
-    return progress.awaits_credential ? std::min(entry.due_at + std::chrono::hours{1}, entry.give_up_at)
-                                      : entry.due_at;
+    const QueueEntry& entry = queue_entry().value();
+    return awaits_credential() ? std::min(entry.due_at + std::chrono::hours{1}, entry.give_up_at)
+                               : entry.due_at;
   }
   /// Whether some process has to watch it.
   [[nodiscard]] bool is_active() const {

@@ -99,7 +99,7 @@ void say_history(const History& history) {
   say_fact("batch", order.batch);
   say_fact("legacy id", may_exist(order) ? order.legacy_id : "");
   say_fact("purged ids", fmt::format("{}", fmt::join(history.purged_ids(), ", ")));
-  if (order.progress.awaits_credential) say_fact("waits for", "a new credential of " + order.consumer.text);
+  if (order.awaits_credential()) say_fact("waits for", "a new credential of " + order.consumer.text);
   if (order.stuck_reason) {
     say_fact("trouble", name_of(*order.stuck_reason));
     say_fact("why", protocol::advice(*order.stuck_reason).why);

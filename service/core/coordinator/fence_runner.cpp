@@ -190,7 +190,7 @@ void FenceRunner::adopt(Proposal proposal) {
   for (const Event& event : proposal.events) {
     const Order& order = *fence_->find(event.order);
     context_.observer.recorded(order, event);
-    if (order.progress.queue_entry) context_.queue_moved();
+    if (order.queue_entry()) context_.queue_moved();
   }
   for (protocol::Send& send : proposal.effects.sends) transmit(std::move(send));
   for (const protocol::Answer& told : proposal.effects.answers) answer(told.request, told.reply);

@@ -8,24 +8,24 @@
 namespace order_proxy::protocol {
 namespace {
 
-using Deletion = Compensation::Deletion;
-using Finding = Compensation::Finding;
+using Deletion = Removal::Deletion;
+using Finding = Removal::Finding;
 
 void record_deletion(Order& order, Deletion deletion) {
-  order.progress.compensation.deletion = std::max(order.progress.compensation.deletion, deletion);
+  order.progress.removal.deletion = std::max(order.progress.removal.deletion, deletion);
 }
 
 void on_gone(Order& order) {
-  order.progress.compensation.finding = Finding::gone;
-  order.progress.found_nothing = order.progress.met_existing = false;
+  order.progress.removal.finding = Finding::gone;
+  order.progress.past.found_nothing = order.progress.past.met_existing = false;
 }
 
 // Rule 5. `is_addressed` says that the `absent` is about this very order, and not about a path that went
 // astray.
 void on_absent(StepBuilder& step, Order& order, bool is_addressed) {
-  Compensation& compensation = order.progress.compensation;
+  Removal& compensation = order.progress.removal;
   if (compensation.deletion == Deletion::deleted) return on_gone(order);
-  if (compensation.credential == Compensation::Credential::service)
+  if (compensation.credential == Removal::Credential::service)
     return stick(step, order, StuckReason::hidden_from_service);
   if (!is_addressed) return doubt(step, order, StuckReason::not_addressable);
 
@@ -33,7 +33,7 @@ void on_absent(StepBuilder& step, Order& order, bool is_addressed) {
   const bool may_be_deleted = compensation.deletion == Deletion::may_have_worked || is_inherited(step, order);
   if (evidence != Evidence::none && !may_be_deleted) return doubt(step, order, StuckReason::not_found);
   compensation.finding = Finding::absent;
-  if (evidence == Evidence::none) order.progress.found_nothing = true;
+  if (evidence == Evidence::none) order.progress.past.found_nothing = true;
 }
 
 }  // namespace
@@ -53,13 +53,13 @@ void on_delete_ended(StepBuilder& step, Order& order, const CallResult& result) 
   } else if (result.meaning == Meaning::absent) {
     on_absent(step, order, !delete_may_go_astray(step, order));
   } else {
-    ++order.progress.compensation.retries;
+    ++order.progress.removal.retries;
   }
 }
 
 bool handle_unless_found(StepBuilder& step, Order& order, const CallResult& result) {
   if (is_inconclusive(result.meaning)) {
-    ++order.progress.compensation.retries;
+    ++order.progress.removal.retries;
     return true;
   }
   const std::optional<Meaning> of_delete = std::exchange(step.watch(order).to_verify, std::nullopt);
@@ -78,7 +78,7 @@ void doubt(StepBuilder& step, Order& order, StuckReason reason) {
   Watch& watch = step.watch(order);
   if (!watch.doubt_until) watch.doubt_until = step.now + step.policy.settle;
   if (step.now >= *watch.doubt_until) return stick(step, order, reason);
-  ++order.progress.compensation.retries;
+  ++order.progress.removal.retries;
 }
 
 // Rule 5: with a lookup, nothing is gone until that says so.
@@ -97,7 +97,7 @@ void verify_delete(StepBuilder& step, Order& order) {
     return stick(step, order, StuckReason::other_order);
   order.progress.attempt.evidence = std::max(order.progress.attempt.evidence, Evidence::seen);
   if (of_delete == Meaning::failed) {
-    ++order.progress.compensation.retries;
+    ++order.progress.removal.retries;
   } else {
     doubt(step, order, of_delete == Meaning::deleted ? StuckReason::not_deleted : StuckReason::not_found);
   }
@@ -106,8 +106,8 @@ void verify_delete(StepBuilder& step, Order& order) {
 void conclude_gone(StepBuilder& step, Order& order, Event event) {
   order.answer.reset();
   order.tombstone = false;
-  if (order.progress.compensation.finding == Finding::absent) {
-    order.progress.unfound_payload = order.payload;
+  if (order.progress.removal.finding == Finding::absent) {
+    order.progress.past.unfound_payload = order.payload;
     if (step.policy.has_lookup) order.progress.second_look_at = step.wall + 2 * step.policy.settle;
   }
   ++order.progress.round;
@@ -142,7 +142,7 @@ void drop_second_look(Order& order) {
   order.progress.second_look_at.reset();
   if (!is_settled(order.state)) return;
   order.envelope.reset();
-  order.progress.refused_credential.reset();
+  order.progress.borrowing.refused.reset();
   order.progress.route.clear();
 }
 

@@ -10,13 +10,14 @@
 namespace order_proxy::protocol {
 namespace {
 
-using Finding = Compensation::Finding;
+using Finding = Removal::Finding;
 using Verdict = Resolve::Verdict;
 
 std::optional<std::string> objection_to_id(const Resolve& resolve, const Fence& fence, const Order& order) {
   if (const auto flaw = flaw_of_reference(resolve.legacy_id)) return "the legacy's id " + std::string(*flaw);
   // It was confirmed under this id before, so the verdict only calls its cancellation off.
-  if (order.progress.cancellation == Cancellation::of_confirmed && order.legacy_id == resolve.legacy_id)
+  if (order.progress.unsettled.cancellation == Cancellation::of_confirmed &&
+      order.legacy_id == resolve.legacy_id)
     return std::nullopt;
   for (const auto* others : {&fence.orders, &resolve.orders_with_id}) {
     for (const Order& other : *others) {
@@ -76,11 +77,11 @@ std::optional<Refusal> apply(StepBuilder& step, const Resolve& resolve) {
 
   // The operator has looked, which answers the suspicion of rule 6.
   for (Order& other : step.fence.orders) {
-    if (share_a_fence(party_of(other), party_of(*order))) other.progress.found_nothing = false;
+    if (share_a_fence(party_of(other), party_of(*order))) other.progress.past.found_nothing = false;
   }
-  Compensation& compensation = order->progress.compensation;
+  Removal& compensation = order->progress.removal;
   compensation.retries = 0;
-  compensation.credential = Compensation::Credential::own;
+  compensation.credential = Removal::Credential::own;
   compensation.approved = true;
   compensation.finding = resolve.verdict == Verdict::gone     ? Finding::gone
                          : resolve.verdict == Verdict::exists ? Finding::exists
@@ -89,7 +90,7 @@ std::optional<Refusal> apply(StepBuilder& step, const Resolve& resolve) {
   // A straggler holds the payload of an earlier attempt. The request that ran into it may have had another,
   // and must not be told that its own was placed.
   const bool is_other_payload =
-      order->stuck_reason == StuckReason::straggler && order->progress.unfound_payload != order->payload;
+      order->stuck_reason == StuckReason::straggler && order->progress.past.unfound_payload != order->payload;
   if (resolve.verdict == Verdict::exists && is_other_payload) order->payload = {};
   order->progress.epoch = step.memory.epoch;
   ++order->progress.round;
@@ -147,7 +148,7 @@ std::optional<Refusal> apply(StepBuilder& step, const Restore& /*restore*/) {
     for (const Verb verb : {Verb::post, Verb::purge}) {
       progress.open_calls.push_back({.serial = ++progress.calls, .verb = verb, .listening = false});
     }
-    progress.compensation = {.deletion = Compensation::Deletion::may_have_worked};
+    progress.removal = {.deletion = Removal::Deletion::may_have_worked};
     progress.attempt.evidence = Evidence::none;
     step.note(order, {.what = EventType::restored});
     stick(step, order, StuckReason::restored);

@@ -17,7 +17,7 @@ bool sender_was_waiting(const StepBuilder& step, const Order& order, Instant whe
 
 /// A legacy with idempotency keys of its own may answer with the order that we have deleted since.
 bool names_purged_order(const Order& order, const CallResult& result) {
-  return !result.legacy_id.empty() && order.progress.purged_id == result.legacy_id &&
+  return !result.legacy_id.empty() && order.progress.past.purged_id == result.legacy_id &&
          fence_of({result.legacy_id}) != fence_of(order.reference);
 }
 
@@ -46,7 +46,7 @@ void on_success(StepBuilder& step, Order& order, const CallResult& result, Event
 }
 
 void on_duplicate(StepBuilder& step, Order& order, const CallResult& result, Event event) {
-  order.progress.met_existing = true;
+  order.progress.past.met_existing = true;
   if (!may_be_straggler(step.fence, party_of(order), result))
     return reject(step, order, result, std::move(event));
   step.note(order, std::move(event));
@@ -55,7 +55,7 @@ void on_duplicate(StepBuilder& step, Order& order, const CallResult& result, Eve
 
 /// The POST has done nothing, for a cause that may pass.
 void on_turned_away(StepBuilder& step, Order& order, const CallResult& result, Event event) {
-  auto& entry = order.progress.queue_entry;
+  auto& entry = order.progress.unsettled.queue_entry;
   if (entry) {
     --entry->spent;
     ++(result.meaning == Meaning::no_route ? entry->refusals : entry->outages);
@@ -67,7 +67,7 @@ void on_turned_away(StepBuilder& step, Order& order, const CallResult& result, E
 
 /// The POST may have left an order.
 void on_failed(StepBuilder& step, Order& order, const CallResult& result, Event event) {
-  if (auto& entry = order.progress.queue_entry) {
+  if (auto& entry = order.progress.unsettled.queue_entry) {
     // Only the first POST of an attempt is followed by another without a wait.
     const int posts = order.progress.attempt.posts;
     const Duration wait =
@@ -98,7 +98,7 @@ Order& take_up(StepBuilder& step, const Request& request) {
   order.batch = request.batch;
   order.request_id = request.id;
   order.envelope = request.envelope;
-  order.progress.refused_credential.reset();
+  order.progress.borrowing.refused.reset();
   order.legacy_id.clear();
   order.answer.reset();
   order.tombstone = false;
@@ -132,7 +132,7 @@ void begin_attempt(StepBuilder& step, Order& order, Waiter* sender, const std::o
   order.progress.attempt = {.key = step.random(),
                             .looked_up = step.policy.has_lookup,
                             .by_search = clearance && clearance->result->is_search};
-  if (step.policy.has_lookup) order.progress.met_existing = false;
+  if (step.policy.has_lookup) order.progress.past.met_existing = false;
   send_post(step, order, sender);
 }
 
@@ -141,7 +141,7 @@ void send_post(StepBuilder& step, Order& order, Waiter* sender) {
   if (sender != nullptr) {
     sender->role = Waiter::Role::sender;
   } else {
-    ++order.progress.queue_entry->spent;
+    ++order.progress.unsettled.queue_entry->spent;
   }
   const Instant deadline = sender != nullptr ? sender->request->deadline : step.now + step.policy.deadline;
   Watch& watch = step.watch(order);
@@ -164,7 +164,7 @@ CallResult reinterpret(const StepBuilder& step, const Order& order, CallResult r
   if (result.meaning == Meaning::accepted && (step.policy.has_lookup || step.policy.deletes_by_id))
     result.legacy_id.clear();
   // After a purge, a legacy with idempotency keys of its own may say "created" and create nothing.
-  if (result.meaning == Meaning::created && step.policy.has_lookup && order.progress.purged_id)
+  if (result.meaning == Meaning::created && step.policy.has_lookup && order.progress.past.purged_id)
     result.meaning = Meaning::accepted;
   return result;
 }
@@ -194,7 +194,7 @@ void on_post_ended(StepBuilder& step, Order& order, const CallResult& result) {
     case Meaning::unsent: return on_turned_away(step, order, result, std::move(event));
     case Meaning::failed:
     case Meaning::unknown:
-      if (order.progress.queue_entry) order.progress.queue_entry->outages = 0;
+      if (order.progress.unsettled.queue_entry) order.progress.unsettled.queue_entry->outages = 0;
       return on_failed(step, order, result, std::move(event));
     case Meaning::found:
     case Meaning::other:
@@ -232,10 +232,11 @@ void await_outcome(StepBuilder& step, Order& order) {
 // Rule 2: an order that nobody is waiting for is kept only if a repeat claims it.
 void on_created(StepBuilder& step, Order& order, Instant when, Event event) {
   order.progress.attempt.evidence = Evidence::ours;
-  order.progress.met_existing = false;
-  if (order.progress.cancellation != Cancellation::none) {
+  order.progress.past.met_existing = false;
+  if (order.progress.unsettled.cancellation != Cancellation::none) {
     step.move(order, State::compensating, std::move(event));
-  } else if (order.progress.queue_entry || step.policy.no_delete || sender_was_waiting(step, order, when)) {
+  } else if (order.progress.unsettled.queue_entry || step.policy.no_delete ||
+             sender_was_waiting(step, order, when)) {
     confirm(step, order, std::move(event));
   } else {
     step.move(order, State::unclaimed, std::move(event));
@@ -254,8 +255,8 @@ void keep_answer(StepBuilder& step, Order& order, std::shared_ptr<const Response
 }
 
 void confirm(StepBuilder& step, Order& order, Event event) {
-  order.progress.found_nothing = false;
-  order.progress.unfound_payload.reset();
+  order.progress.past.found_nothing = false;
+  order.progress.past.unfound_payload.reset();
   order.progress.second_look_at.reset();
   step.move(order, State::confirmed, std::move(event));
 }

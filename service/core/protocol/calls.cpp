@@ -16,8 +16,8 @@ Window& window_of(StepBuilder& step, const Order& order, const OpenCall& call) {
 
 void stop_listening(Order& order, OpenCall& call) {
   call.listening = false;
-  auto& deletion = order.progress.compensation.deletion;
-  if (call.verb == Verb::purge) deletion = std::max(deletion, Compensation::Deletion::may_have_worked);
+  auto& deletion = order.progress.removal.deletion;
+  if (call.verb == Verb::purge) deletion = std::max(deletion, Removal::Deletion::may_have_worked);
 }
 
 }  // namespace

@@ -5,7 +5,7 @@ namespace {
 
 void mark_cancelled(StepBuilder& step, Order& order, const Request& request, State state) {
   order.request_id = request.id;
-  order.progress.cancellation =
+  order.progress.unsettled.cancellation =
       order.state == State::confirmed ? Cancellation::of_confirmed : Cancellation::of_unsettled;
   ++order.progress.cancellations;
   step.move(order, state, {.what = EventType::cancelled});
@@ -33,7 +33,7 @@ void cancel_unsettled(StepBuilder& step, Order& order, const Request& request) {
 /// The legacy refused this order as a duplicate. What it has may be this consumer's own order, placed under
 /// an earlier credential. A cancellation does not remove that, so it must not say "gone".
 bool met_an_existing_order(const Order& order) {
-  return order.progress.met_existing && is_settled(order.state) && order.state != State::confirmed;
+  return order.progress.past.met_existing && is_settled(order.state) && order.state != State::confirmed;
 }
 
 bool was_never_sent(const Order& order) {
@@ -71,7 +71,7 @@ void serve_cancel(StepBuilder& step, Waiter& waiter) {
       if (step.draining)
         return step.answer(waiter, problem(Code::not_sent, "the proxy is shutting down", order));
       cancel_confirmed(step, *order, request);
-    } else if (!is_settled(order->state) && order->progress.cancellation == Cancellation::none) {
+    } else if (!is_settled(order->state) && order->progress.unsettled.cancellation == Cancellation::none) {
       cancel_unsettled(step, *order, request);
     }
     waiter.role = Waiter::Role::accepted;
@@ -82,10 +82,9 @@ void serve_cancel(StepBuilder& step, Waiter& waiter) {
     pass_on_refusal(step, waiter, *order);
   } else if (order->state == State::stuck) {
     step.answer(waiter, fence_problem(step, *order, order));
-  } else if (order->progress.cancellation == Cancellation::none) {
+  } else if (order->progress.unsettled.cancellation == Cancellation::none) {
     step.answer(waiter, Gone{});  // Settled, or already placed anew.
-  } else if (post_is_open(*order) ||
-             order->progress.compensation.deletion == Compensation::Deletion::may_have_worked ||
+  } else if (post_is_open(*order) || order->progress.removal.deletion == Removal::Deletion::may_have_worked ||
              waiter.hung_up || step.paused) {
     step.answer(waiter, standing(*order, true));  // It may take a whole window: not worth the wait.
   }

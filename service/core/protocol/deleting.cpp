@@ -20,7 +20,7 @@ bool lacks_id(const StepBuilder& step, const Order& order) {
 /// Why no DELETE may go out, whatever a lookup shows.
 std::optional<StuckReason> objection_to_delete(const StepBuilder& step, const Order& order) {
   if (another_order_has_its_id(step.fence, order)) return StuckReason::other_order;
-  if (order.progress.compensation.approved) return std::nullopt;
+  if (order.progress.removal.approved) return std::nullopt;
   if (order.progress.route != step.policy.route) return StuckReason::route_changed;
   if (is_inherited(step, order) || !is_blind(order)) return std::nullopt;
   if (step.memory.awaits_import && !order.progress.attempt.looked_up) return StuckReason::not_imported;
@@ -39,12 +39,12 @@ std::optional<StuckReason> reason_not_to_delete(const StepBuilder& step, const O
 /// Why the DELETE needs a sighting first. The order is stuck for this reason if there is no lookup.
 std::optional<StuckReason> reason_to_look(const StepBuilder& step, const Order& order) {
   if (const auto reason = reason_not_to_delete(step, order)) return reason;
-  const bool may_hit_another = is_blind(order) || order.progress.compensation.approved;
+  const bool may_hit_another = is_blind(order) || order.progress.removal.approved;
   if (may_hit_another && another_order_exists(step.fence, order)) return StuckReason::other_order;
   if (lacks_id(step, order)) return StuckReason::no_id;
   // If an earlier DELETE has worked, the legacy may have given the id to a new order since.
   const bool may_be_reused =
-      step.policy.deletes_by_id && order.progress.compensation.deletion != Compensation::Deletion::none;
+      step.policy.deletes_by_id && order.progress.removal.deletion != Removal::Deletion::none;
   if (may_be_reused && step.policy.has_lookup && lookup_addresses(order.reference, step.policy))
     return StuckReason::not_identified;
   // A lookup that went astray has not shown that the reference was free before our POST.
@@ -67,8 +67,8 @@ void seek_by_lookup(StepBuilder& step, Order& order) {
   if (!result) return;
   const Record* record = sighting(step, order, *result);
   const bool is_kept = step.policy.no_delete && is_recoverable(step, order) &&
-                       order.progress.cancellation == Cancellation::none &&
-                       order.progress.compensation.deletion == Compensation::Deletion::none;
+                       order.progress.unsettled.cancellation == Cancellation::none &&
+                       order.progress.removal.deletion == Removal::Deletion::none;
   if (record != nullptr && is_kept) return on_recovered(step, order, *record, *result);
   if (record != nullptr && order.legacy_id.empty()) order.legacy_id = record->id;
   step.note(order, event_of(Verb::lookup, *result));
@@ -92,7 +92,7 @@ void seek_at_delete_url(StepBuilder& step, Order& order) {
     watch.sight = Sight::ours_at_delete_url;
   } else if (is_inconclusive(result->meaning)) {
     watch.sight = Sight::none;
-    ++order.progress.compensation.retries;
+    ++order.progress.removal.retries;
   } else {
     stick(step, order, StuckReason::not_addressable);
   }
@@ -100,7 +100,7 @@ void seek_at_delete_url(StepBuilder& step, Order& order) {
 
 bool backoff_is_over(StepBuilder& step, const Order& order) {
   Watch& watch = step.watch(order);
-  const int retries = order.progress.compensation.retries;
+  const int retries = order.progress.removal.retries;
   if (watch.retries != retries) {
     watch.retries = retries;
     watch.retry_at = step.now + step.backoff(kFirstDeleteRetry, retries, step.policy.settle / 5);
@@ -116,7 +116,7 @@ void send_delete(StepBuilder& step, Order& order) {
                     .reference = order.reference,
                     .legacy_id = order.legacy_id,
                     .envelope = envelope_for(step, order, Verb::purge),
-                    .as_service = order.progress.compensation.credential == Compensation::Credential::service,
+                    .as_service = order.progress.removal.credential == Removal::Credential::service,
                     .send_by = step.now + step.policy.deadline},
                    Lane::compensation);
 }
@@ -126,19 +126,20 @@ void conclude(StepBuilder& step, Order& order) {
   if (!order.progress.open_calls.empty()) return;
   // Rule 7: that includes a DELETE that the ledger has forgotten.
   if (is_inherited(step, order) && !step.reached(step.watch(order).since + step.policy.settle)) return;
-  if (order.progress.compensation.finding == Compensation::Finding::exists) {
+  if (order.progress.removal.finding == Removal::Finding::exists) {
     order.answer.reset();
     order.tombstone = true;
     return confirm(step, order, {.what = EventType::resolved, .detail = "it exists"});
   }
-  if (!order.legacy_id.empty() || !order.progress.purged_id) order.progress.purged_id = order.legacy_id;
+  if (!order.legacy_id.empty() || !order.progress.past.purged_id)
+    order.progress.past.purged_id = order.legacy_id;
   conclude_gone(step, order, {.what = EventType::purged});
 }
 
 }  // namespace
 
 void compensate(StepBuilder& step, Order& order) {
-  if (order.progress.compensation.finding != Compensation::Finding::none) return conclude(step, order);
+  if (order.progress.removal.finding != Removal::Finding::none) return conclude(step, order);
   // Rule 3: a DELETE that overtook its POST would find nothing, and leave a ghost.
   if (post_is_open_under_fence(step.fence, party_of(order)) || answer_is_awaited(order)) return;
   // Rule 4: delete only what is ours.

@@ -27,7 +27,7 @@ const Order* find_under_fence(const Fence& fence, Party party, Predicate matches
 
 /// An import that lists a confirmed order of ours stands for that very order.
 bool is_import_of(const Order& other, const Order& order) {
-  return order.progress.cancellation == Cancellation::of_confirmed && other.is_import() &&
+  return order.progress.unsettled.cancellation == Cancellation::of_confirmed && other.is_import() &&
          !other.legacy_id.empty() && other.legacy_id == order.legacy_id;
 }
 
@@ -108,7 +108,7 @@ bool is_explained(const Fence& fence, Party party, const CallResult& result) {
 // Rule 6.
 bool may_be_straggler(const Fence& fence, Party party, const CallResult& result) {
   need_all_orders(fence);
-  const auto found_nothing = [](const Order& order) { return order.progress.found_nothing; };
+  const auto found_nothing = [](const Order& order) { return order.progress.past.found_nothing; };
   return find_under_fence(fence, party, found_nothing) != nullptr && !is_explained(fence, party, result);
 }
 

@@ -83,7 +83,7 @@ std::optional<CallResult> look_for(StepBuilder& step, Order& order, bool at_dele
                .envelope = envelope_for(step, order, Verb::lookup),
                .at_delete_url = at_delete_url,
                .is_search = order.progress.attempt.by_search && !step.policy.looks_up_by_path,
-               .as_service = order.progress.compensation.credential == Compensation::Credential::service,
+               .as_service = order.progress.removal.credential == Removal::Credential::service,
                .send_by = step.now + step.policy.deadline},
               permit);
   return std::nullopt;

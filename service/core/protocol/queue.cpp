@@ -27,14 +27,14 @@ std::int64_t size_in_queue(const Request& request) {
 void on_not_free(StepBuilder& step, Order& order, const CallResult& result) {
   const Clearance clearance = clearance_of(step.fence, party_of(order), result);
   Event event = event_of(Verb::lookup, result);
-  QueueEntry& entry = *order.progress.queue_entry;
+  QueueEntry& entry = *order.progress.unsettled.queue_entry;
   if (clearance == Clearance::unauthorized) {
     if (!requeue_for_credential(step, order, event)) reject(step, order, result, std::move(event));
   } else if (clearance == Clearance::straggler) {
     step.note(order, std::move(event));
     stick_as_straggler(step, order);
   } else if (clearance == Clearance::in_use) {
-    order.progress.met_existing = true;
+    order.progress.past.met_existing = true;
     step.move(order, State::rejected, std::move(event));
   } else {
     if (result.meaning == Meaning::forbidden) note_refusal(step, order, Verb::lookup);
@@ -48,7 +48,7 @@ void on_not_free(StepBuilder& step, Order& order, const CallResult& result) {
 void accept(StepBuilder& step, Waiter& waiter) {
   const Request& request = *waiter.request;
   Order* order = own_order(step.fence, request);
-  if (order != nullptr && order->progress.queue_entry) {
+  if (order != nullptr && order->progress.unsettled.queue_entry) {
     // A request that has ended without being withdrawn was told 202. From then on the order stands.
     auto& awaiting_202 = step.watch(*order).awaiting_202;
     if (std::ranges::any_of(awaiting_202, &std::weak_ptr<const Request>::expired)) awaiting_202.clear();
@@ -79,10 +79,10 @@ void accept(StepBuilder& step, Waiter& waiter) {
   }
   step.watch(*order).awaiting_202 = {waiter.request};
   order->body = request.body;
-  order->progress.queue_entry = QueueEntry{.spent = takes_over ? 1 : 0,
-                                           .due_at = step.wall,
-                                           .give_up_at = step.wall + step.policy.give_up_after,
-                                           .stranger_bytes = stranger_bytes};
+  order->progress.unsettled.queue_entry = QueueEntry{.spent = takes_over ? 1 : 0,
+                                                     .due_at = step.wall,
+                                                     .give_up_at = step.wall + step.policy.give_up_after,
+                                                     .stranger_bytes = stranger_bytes};
   step.move(*order, takes_over ? order->state : State::queued, {.what = EventType::accepted});
   waiter.role = Waiter::Role::accepted;
 }
@@ -90,13 +90,13 @@ void accept(StepBuilder& step, Waiter& waiter) {
 // With replicas this is never done: another one may have told a repeat 202, which takes no write.
 void withdraw(StepBuilder& step, const Request& request) {
   Order* own = own_order(step.fence, request);
-  if (own == nullptr || !own->progress.queue_entry || step.policy.replicated) return;
+  if (own == nullptr || !own->progress.unsettled.queue_entry || step.policy.replicated) return;
   auto& awaiting_202 = step.watch(*own).awaiting_202;
   const auto is_it = [&](const auto& other) { return other.lock().get() == &request; };
   if (std::erase_if(awaiting_202, is_it) == 0 || !awaiting_202.empty()) return;
 
   const State state = own->state == State::queued ? state_if_unsent(*own) : own->state;
-  own->progress.queue_entry.reset();
+  own->progress.unsettled.queue_entry.reset();
   own->body.reset();
   step.move(*own, state,
             {.what = EventType::withdrawn, .detail = "its request had got 503 before it was recorded"});
@@ -104,7 +104,7 @@ void withdraw(StepBuilder& step, const Request& request) {
 
 void send_queued(StepBuilder& step, Order& order) {
   Watch& watch = step.watch(order);
-  const QueueEntry& entry = *order.progress.queue_entry;
+  const QueueEntry& entry = *order.progress.unsettled.queue_entry;
   if (step.draining || step.paused || step.wall < order.due_at()) watch.dispatched = false;
   if (!watch.dispatched) return;
   if (has_run_out(step, entry)) {
@@ -141,8 +141,8 @@ bool has_run_out(const StepBuilder& step, const QueueEntry& entry) {
 }
 
 void requeue_or_settle(StepBuilder& step, Order& order, State otherwise, Event event, Duration retry_after) {
-  auto& entry = order.progress.queue_entry;
-  if (!entry || order.progress.cancellation != Cancellation::none)
+  auto& entry = order.progress.unsettled.queue_entry;
+  if (!entry || order.progress.unsettled.cancellation != Cancellation::none)
     return step.move(order, otherwise, std::move(event));
   if (has_run_out(step, *entry)) {
     event.detail += (event.detail.empty() ? "" : "; ") + std::string(kRunOut);
@@ -155,14 +155,14 @@ void requeue_or_settle(StepBuilder& step, Order& order, State otherwise, Event e
   const WallTime earliest = std::max(entry->due_at, step.wall + std::max(delay, retry_after));
   entry->due_at = std::min(earliest, entry->give_up_at);
   order.progress.attempt = {.by_search = order.progress.attempt.by_search};
-  order.progress.compensation = {};
-  order.progress.awaits_credential = false;
+  order.progress.removal = {};
+  order.progress.borrowing.is_waiting = false;
   ++order.progress.round;
   step.move(order, State::queued, std::move(event));
 }
 
 State state_if_unsent(const Order& order) {
-  const auto& entry = order.progress.queue_entry;
+  const auto& entry = order.progress.unsettled.queue_entry;
   return entry && entry->spent > 0 ? State::compensated : State::not_sent;
 }
 

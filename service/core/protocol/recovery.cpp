@@ -15,7 +15,8 @@ constexpr int kMostOpenPosts = 5;
 constexpr Duration kLongestLookInterval = 4s;
 
 bool is_wanted(const StepBuilder& step, const Order& order) {
-  return order.progress.queue_entry || std::ranges::any_of(step.memory.waiters, [&](const Waiter& waiter) {
+  return order.progress.unsettled.queue_entry ||
+         std::ranges::any_of(step.memory.waiters, [&](const Waiter& waiter) {
            return waiter.awaits_outcome() && own_order(step.fence, *waiter.request) == &order;
          });
 }
@@ -45,22 +46,22 @@ void on_last_look(StepBuilder& step, Order& order, const CallResult& result) {
   if (result.meaning != Meaning::absent || !lookup_addresses(order.reference, step.policy) ||
       is_inherited(step, order))
     return step.move(order, State::compensating, std::move(event));
-  order.progress.found_nothing = true;
-  order.progress.compensation.finding = Compensation::Finding::absent;
+  order.progress.past.found_nothing = true;
+  order.progress.removal.finding = Removal::Finding::absent;
   conclude_gone(step, order, std::move(event));
 }
 
 /// Rule 8: an order that would be kept if it exists is not given up for a lookup that was refused.
 bool can_wait_for_credential(const StepBuilder& step, const Order& order, const CallResult& result) {
-  if (!is_refusal_of_credential(result.meaning) || !order.progress.awaits_credential ||
-      order.progress.cancellation != Cancellation::none)
+  if (!is_refusal_of_credential(result.meaning) || !order.progress.borrowing.is_waiting ||
+      order.progress.unsettled.cancellation != Cancellation::none)
     return false;
-  if (const auto& entry = order.progress.queue_entry) return step.wall < entry->give_up_at;
+  if (const auto& entry = order.progress.unsettled.queue_entry) return step.wall < entry->give_up_at;
   return step.policy.no_delete && step.wall < order.updated_at + step.policy.give_up_after;
 }
 
 void send_again_from_queue(StepBuilder& step, Order& order) {
-  const QueueEntry& entry = *order.progress.queue_entry;
+  const QueueEntry& entry = *order.progress.unsettled.queue_entry;
   if (has_run_out(step, entry) || !step.reached(step.now + (entry.due_at - step.wall))) return;
   const Slot* slot = step.slot({order.consumer, Lane::queue});
   if (slot != nullptr && !slot->refused) send_post(step, order, nullptr);
@@ -105,7 +106,7 @@ bool is_recoverable(const StepBuilder& step, const Order& order) {
 
 void recover(StepBuilder& step, Order& order) {
   Watch& watch = step.watch(order);
-  if (order.progress.queue_entry && may_send_again(step, order)) send_again_from_queue(step, order);
+  if (order.progress.unsettled.queue_entry && may_send_again(step, order)) send_again_from_queue(step, order);
   if (order.state != State::in_doubt) return;
 
   // The last POST has closed since the last look, so there is no reason to wait.
@@ -127,7 +128,7 @@ bool may_send_again(StepBuilder& step, const Order& order) {
   const auto& calls = order.progress.open_calls;
   if (order.state != State::in_doubt || !is_recoverable(step, order) || awaits_sighting(order)) return false;
   if (watch.sight != Sight::absent || std::ssize(calls) >= kMostOpenPosts) return false;
-  if (order.progress.cancellation != Cancellation::none || step.draining ||
+  if (order.progress.unsettled.cancellation != Cancellation::none || step.draining ||
       step.now < step.policy.no_posts_before)
     return false;
   // A POST whose connection lives may only be slow. It gets a second deadline before it counts as lost.

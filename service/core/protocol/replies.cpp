@@ -44,7 +44,7 @@ Problem problem(Code code, std::string detail, const Order* own) {
   return {.code = code,
           .detail = std::move(detail),
           .state = own != nullptr ? std::optional(own->state) : std::nullopt,
-          .awaits_credential = own != nullptr && own->progress.awaits_credential};
+          .awaits_credential = own != nullptr && own->progress.borrowing.is_waiting};
 }
 
 // The holder may be another consumer's order, so nothing is said of it but that it is there.
@@ -84,7 +84,7 @@ Standing standing(const Order& order, bool accepted) {
           .legacy_id = shows_legacy_id(order.state, Channel::status) ? order.legacy_id : "",
           .answer = is_settled(order.state) ? order.answer : nullptr,
           .accepted = accepted,
-          .awaits_credential = order.progress.awaits_credential};
+          .awaits_credential = order.progress.borrowing.is_waiting};
 }
 
 std::string describe(const CallResult& result) {

@@ -68,7 +68,7 @@ void join(StepBuilder& step, Waiter& waiter, Order& order) {
     step.watch(order).look_at.reset();
     step.watch(order).sight = Sight::none;
   }
-  if (order.progress.queue_entry || !may_send_again(step, order)) return;
+  if (order.progress.unsettled.queue_entry || !may_send_again(step, order)) return;
   // One request sends one POST. Its consumer's next repeat may send another.
   if (waiter.role == Role::sender) {
     refuse(step, waiter, Code::legacy_failed,
@@ -83,7 +83,8 @@ void join(StepBuilder& step, Waiter& waiter, Order& order) {
 bool serve_repeat(StepBuilder& step, Waiter& waiter, Order& order) {
   const Request& request = *waiter.request;
   if (order.state == State::stuck) lend_credential(step, order, waiter);
-  if (order.state == State::stuck || order.progress.cancellation != Cancellation::none) return false;
+  if (order.state == State::stuck || order.progress.unsettled.cancellation != Cancellation::none)
+    return false;
 
   if (order.state == State::unclaimed) {
     if (!can_be_claimed(step, order)) return false;

@@ -14,14 +14,14 @@ void settle(Order& order) {
   if (!progress.second_look_at) {
     order.envelope.reset();
     progress.route.clear();
-    progress.refused_credential.reset();
+    progress.borrowing.refused.reset();
   }
   order.body.reset();
   progress.attempt = {.evidence = order.state == State::confirmed ? Evidence::ours : Evidence::none,
                       .by_search = progress.attempt.by_search};
-  progress.compensation = {};
-  progress.queue_entry.reset();
-  progress.cancellation = Cancellation::none;
+  progress.removal = {};
+  progress.unsettled.queue_entry.reset();
+  progress.unsettled.cancellation = Cancellation::none;
 }
 
 }  // namespace
@@ -65,7 +65,7 @@ void StepBuilder::move(Order& order, State state, Event event) {
     seen.look_at.reset();
     seen.sight = Sight::none;
   }
-  if (state != order.state) order.progress.awaits_credential = false;
+  if (state != order.state) order.progress.borrowing.is_waiting = false;
   order.state = state;
   order.updated_at = wall;
   if (state != State::stuck) order.stuck_reason.reset();

@@ -37,26 +37,28 @@ std::optional<std::string_view> broken_invariant(const Order& order) {
   const std::initializer_list<std::pair<bool, std::string_view>> invariants = {
       {(order.state == State::stuck) == order.stuck_reason.has_value(),
        "an order has a reason just when it is stuck"},
-      {implies(order.state == State::queued, progress.queue_entry.has_value()),
+      {implies(order.state == State::queued, progress.unsettled.queue_entry.has_value()),
        "a queued order has a queue entry"},
-      {progress.queue_entry.has_value() == (order.body != nullptr), "a body is kept just for a queue entry"},
+      {progress.unsettled.queue_entry.has_value() == (order.body != nullptr),
+       "a body is kept just for a queue entry"},
       {implies(phase_of(order.state) == Phase::active || order.state == State::queued,
                order.envelope != nullptr),
        "an order that needs calls has the headers for them"},
-      {implies(is_settled(order.state), !progress.queue_entry &&
-                                            progress.cancellation == Cancellation::none &&
-                                            progress.compensation == Compensation{}),
+      {implies(is_settled(order.state), !progress.unsettled.queue_entry &&
+                                            progress.unsettled.cancellation == Cancellation::none &&
+                                            progress.removal == Removal{}),
        "a settled order has nothing left to do"},
       {implies(is_settled(order.state), (order.envelope != nullptr) == progress.second_look_at.has_value()),
        "a settled order keeps its headers just for a second look"},
-      {implies(progress.awaits_credential, progress.refused_credential && !is_settled(order.state) &&
-                                               progress.cancellation != Cancellation::of_confirmed),
+      {implies(progress.borrowing.is_waiting,
+               progress.borrowing.refused && !is_settled(order.state) &&
+                   progress.unsettled.cancellation != Cancellation::of_confirmed),
        "an order awaits a credential only after a refusal, and never to cancel a confirmed one"},
       {implies(is_at_rest, progress.open_calls.empty()),
        "no call is open for an order that is said not to exist"},
       {implies(has_open_delete, order.state == State::compensating || order.state == State::stuck),
        "a DELETE is open only for an order that is being removed"},
-      {implies(order.state == State::unclaimed, order.answer && !progress.queue_entry),
+      {implies(order.state == State::unclaimed, order.answer && !progress.unsettled.queue_entry),
        "an unclaimed order has an answer, and was not accepted with 202"},
       {implies(order.state == State::confirmed, order.tombstone == (order.answer == nullptr)),
        "a confirmed order has its answer, or is a tombstone"},

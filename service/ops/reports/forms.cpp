@@ -73,7 +73,7 @@ void describe(const Order& order, const OnFields& take) {
                              {"id", std::to_string(order.id)},
                              {"phase", name_of(phase_of(order.state))},
                              {"version", protocol::version_of(order)},
-                             {"awaits_credential", order.progress.awaits_credential}}));
+                             {"awaits_credential", order.awaits_credential()}}));
 }
 
 void describe(const Event& event, const OnFields& take) {

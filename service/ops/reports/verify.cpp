@@ -60,7 +60,7 @@ const std::string kSelectOrders = fmt::format(
 /// in.
 void assume_secrets(Order& order, const sql::Row& row) {
   if (!row["request"].is_null()) order.envelope = std::make_shared<const Envelope>();
-  if (order.envelope && order.progress.queue_entry) order.body = std::make_shared<const std::string>();
+  if (order.envelope && order.queue_entry()) order.body = std::make_shared<const std::string>();
   if (!row["answer"].is_null()) order.answer = std::make_shared<const Response>();
 }
 

@@ -25,7 +25,7 @@ void make_waiting(Stage& stage) {
   stage.place(kHandedOver);
   ASSERT_EQ(stage.pass(1s), "pending, POST");
   ASSERT_EQ(stage.answer("POST", 401), "queued");
-  ASSERT_TRUE(stage.order().progress.awaits_credential);
+  ASSERT_TRUE(stage.order().awaits_credential());
 }
 
 void make_stuck_without_credential(Stage& stage) {
@@ -69,7 +69,7 @@ TEST(NewestCredential, ComesAfterTheOrdersOwnAndIsTakenAsTheCallLeaves) {
   EXPECT_EQ(stage.pass(1s), "GET");
   EXPECT_EQ(credential_of(stage), "token");
   EXPECT_EQ(stage.answer("GET", 401), "");
-  EXPECT_FALSE(stage.order().progress.awaits_credential);
+  EXPECT_FALSE(stage.order().awaits_credential());
 
   bring(stage, "third");
   EXPECT_EQ(stage.pass(3s), "GET");
@@ -208,7 +208,7 @@ TEST(NewestCredential, IsAwaitedPastTheWindowByAQueuedOrderThatMayExist) {
   stage.answer("GET", 404);
   ASSERT_EQ(stage.answer("POST", 500), "in_doubt, GET");
   EXPECT_EQ(stage.answer("GET", 401), "");
-  EXPECT_TRUE(stage.order().progress.awaits_credential);
+  EXPECT_TRUE(stage.order().awaits_credential());
   bring(stage, "fresh");
   EXPECT_EQ(stage.pass(2s), "GET");
   if (credential_of(stage) != "fresh") {

@@ -60,7 +60,7 @@ Loaded Records::load(const Load& load) const {
   for (const ConsumerId& consumer : load.backlogs) {
     for (const auto& [name, fence] : fences_) {
       loaded.backlogs[consumer] += std::ranges::count_if(fence->orders, [&](const Order& order) {
-        return order.consumer == consumer && order.progress.queue_entry;
+        return order.consumer == consumer && order.queue_entry();
       });
     }
   }
@@ -140,10 +140,10 @@ CredentialNews Records::share_credentials(const NewestCredentials& offers) {
     for (const Order& order : fence->orders) {
       const Progress& progress = order.progress;
       const bool is_under_way = phase_of(order.state) == Phase::active && order.state != State::pending;
-      if (!is_under_way && !progress.queue_entry && !progress.awaits_credential) continue;
+      if (!is_under_way && !progress.unsettled.queue_entry && !progress.borrowing.is_waiting) continue;
       NewestCredential& needed = news.needed[order.consumer];
       if (credentials_.contains(order.consumer)) needed = credentials_.at(order.consumer);
-      if (progress.awaits_credential && progress.refused_credential < needed.since)
+      if (progress.borrowing.is_waiting && progress.borrowing.refused < needed.since)
         news.renewed.push_back({name, order.consumer, order.id});
     }
   }

@@ -28,8 +28,7 @@ void Operator::make_rounds() {
   for (const auto& [name, fence] : std::map(records_.fences())) {
     const auto stuck = std::ranges::find(fence->orders, State::stuck, &Order::state);
     // Once the faults have stopped, an order that awaits a credential has to do without an operator.
-    const bool needs_one =
-        stuck != fence->orders.end() && !(world_.calm && stuck->progress.awaits_credential);
+    const bool needs_one = stuck != fence->orders.end() && !(world_.calm && stuck->awaits_credential());
     if (needs_one && world_.dice.chance(0.6)) resolve(*fence, *stuck);
     if (retention != kForever) amend(name, protocol::Expire{true_wall(world_.now()) - retention});
   }

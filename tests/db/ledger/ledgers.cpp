@@ -38,7 +38,7 @@ Order order_of(OrderId id, const std::string& reference, State state) {
 Order queued_order(OrderId id, const std::string& consumer, WallTime due_at) {
   Order order = order_of(id, "po-" + std::to_string(id), State::queued);
   order.consumer = {consumer};
-  order.progress.queue_entry = QueueEntry{.due_at = due_at};
+  order.progress.unsettled.queue_entry = QueueEntry{.due_at = due_at};
   return order;
 }
 

@@ -47,7 +47,7 @@ Order order_with_everything() {
                        .cancellations = 6,
                        .route = "route",
                        .open_calls = {{3, Verb::post, 5min, false}, {4, Verb::purge, 1s, true}},
-                       .queue_entry = QueueEntry{.spent = 8, .due_at = kNow + 1s}},
+                       .unsettled = {.queue_entry = QueueEntry{.spent = 8, .due_at = kNow + 1s}}},
           .envelope = std::make_shared<Envelope>(
               Envelope{"a=1", {{"X-Api-Key", "swordfish"}}, {{"A", ""}}, {{"B", "spare"}}}),
           .body = std::make_shared<std::string>("{\"card\":\"4111\"}\0\xff"s),

@@ -62,19 +62,19 @@ TEST_P(Upgrades, GiveEachOrderTodaysNotes) {
   EXPECT_EQ(stored(store, "IN-DOUBT").progress.attempt, Attempt{.posts = 1});
 
   const Progress compensating = stored(store, "COMPENSATING").progress;
-  EXPECT_EQ(compensating.cancellation, Cancellation::of_confirmed);
-  EXPECT_EQ(compensating.compensation.deletion, Compensation::Deletion::may_have_worked);
+  EXPECT_EQ(compensating.unsettled.cancellation, Cancellation::of_confirmed);
+  EXPECT_EQ(compensating.removal.deletion, Removal::Deletion::may_have_worked);
 
   const StoredOrder queued = stored(store, "QUEUED");
   EXPECT_EQ(*queued.body, R"({"orderRef": "QUEUED", "quantity": 1})");
-  EXPECT_EQ(queued.progress.queue_entry->spent, 1);
-  EXPECT_EQ(std::chrono::round<std::chrono::days>(queued.progress.queue_entry->give_up_at - queued.created_at)
-                .count(),
-            36500);
+  EXPECT_EQ(queued.queue_entry()->spent, 1);
+  EXPECT_EQ(
+      std::chrono::round<std::chrono::days>(queued.queue_entry()->give_up_at - queued.created_at).count(),
+      36500);
 
-  EXPECT_EQ(stored(store, "AGAIN").progress.purged_id, "id-2");
-  EXPECT_EQ(stored(store, "COMPENSATED").progress.purged_id, "");
-  EXPECT_EQ(stored(store, "CONFIRMED").progress.purged_id, std::nullopt);
+  EXPECT_EQ(stored(store, "AGAIN").progress.past.purged_id, "id-2");
+  EXPECT_EQ(stored(store, "COMPENSATED").progress.past.purged_id, "");
+  EXPECT_EQ(stored(store, "CONFIRMED").progress.past.purged_id, std::nullopt);
 }
 
 TEST_P(Upgrades, GiveConfirmedOrdersTheRouteThatWasLastServed) {
