@@ -7,7 +7,8 @@
 
 namespace order_proxy {
 
-/// The settings that the rules depend on. docs/settings.md says what each means to a user.
+/// The settings that the rules depend on, with their defaults. docs/settings.md says what each means to a
+/// user.
 struct Policy {
   Duration deadline = std::chrono::seconds{25};
   Duration claim_window = deadline;  ///< May be `kForever`.
@@ -20,7 +21,7 @@ struct Policy {
   bool deletes_by_path = false;   ///< So does the DELETE.
   /// The DELETE holds the reference in its URL's query.
   bool deletes_by_query = false;
-  bool deletes_by_id = false;     ///< The DELETE holds the legacy's id.
+  bool deletes_by_id = false;  ///< The DELETE holds the legacy's id.
   bool id_is_in_path = false;
   /// What a GET of the DELETE's URL is good for.
   enum class DeleteUrl {

@@ -6,6 +6,7 @@
 
 #include "order_proxy/meaning.hpp"
 #include "order_proxy/message.hpp"
+#include "util/http/template.hpp"
 #include "util/json/reader.hpp"
 
 namespace order_proxy {
@@ -43,7 +44,7 @@ struct Dialect {
 
   std::string key_header;
   std::string delete_method = "DELETE";
-  std::string delete_body;  ///< A template.
+  Template delete_body;
   Headers delete_headers;
 
   bool operator==(const Dialect&) const = default;

@@ -7,7 +7,6 @@
 #include <map>
 
 #include "util/http/headers.hpp"
-#include "util/http/template.hpp"
 #include "util/json/writer.hpp"
 
 namespace order_proxy {
@@ -143,11 +142,6 @@ std::string method_of(Node node) {
   return method;
 }
 
-std::string body_of(Node node) {
-  Template::of_body(text_of(node));
-  return text_of(node);
-}
-
 }  // namespace
 
 std::string name_in(const toml::key& key) {
@@ -174,7 +168,7 @@ Dialect read_dialect_tables(const toml::table& file) {
   read("lookup", dialect.lookup_answers, "found, absent, other, unauthorized, later, unknown", {});
   read("delete", dialect.delete_answers, "deleted, absent, unauthorized, refused, later, failed, unknown",
        {{"method", [&](Node node) { dialect.delete_method = method_of(node); }},
-        {"body", [&](Node node) { dialect.delete_body = body_of(node); }},
+        {"body", [&](Node node) { dialect.delete_body = Template::of_body(text_of(node)); }},
         {"headers", [&](Node node) { dialect.delete_headers = headers_in(node); }}});
   return dialect;
 }

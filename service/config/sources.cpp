@@ -10,6 +10,7 @@
 
 #include "config/declarations.hpp"
 #include "config/dialect_tables.hpp"
+#include "util/crypto/secret.hpp"
 #include "util/crypto/signing_secret.hpp"
 #include "util/http/url.hpp"
 #include "util/text/file.hpp"
@@ -118,19 +119,6 @@ auto reading(const std::string& path, auto read) {
   }
 }
 
-}  // namespace
-
-std::string variable_of(std::string_view name) {
-  std::string variable(kPrefix);
-  for (const unsigned char c : name) variable += c == '-' ? '_' : static_cast<char>(std::toupper(c));
-  return variable;
-}
-
-std::string read_variable(const std::string& variable) {
-  const char* value = std::getenv(variable.c_str());
-  return value == nullptr ? "" : std::string(trimmed(value, " \t\r\n"));
-}
-
 Written read_environment() {
   std::map<std::string, std::string_view, std::less<>> names{{variable_of("config"), "config"}};
   for (const Declaration& declaration : declarations())
@@ -153,10 +141,36 @@ Written read_environment() {
   return written;
 }
 
-ConfigFile read_config_file(const std::string& path) {
-  return reading(path, [](const toml::table& table) {
-    return ConfigFile{read_entries(table), read_webhooks(table.get("webhooks")), read_dialect_tables(table)};
-  });
+}  // namespace
+
+std::string variable_of(std::string_view name) {
+  std::string variable(kPrefix);
+  for (const unsigned char c : name) variable += c == '-' ? '_' : static_cast<char>(std::toupper(c));
+  return variable;
+}
+
+std::string read_variable(const std::string& variable) {
+  const char* value = std::getenv(variable.c_str());
+  return value == nullptr ? "" : std::string(trimmed(value, " \t\r\n"));
+}
+
+Sources read_sources(const Written& flags) {
+  for (const auto& [name, values] : flags) {
+    if (std::ranges::none_of(values, holds_password)) continue;
+    throw std::runtime_error(
+        fmt::format("--{} holds a password, which every user of this machine could read: set {} instead",
+                    name, variable_of(name)));
+  }
+  Sources sources{flags};
+  sources.written.merge(read_environment());
+  if (const auto path = sources.written.find("config"); path != sources.written.end()) {
+    reading(path->second.front(), [&](const toml::table& table) {
+      sources.written.merge(read_entries(table));
+      sources.webhooks = read_webhooks(table.get("webhooks"));
+      sources.dialect = read_dialect_tables(table);
+    });
+  }
+  return sources;
 }
 
 std::vector<std::string> find_setting(std::string_view name, const std::optional<std::string>& config) {
@@ -164,7 +178,7 @@ std::vector<std::string> find_setting(std::string_view name, const std::optional
   const std::string path = config.value_or(read_variable(variable_of("config")));
   const Written written = path.empty() ? Written{} : reading(path, read_entries);
   if (const auto entry = written.find(name); entry != written.end()) return entry->second;
-  return {std::string(std::ranges::find(declarations(), name, &Declaration::name)->fallback)};
+  return {std::ranges::find(declarations(), name, &Declaration::name)->value.fallback};
 }
 
 }  // namespace order_proxy

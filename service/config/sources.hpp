@@ -2,7 +2,7 @@
 
 #include <string>
 
-#include "config/settings.hpp"
+#include "config/config.hpp"
 
 // Where settings are written besides the command line. Each throws on a name that is no setting.
 
@@ -13,14 +13,6 @@ std::string variable_of(std::string_view name);
 
 /// The value of a variable, which is empty if it is not set.
 std::string read_variable(const std::string& variable);
-Written read_environment();
-
-struct ConfigFile {
-  Written written;
-  std::map<ConsumerId, Endpoint> webhooks;  ///< With their secrets read.
-  Dialect dialect;
-};
-ConfigFile read_config_file(const std::string& path);
 
 /// One setting as `serve` finds it without its flag: in the environment, in the file, or its default. For
 /// commands that have no business with the other settings, or with the secrets that the file names.

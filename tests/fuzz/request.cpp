@@ -39,10 +39,10 @@ void check_what_goes_on(const Headers& headers) {
 }
 
 void understand(const RequestReader& reader, const std::string& consumer_header) {
-  const Recognition recognition{.client_key_headers = {"X-Api-Key", "Authorization"},
-                                .consumer_header = consumer_header,
-                                .reference = *JsonPointer::parse("/r"),
-                                .secret_digest = first_bytes};
+  const Recognition recognition{
+      .config = std::make_shared<const Config>(Config{.resources = {{.reference = *JsonPointer::parse("/r")}},
+                                                      .consumer_header = consumer_header}),
+      .secret_digest = first_bytes};
   Request request{.body = std::make_shared<const std::string>(reader.body)};
   if (!read_path(std::string_view(reader.target).substr(1), request)) {
     expect(!protocol::flaw_of_reference(request.reference.text), "a reference that is let in has no flaw");

@@ -5,7 +5,7 @@
 #include <string>
 
 #include "api/admin/access.hpp"
-#include "config/settings.hpp"
+#include "config/config.hpp"
 #include "db/ledger/open.hpp"
 #include "net/loop/event_loop.hpp"
 #include "ops/metrics/metrics.hpp"
@@ -23,7 +23,7 @@ class AdminPort {
     EventLoop& loop;
     // Called on the loop.
     std::function<Vitals()> vitals;
-    std::function<Settings()> settings;
+    std::function<SharedConfig()> config;
   };
 
   /// Listens on `address`, which is HOST:PORT, or throws.

@@ -176,9 +176,10 @@ Response resend_webhooks(const Service& service, const ApiRequest& request) {
 std::vector<maintenance::Resolved> resolve_checked(const Service& service, db::Store& store,
                                                    std::span<const Order> orders,
                                                    const maintenance::Resolution& resolution) {
-  const Settings settings = service.settings();
+  const SharedConfig config = service.config();
   std::optional<maintenance::Inspector> inspector;
-  if (settings.policy.has_lookup) inspector.emplace(settings, Headers{}, maintenance::kTimeToCheck);
+  if (config->only_resource().policy.has_lookup)
+    inspector.emplace(*config, Headers{}, maintenance::kTimeToCheck);
   return maintenance::resolve(store, orders, resolution, inspector ? &*inspector : nullptr);
 }
 

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "api/admin/router.hpp"
-#include "config/settings.hpp"
+#include "config/config.hpp"
 #include "db/ledger/open.hpp"
 #include "ops/metrics/readings.hpp"
 
@@ -11,7 +11,7 @@ namespace order_proxy::admin {
 struct Service {
   const db::Location& ledger;
   std::function<Vitals()> vitals;
-  std::function<Settings()> settings;
+  std::function<SharedConfig()> config;
 };
 
 /// The operations of openapi/admin.yaml. Each runs on one of the workers, with a ledger connection of its

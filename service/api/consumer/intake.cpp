@@ -14,7 +14,7 @@ namespace {
 /// A larger body is read away from the loop, where it would hold up other orders.
 constexpr std::size_t kLargestOnTheLoop = 64U << 10U;
 
-struct Resource {
+struct Path {
   enum class Kind { unknown, health, readiness, orders, one_order };
 
   Kind kind = Kind::unknown;
@@ -30,15 +30,15 @@ struct Resource {
   }
 };
 
-Resource resource_of(std::string_view target) {
+Path path_named_by(std::string_view target) {
   const std::string_view path = target.substr(0, target.find('?'));
-  if (path == "/healthz") return {Resource::Kind::health};
-  if (path == "/readyz") return {Resource::Kind::readiness};
+  if (path == "/healthz") return {Path::Kind::health};
+  if (path == "/readyz") return {Path::Kind::readiness};
   for (const std::string_view base : {"/v2/order", "/v2/service/order"}) {
     if (!path.starts_with(base)) continue;
     const std::string_view rest = path.substr(base.size());
-    if (rest.empty() || rest == "/") return {Resource::Kind::orders};
-    if (rest.starts_with('/')) return {Resource::Kind::one_order, rest.substr(1)};
+    if (rest.empty() || rest == "/") return {Path::Kind::orders};
+    if (rest.starts_with('/')) return {Path::Kind::one_order, rest.substr(1)};
   }
   return {};
 }
@@ -68,27 +68,33 @@ Intake::Intake(EventLoop& loop, Coordinator& coordinator, Observer& observer, Re
       tokens_(tokens),
       readiness_(std::move(readiness)) {}
 
-void Intake::handle(Incoming incoming, std::shared_ptr<Responder> responder) {
-  const Resource resource = resource_of(incoming.target);
-  const auto request = std::make_shared<Request>(
-      Request{.id = new_request_id(), .arrived = incoming.arrived, .deadline = incoming.arrived + deadline_});
+void Intake::configure(SharedConfig config) {
+  recognition_ = std::make_shared<const Recognition>(
+      Recognition{std::move(config), recognition_->names, recognition_->secret_digest});
+}
 
-  if (resource.kind == Resource::Kind::unknown) {
+void Intake::handle(Incoming incoming, std::shared_ptr<Responder> responder) {
+  const Path path = path_named_by(incoming.target);
+  const Duration deadline = recognition_->config->only_resource().policy.deadline;
+  const auto request = std::make_shared<Request>(
+      Request{.id = new_request_id(), .arrived = incoming.arrived, .deadline = incoming.arrived + deadline});
+
+  if (path.kind == Path::Kind::unknown) {
     return responder->respond(
         finish(*request, Problem{Code::not_found, "no such path; orders go to /v2/order"}));
   }
-  if (!resource.allows(incoming.method)) {
+  if (!path.allows(incoming.method)) {
     return responder->respond(finish(*request, Problem{.code = Code::method_not_allowed,
-                                                       .detail = "this path takes " + resource.allowed(),
-                                                       .allowed = resource.allowed()}));
+                                                       .detail = "this path takes " + path.allowed(),
+                                                       .allowed = path.allowed()}));
   }
-  if (resource.kind == Resource::Kind::health || resource.kind == Resource::Kind::readiness) {
-    const std::string_view obstacle = resource.kind == Resource::Kind::readiness ? readiness_() : "";
+  if (path.kind == Path::Kind::health || path.kind == Path::Kind::readiness) {
+    const std::string_view obstacle = path.kind == Path::Kind::readiness ? readiness_() : "";
     return responder->respond(obstacle.empty()
                                   ? Response{200, {{"Content-Type", "text/plain"}}, "ok\n"}
                                   : problem_response({Code::not_sent, std::string(obstacle)}, 503));
   }
-  if (resource.kind == Resource::Kind::one_order) {
+  if (path.kind == Path::Kind::one_order) {
     request->kind = incoming.method == "DELETE" ? Request::Kind::cancel : Request::Kind::status;
   }
   if (tokens_ != nullptr) return verify_token(std::move(incoming), request, std::move(responder));
@@ -126,7 +132,7 @@ void Intake::take_order_request(Incoming incoming, const std::shared_ptr<Request
     return submit(request, std::move(flaw), responder);
   }
   if (request->kind != Request::Kind::place)
-    return submit(request, read_path(resource_of(incoming.target).reference, *request), responder);
+    return submit(request, read_path(path_named_by(incoming.target).reference, *request), responder);
 
   request->body = std::move(incoming.body);
   if (request->body->size() <= kLargestOnTheLoop)
@@ -178,7 +184,8 @@ std::vector<std::string> Intake::challenges(const Reply& reply) const {
     return {"Bearer" + realm + (had_no_token ? "" : R"(, error="invalid_token")")};
   }
   const auto is_authorization = [](const auto& name) { return same_but_for_case(name, "Authorization"); };
-  if (std::ranges::none_of(recognition_->client_key_headers, is_authorization)) return {"ApiKey" + realm};
+  if (std::ranges::none_of(recognition_->config->client_key_headers, is_authorization))
+    return {"ApiKey" + realm};
   return {"Basic" + realm, "Bearer" + realm};
 }
 
@@ -196,7 +203,7 @@ Response Intake::finish(const Request& request, const Reply& reply) {
 
 // A proxy that is only crowded must not be restarted for it.
 bool Intake::is_probe(std::string_view target) const {
-  return resource_of(target).kind == Resource::Kind::health;
+  return path_named_by(target).kind == Path::Kind::health;
 }
 
 Response Intake::refusal(int status, std::string detail) {

@@ -22,7 +22,7 @@ class Intake final : public HttpHandler {
   Intake(EventLoop& loop, Coordinator& coordinator, Observer& observer, Recognition recognition,
          TokenVerifier* tokens, Readiness readiness);
 
-  void set_deadline(Duration deadline) { deadline_ = deadline; }
+  void configure(SharedConfig config);
   void handle(Incoming incoming, std::shared_ptr<Responder> responder) override;
   [[nodiscard]] bool is_probe(std::string_view target) const override;
   Response refusal(int status, std::string detail) override;
@@ -44,7 +44,6 @@ class Intake final : public HttpHandler {
   std::shared_ptr<const Recognition> recognition_;
   TokenVerifier* tokens_;
   Readiness readiness_;
-  Duration deadline_{};
 };
 
 }  // namespace order_proxy

@@ -39,34 +39,30 @@ bool is_traceparent(std::string_view text) {
   return text.size() == 55 && text.find_first_not_of("0123456789abcdef-") == std::string_view::npos;
 }
 
-bool has_rotating_token(const Headers& client_keys) {
-  const auto jwt = Jwt::parse(bearer_token(client_keys));
-  return jwt && jwt->will_rotate(wall_clock());
-}
-
 std::optional<Problem> identify(const Envelope& envelope, const Recognition& recognition, Request& request) {
   if (!request.consumer.text.empty()) return std::nullopt;
-  if (recognition.refuses_rotating_tokens && has_rotating_token(envelope.client_keys)) {
+  const Config& config = *recognition.config;
+  if (config.refuses_rotating_tokens() && has_rotating_token(envelope.client_keys)) {
     return Problem{Code::rotating_token,
                    "this bearer token lives for a day or less, and its successor would not be known as the "
                    "same consumer. The proxy's operator must give --jwt-keys, --consumer-header or "
                    "--client-key-header"};
   }
   const auto has_value = [](const Header& header) { return !header.value.empty(); };
-  if (!recognition.client_key_headers.empty() && std::ranges::none_of(envelope.client_keys, has_value)) {
+  if (!config.client_key_headers.empty() && std::ranges::none_of(envelope.client_keys, has_value)) {
     return Problem{Code::no_client_key,
-                   fmt::format("send a client key in {}", fmt::join(recognition.client_key_headers, " or "))};
+                   fmt::format("send a client key in {}", fmt::join(config.client_key_headers, " or "))};
   }
-  if (recognition.consumer_header.empty()) {
+  if (config.consumer_header.empty()) {
     request.consumer = consumer_of(envelope.client_keys, recognition.secret_digest);
     const auto named = recognition.names.find(request.consumer);
     if (named != recognition.names.end()) request.consumer = named->second;
     return std::nullopt;
   }
-  const auto names = values_of(envelope.headers, recognition.consumer_header);
+  const auto names = values_of(envelope.headers, config.consumer_header);
   if (names.size() != 1 || !is_consumer_name(names.front())) {
     return Problem{Code::no_client_key, fmt::format("{} must be there once, with 1 to 255 bytes of UTF-8",
-                                                    recognition.consumer_header)};
+                                                    config.consumer_header)};
   }
   request.consumer = {std::string(names.front())};
   return std::nullopt;
@@ -98,6 +94,11 @@ std::optional<Problem> flaw_of_encoding(const Headers& headers) {
 }
 
 }  // namespace
+
+bool has_rotating_token(const Headers& headers) {
+  const auto jwt = Jwt::parse(bearer_token(headers));
+  return jwt && jwt->will_rotate(wall_clock());
+}
 
 std::string read_preferences(std::string_view value, Request& request) {
   std::vector<std::string_view> for_legacy;
@@ -133,7 +134,7 @@ std::optional<Problem> read_headers(Headers headers, std::string query, const Re
     if (header.is("traceparent") && is_traceparent(header.value)) request.traceparent = header.value;
 
     const auto is_named = [&](std::string_view name) { return header.is(name); };
-    if (std::ranges::any_of(recognition.client_key_headers, is_named)) {
+    if (std::ranges::any_of(recognition.config->client_key_headers, is_named)) {
       envelope.client_keys.push_back(std::move(header));
     } else if (std::ranges::none_of(std::array{"Idempotency-Key", "Expect", "Accept-Encoding"}, is_named)) {
       envelope.headers.push_back(std::move(header));
@@ -148,7 +149,8 @@ std::optional<Problem> read_headers(Headers headers, std::string query, const Re
 
 std::optional<Problem> read_body(const Recognition& recognition, Request& request) {
   if (auto flaw = flaw_of_encoding(request.envelope->headers)) return flaw;
-  auto read = read_payload(*request.body, recognition.reference, recognition.reference_length);
+  const Resource& resource = recognition.config->only_resource();
+  auto read = read_payload(*request.body, resource.reference, resource.reference_length);
   if (auto* bad = std::get_if<BadPayload>(&read)) return invalid(std::move(bad->reason));
   auto& payload = std::get<Payload>(read);
   request.reference = std::move(payload.reference);

@@ -1,14 +1,12 @@
 #pragma once
 
-#include <functional>
 #include <map>
 #include <optional>
 #include <string>
-#include <vector>
 
+#include "config/config.hpp"
 #include "order_proxy/request.hpp"
 #include "util/crypto/consumer_id.hpp"
-#include "util/json/reader.hpp"
 
 // From the parts of an HTTP request to the parts of a `Request`. Each function fills in its share, or says
 // what is wrong without quoting the body or a credential.
@@ -17,15 +15,13 @@ namespace order_proxy {
 
 /// How to tell who is asking, and for what.
 struct Recognition {
-  std::vector<std::string> client_key_headers;  ///< Empty for an open legacy.
-  std::string consumer_header;
+  SharedConfig config;
   std::map<ConsumerId, ConsumerId> names;  ///< That an operator has given, by the digest of the client keys.
-  /// Nobody has said how to know a consumer, so a token that rotates would make a new one each time.
-  bool refuses_rotating_tokens = false;
-  JsonPointer reference;
-  std::size_t reference_length = 255;
   Digester secret_digest;
 };
+
+/// Whether the credential in `Authorization` will soon be replaced by another.
+bool has_rotating_token(const Headers& headers);
 
 /// Reads `Prefer` (RFC 7240) into `async` and `wait`. Returns the preferences that go on to the legacy: all
 /// others but `return=minimal`, under which the answer would name no id.

@@ -1,2 +1,2 @@
 pkg_check_modules(cjose REQUIRED IMPORTED_TARGET cjose)
-component(tokens PUBLIC client util PRIVATE logging PkgConfig::cjose)
+component(tokens PUBLIC client config PRIVATE logging PkgConfig::cjose)

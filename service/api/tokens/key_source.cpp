@@ -20,13 +20,16 @@ bool is_url(const std::string& location) {
   return location.find("://") != std::string::npos;
 }
 
+HttpClient::Options key_connection(const Config& config) {
+  return {.max_answer = 1U << 20U, .ca = config.jwt_ca, .proxy = config.jwt_proxy};
+}
+
 }  // namespace
 
-KeySource::KeySource(EventLoop& loop, std::string location, HttpClient::Options connection,
-                     std::function<void(Fetch, Instant)> on_fetched)
+KeySource::KeySource(EventLoop& loop, const Config& config, std::function<void(Fetch, Instant)> on_fetched)
     : loop_(loop),
-      location_(std::move(location)),
-      client_(loop, std::move(connection)),
+      location_(config.jwt_keys),
+      client_(loop, key_connection(config)),
       on_fetched_(std::move(on_fetched)) {
   try {
     if (!is_url(location_)) keys_ = KeySet(text_ = read_text_file(location_));
@@ -34,6 +37,11 @@ KeySource::KeySource(EventLoop& loop, std::string location, HttpClient::Options 
     throw std::runtime_error(fmt::format("--jwt-keys: {}", error.what()));
   }
   timer_.after(is_url(location_) ? 0s : kMostBetweenFetches, [this] { fetch(); });
+}
+
+void KeySource::configure(const Config& config) {
+  client_.configure(key_connection(config));
+  refresh();
 }
 
 void KeySource::refresh() {

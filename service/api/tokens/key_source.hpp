@@ -4,6 +4,7 @@
 #include <string>
 
 #include "api/tokens/key_set.hpp"
+#include "config/config.hpp"
 #include "net/client/http_client.hpp"
 
 namespace order_proxy {
@@ -14,13 +15,14 @@ class KeySource {
  public:
   enum class Fetch { changed, unchanged, failed };
 
-  /// Throws if `location` is a file that holds no keys. A URL may be away for now, and is asked again.
-  KeySource(EventLoop& loop, std::string location, HttpClient::Options connection,
-            std::function<void(Fetch, Instant began)> on_fetched);
+  /// Throws if `--jwt-keys` is a file that holds no keys. A URL may be away for now, and is asked again.
+  KeySource(EventLoop& loop, const Config& config, std::function<void(Fetch, Instant began)> on_fetched);
 
   [[nodiscard]] const KeySet& keys() const { return keys_; }
   /// Sees to it that a fetch begins after this call. Fetches are at least a second apart.
   void refresh();
+  /// Fetches the keys again, by the new `--jwt-ca` and `--jwt-proxy`.
+  void configure(const Config& config);
 
  private:
   void fetch();

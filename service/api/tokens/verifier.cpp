@@ -26,11 +26,10 @@ std::string text_of(const std::optional<JsonValue>& claim) {
 
 }  // namespace
 
-TokenVerifier::TokenVerifier(EventLoop& loop, Settings settings)
+TokenVerifier::TokenVerifier(EventLoop& loop, SharedConfig config)
     : loop_(loop),
-      settings_(std::move(settings)),
-      source_(loop, settings_.keys, settings_.connection,
-              [this](KeySource::Fetch fetch, Instant began) { on_fetched(fetch, began); }) {}
+      config_(std::move(config)),
+      source_(loop, *config_, [this](KeySource::Fetch fetch, Instant began) { on_fetched(fetch, began); }) {}
 
 void TokenVerifier::verify(std::string_view token, Instant deadline, std::function<void(Verdict)> done) {
   if (token.empty()) return done(Problem{Code::no_client_key, "send one bearer token in Authorization"});
@@ -57,12 +56,12 @@ std::optional<std::string> TokenVerifier::flaw_of_claims(const Jwt& jwt) const {
   }
   if (jwt.time("exp").value_or(WallTime::max()) <= loop_.wall()) return "has expired";
   if (jwt.time("nbf").value_or(WallTime::min()) > loop_.wall() + kClockSkew) return "is not valid yet";
-  if (settings_.issuer && text_of(jwt.claim("iss")) != settings_.issuer)
+  if (config_->jwt_issuer && text_of(jwt.claim("iss")) != config_->jwt_issuer)
     return "is not from the issuer in --jwt-issuer";
-  if (settings_.audience && !jwt.is_for(*settings_.audience))
+  if (config_->jwt_audience && !jwt.is_for(*config_->jwt_audience))
     return "is not for the audience in --jwt-audience";
-  if (!is_consumer_name(text_of(jwt.claim(settings_.claim))))
-    return fmt::format("has no claim {} of 1 to 255 bytes (--consumer-claim)", settings_.claim);
+  if (!is_consumer_name(text_of(jwt.claim(config_->consumer_claim))))
+    return fmt::format("has no claim {} of 1 to 255 bytes (--consumer-claim)", config_->consumer_claim);
   return std::nullopt;
 }
 
@@ -74,7 +73,7 @@ std::optional<TokenVerifier::Verdict> TokenVerifier::judge(const Jwt& jwt) {
     case KeySet::Signature::good: break;
   }
   if (verified_.size() >= kMostVerified) verified_.clear();
-  ConsumerId consumer{text_of(jwt.claim(settings_.claim))};
+  ConsumerId consumer{text_of(jwt.claim(config_->consumer_claim))};
   verified_[plain_digest(jwt.text())] = {consumer, jwt.time("exp").value_or(WallTime::max())};
   return consumer;
 }

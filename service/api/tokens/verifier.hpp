@@ -13,21 +13,14 @@ namespace order_proxy {
 /// Tells from a bearer token which consumer is asking. Used on the event loop only.
 class TokenVerifier {
  public:
-  struct Settings {
-    std::string keys;                     ///< A file or a URL.
-    std::optional<std::string> issuer;    ///< Without a value, any will do.
-    std::optional<std::string> audience;  ///< The same.
-    std::string claim;
-    HttpClient::Options connection;
-  };
   using Verdict = std::variant<ConsumerId, Problem>;
 
-  TokenVerifier(EventLoop& loop, Settings settings);
+  TokenVerifier(EventLoop& loop, SharedConfig config);
 
   /// `done` runs once: before this returns, unless the token's key is unknown and has to be fetched. Then it
   /// runs by the deadline.
   void verify(std::string_view token, Instant deadline, std::function<void(Verdict)> done);
-  void refresh_keys() { source_.refresh(); }
+  void configure(const Config& config) { source_.configure(config); }
 
  private:
   struct Verified {
@@ -47,7 +40,7 @@ class TokenVerifier {
   void on_fetched(KeySource::Fetch fetch, Instant began);
 
   EventLoop& loop_;
-  Settings settings_;
+  SharedConfig config_;
   KeySource source_;
   std::map<Digest, Verified> verified_;  ///< By the token's digest, for as long as the keys stay the same.
   std::list<Waiting> waiting_;

@@ -14,7 +14,8 @@ std::function<Written()> add_settings_flags(Command& command) {
     const std::string name(declaration.name);
     Command::Option option{"--" + name, std::string(declaration.value.shape), std::string(declaration.help),
                            std::string(declaration.group)};
-    if (!declaration.fallback.empty()) option.help += fmt::format(". Default: {}", declaration.fallback);
+    if (!declaration.value.fallback.empty())
+      option.help += fmt::format(". Default: {}", declaration.value.fallback);
     if (option.shape.empty()) {
       command.flag(option, (*switches)[name]);
     } else {

@@ -3,7 +3,7 @@
 #include <functional>
 
 #include "commands/cli/command.hpp"
-#include "config/settings.hpp"
+#include "config/config.hpp"
 
 namespace order_proxy {
 

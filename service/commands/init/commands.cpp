@@ -50,36 +50,34 @@ std::function<Options()> add_probing_options(Command& command) {
 }
 
 /// What `serve` would pass on to the legacy of a request with these headers.
-std::shared_ptr<const Envelope> envelope_of(Headers headers, const Settings& settings) {
+std::shared_ptr<const Envelope> envelope_of(Headers headers, const Config& config) {
   if (find_header(headers, "Content-Type") == nullptr)
     headers.push_back({"Content-Type", "application/json"});
   Request request;
-  const auto problem = read_headers(
-      std::move(headers), "",
-      {.client_key_headers = settings.client_key_headers, .secret_digest = plain_digest}, request);
+  // A token that rotates does no harm to a canary.
+  const auto lenient = std::make_shared<const Config>(
+      Config{.written = {{"client-key-header", {}}}, .client_key_headers = config.client_key_headers});
+  const auto problem =
+      read_headers(std::move(headers), "", {.config = lenient, .secret_digest = plain_digest}, request);
   if (!problem) return request.envelope;
   if (problem->code != Code::no_client_key) throw std::runtime_error("--header: " + problem->detail);
   throw std::runtime_error(fmt::format(
       "the legacy needs a client key: put a line '{}: ...' in a file, and name it with --header @FILE",
-      settings.client_key_headers.front()));
+      config.client_key_headers.front()));
 }
 
 /// Whether `serve` would turn this credential away, as a token that is soon replaced by another.
-bool is_refused_as_rotating(const Headers& headers, const Settings& settings) {
-  const Recognition recognition{.client_key_headers = settings.client_key_headers,
-                                .refuses_rotating_tokens = settings.refuses_rotating_tokens(),
-                                .secret_digest = plain_digest};
-  Request request;
-  const auto problem = read_headers(headers, "", recognition, request);
-  return problem && problem->code == Code::rotating_token;
+bool is_refused_as_rotating(const Headers& headers, const Config& config) {
+  return config.refuses_rotating_tokens() && has_rotating_token(headers);
 }
 
-bool is_agreed(const Settings& settings, const Options& options) {
+bool is_agreed(const Config& config, const Options& options) {
   fmt::print(stderr,
              "This places the sample at {} as real orders, about ten of them, each under a "
              "reference that no "
              "other order has. {}\n",
-             settings.legacy_url, settings.policy.no_delete ? "They stay there." : "It deletes them again.");
+             config.only_resource().legacy_url.text(),
+             config.only_resource().policy.no_delete ? "They stay there." : "It deletes them again.");
   if (options.is_approved) return true;
   fmt::print(stderr, "Go on? [y/N] ");
   std::string line;
@@ -91,20 +89,20 @@ bool is_agreed(const Settings& settings, const Options& options) {
 }
 
 /// Asks, runs the probes, and cleans up after them however they end. Returns whether it ran them.
-bool with_bench(const Settings& settings, const Options& options, Prober::DeleteUrl delete_url,
-                Report& report, const std::function<void(const Bench&)>& probes) {
-  const Sample sample(options.sample, *JsonPointer::parse(settings.reference),
-                      envelope_of(options.headers, settings), options.canaries);
+bool with_bench(const Config& config, const Options& options, Prober::DeleteUrl delete_url, Report& report,
+                const std::function<void(const Bench&)>& probes) {
+  const Sample sample(options.sample, config.only_resource().reference, envelope_of(options.headers, config),
+                      options.canaries);
   const auto second_consumer =
-      options.second_headers.empty() ? nullptr : envelope_of(options.second_headers, settings);
-  if (!is_agreed(settings, options)) return false;
-  if (is_refused_as_rotating(options.headers, settings)) {
+      options.second_headers.empty() ? nullptr : envelope_of(options.second_headers, config);
+  if (!is_agreed(config, options)) return false;
+  if (is_refused_as_rotating(options.headers, config)) {
     report.warn(
         "client key",
         "This bearer token will rotate, so the proxy answers it with 401 until it can tell whose it is. "
         "Give --jwt-keys or --consumer-header.");
   }
-  Prober prober(settings, delete_url);
+  Prober prober(config, delete_url);
   try {
     probes({prober, report, sample, second_consumer});
   } catch (const std::runtime_error& error) {
@@ -115,12 +113,11 @@ bool with_bench(const Settings& settings, const Options& options, Prober::Delete
 }
 
 int run_check(const Options& options) {
-  const Settings settings = load_settings(options.flags);
+  const Config config = parse_config(read_sources(options.flags));
   Report report(stdout);
-  const bool has_run =
-      with_bench(settings, options, Prober::DeleteUrl::given, report, [&](const Bench& bench) {
-        if (const auto findings = run_trial(bench)) hold_settings_to(*findings, settings, report);
-      });
+  const bool has_run = with_bench(config, options, Prober::DeleteUrl::given, report, [&](const Bench& bench) {
+    if (const auto findings = run_trial(bench)) hold_settings_to(*findings, config.only_resource(), report);
+  });
   if (has_run)
     report.say(report.is_well() ? "The settings fit this legacy." : "Do not serve with these settings.");
   return has_run && report.is_well() ? 0 : 1;
@@ -129,7 +126,7 @@ int run_check(const Options& options) {
 /// Leaves the default if it will do, since naming a header also vouches that its value does not rotate.
 void adopt_client_keys(const Headers& headers, Draft& draft) {
   const auto is_given = [&](const std::string& name) { return find_header(headers, name) != nullptr; };
-  if (std::ranges::any_of(draft.settings().client_key_headers, is_given)) return;
+  if (std::ranges::any_of(draft.config().client_key_headers, is_given)) return;
   std::vector<std::string> names;
   for (const Header& header : headers) {
     const auto is_named = [&](const char* name) { return header.is(name); };
@@ -147,10 +144,10 @@ void adopt_client_keys(const Headers& headers, Draft& draft) {
 }
 
 void adopt_consumer_scope(const Headers& headers, Draft& draft) {
-  const Settings settings = draft.settings();
-  if (is_refused_as_rotating(headers, settings)) return;
-  if (settings.refuses_rotating_tokens()) {
-    draft.set("client-key-header", fmt::to_string(fmt::join(settings.client_key_headers, ",")),
+  const Config config = draft.config();
+  if (is_refused_as_rotating(headers, config)) return;
+  if (config.refuses_rotating_tokens()) {
+    draft.set("client-key-header", fmt::to_string(fmt::join(config.client_key_headers, ",")),
               "These must not rotate. If they do, name consumers by jwt-keys or consumer-header.");
   }
   draft.set("reference-scope", "consumer", "Two credentials each had an order under one reference.");
@@ -171,17 +168,17 @@ void adopt_findings(const Findings& findings, Draft& draft) {
 }
 
 int run_init(const Options& options) {
-  Draft draft(gather_settings(options.flags));
+  Draft draft(read_sources(options.flags));
   adopt_client_keys(options.headers, draft);
   Report report(stderr);
   std::optional<Findings> findings;
   const bool has_run =
-      with_bench(draft.settings(), options, Prober::DeleteUrl::unknown, report, [&](const Bench& bench) {
+      with_bench(draft.config(), options, Prober::DeleteUrl::unknown, report, [&](const Bench& bench) {
         if (discover(bench, draft)) findings = run_trial(bench);
         if (!findings) return;
         adopt_findings(*findings, draft);
         if (findings->scope == Scope::consumer) adopt_consumer_scope(options.headers, draft);
-        hold_settings_to(*findings, draft.settings(), report);
+        hold_settings_to(*findings, draft.config().only_resource(), report);
       });
   if (!has_run) return 1;
   if (!findings || !report.is_well()) {

@@ -126,17 +126,17 @@ class DeleteFinder {
               .text());
     // On other legacies than PostgREST, a DELETE of the collection may ignore its filter and remove every
     // order.
-    const std::string lookup = draft_.settings().lookup_url;
-    const bool is_path =
-        !lookup.empty() && Template::of_url(lookup).holds(Template::Placeholder::reference, Template::Part::path);
-    if (id == nullptr && (is_path || lookup.ends_with("=eq.{reference}"))) urls.push_back(lookup);
+    const Template lookup = draft_.config().only_resource().lookup_url;
+    const bool is_path = lookup.holds(Template::Placeholder::reference, Template::Part::path);
+    if (id == nullptr && (is_path || lookup.source().ends_with("=eq.{reference}")))
+      urls.push_back(lookup.source());
     return urls;
   }
 
   bool find_delete_url(const IdCandidate* id) {
     for (const std::string& url : delete_urls_to_try(id)) {
-      Settings guess = draft_.settings();
-      guess.delete_url = url;
+      Config guess = draft_.config();
+      guess.resources.front().delete_url = Template::of_url(url);
       prober_.use(guess);
       const auto shows_canary = [&](std::size_t n) {
         return prober_.is_seen_at_delete_url(canaries_.at(n), id != nullptr ? id->values.at(n) : "");
@@ -163,7 +163,8 @@ class DeleteFinder {
     } else {
       draft_.set("legacy-id", "none", "The answer to a POST names no id.");
     }
-    const std::optional<JsonPointer> in_answer = Draft(draft_).set("lookup-id", "/id").settings().dialect.id;
+    const std::optional<JsonPointer> in_answer =
+        Draft(draft_).set("lookup-id", "/id").config().only_resource().dialect.id;
     const std::string in_record = id != nullptr ? id->in_record.value_or("none") : "none";
     if (!study_.records[0].empty() && in_record != (in_answer ? in_answer->text : "none"))
       draft_.set("lookup-id", in_record, "The order's id in a record that the lookup shows.");

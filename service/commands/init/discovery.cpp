@@ -9,9 +9,9 @@ namespace {
 
 bool place_canaries(Study& study) {
   // Until the id is found, any 2xx that is no web page counts as a success.
-  Settings settings = study.draft.settings();
-  if (!study.draft.is_given("legacy-id")) settings.dialect.id.reset();
-  study.bench.prober.use(settings);
+  Config config = study.draft.config();
+  if (!study.draft.is_given("legacy-id")) config.resources.front().dialect.id.reset();
+  study.bench.prober.use(config);
   for (const std::size_t n : {0, 1}) {
     const auto creation = place(study.bench, "create", study.canaries.at(n));
     if (!creation) return false;
@@ -37,7 +37,7 @@ bool learn_duplicate(Study& study) {
 bool discover(const Bench& bench, Draft& draft) {
   Study study{.bench = bench,
               .draft = draft,
-              .create_url = Url::parse(bench.prober.settings().legacy_url),
+              .create_url = bench.prober.resource().legacy_url,
               .canaries = {bench.sample.canary(0), bench.sample.canary(1)}};
   if (!check_chosen_references(study) || !place_canaries(study)) return false;
   const bool is_lookup_settled = draft.is_given("no-lookup") || find_lookup(study);

@@ -27,7 +27,7 @@ struct Study {
   Both<std::string> records;  ///< As the lookup shows the canaries, once it is found.
 
   /// Has the prober work by these settings from now on.
-  void assume(const Draft& guess) const { bench.prober.use(guess.settings()); }
+  void assume(const Draft& guess) const { bench.prober.use(guess.config()); }
 };
 
 // The steps. Each reports why, if it returns false.

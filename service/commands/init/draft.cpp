@@ -57,7 +57,7 @@ std::string toml_tables(const Dialect& dialect) {
     return value.empty() ? "" : fmt::format("{} = {}\n", name, json_string(value));
   };
   std::string deleting = entry("method", dialect.delete_method == "DELETE" ? "" : dialect.delete_method) +
-                         entry("body", dialect.delete_body);
+                         entry("body", dialect.delete_body.source());
   for (const auto& [name, value] : dialect.delete_headers)
     deleting += entry("headers." + json_string(name), value);
   const std::string tables =
@@ -67,9 +67,9 @@ std::string toml_tables(const Dialect& dialect) {
   return tables.empty() ? "" : "\n# Further settings go above this line." + tables;
 }
 
-std::string open_questions(const Settings& settings, const Findings& findings) {
+std::string open_questions(const Resource& resource, const Findings& findings) {
   std::string text;
-  if (!settings.written.contains("settle")) {
+  if (!resource.written.contains("settle")) {
     text += "\n" +
             comment(
                 "How long can a call take to have its effect at the legacy, at the very worst? An order "
@@ -77,7 +77,7 @@ std::string open_questions(const Settings& settings, const Findings& findings) {
                 "was lost waits that long. Too long only delays such orders; too short can lose one.") +
             "# settle = \"5m\"\n";
   }
-  if (settings.policy.has_lookup && !settings.policy.atomic_create && findings.orders_after_race == 1U) {
+  if (resource.policy.has_lookup && !resource.policy.atomic_create && findings.orders_after_race == 1U) {
     text += "\n" +
             comment(fmt::format("{} simultaneous duplicates left one order, but no probe can prove the rest. "
                                 "Does the legacy save "
@@ -95,24 +95,24 @@ std::string open_questions(const Settings& settings, const Findings& findings) {
 }  // namespace
 
 bool Draft::is_given(std::string_view name) const {
-  return settings_.written.contains(name) && !comments_.contains(name);
+  return sources_.written.contains(name) && !comments_.contains(name);
 }
 
 Draft& Draft::set(const std::string& name, std::string value, std::string why) {
   if (is_given(name)) return *this;
-  settings_.written[name] = {std::move(value)};
+  sources_.written[name] = {std::move(value)};
   comments_[name] = std::move(why);
   return *this;
 }
 
-Settings Draft::settings() const {
-  Settings settings = settings_;
-  if (!settings.written.contains("lookup-url") && !settings.written.contains("no-lookup")) {
-    settings.written["no-lookup"] = {"true"};
-    settings.written.erase("atomic-create");
-    settings.written.erase("no-delete");
+Config Draft::config() const {
+  Sources sources = sources_;
+  if (!sources.written.contains("lookup-url") && !sources.written.contains("no-lookup")) {
+    sources.written["no-lookup"] = {"true"};
+    sources.written.erase("atomic-create");
+    sources.written.erase("no-delete");
   }
-  return complete_settings(std::move(settings));
+  return parse_config(sources);
 }
 
 std::string Draft::toml(const Findings& findings, const std::vector<std::string>& warnings) const {
@@ -120,13 +120,13 @@ std::string Draft::toml(const Findings& findings, const std::vector<std::string>
       comment("Written by `order-proxy init`. After any change, try it with `order-proxy check`.");
   for (const std::string& warning : warnings) text += "#\n" + comment("Warning: " + warning);
   for (const Declaration& declaration : declarations()) {
-    const auto values = settings_.written.find(declaration.name);
-    if (values == settings_.written.end() || std::ranges::any_of(values->second, holds_password)) continue;
+    const auto values = sources_.written.find(declaration.name);
+    if (values == sources_.written.end() || std::ranges::any_of(values->second, holds_password)) continue;
     const auto why = comments_.find(declaration.name);
     text += "\n" + comment(why != comments_.end() && !why->second.empty() ? why->second : declaration.help);
     text += fmt::format("{} = {}\n", declaration.name, toml_value(declaration, values->second));
   }
-  return text + open_questions(settings(), findings) + toml_tables(settings_.dialect);
+  return text + open_questions(config().only_resource(), findings) + toml_tables(sources_.dialect);
 }
 
 }  // namespace order_proxy::probing

@@ -50,7 +50,7 @@ class LookupFinder {
  private:
   /// The names under which the sample and the answer have the reference.
   [[nodiscard]] std::vector<std::string> fields() const {
-    const JsonPointer pointer = *JsonPointer::parse(prober_.settings().reference);
+    const JsonPointer& pointer = prober_.resource().reference;
     std::vector<std::string> names{pointer.steps.back()};
     const auto add = [&](const std::string& name) {
       if (std::ranges::count(names, name) == 0) names.push_back(name);
@@ -63,7 +63,7 @@ class LookupFinder {
   }
 
   [[nodiscard]] std::vector<std::string> lookups_to_try() const {
-    return draft_.is_given("lookup-url") ? std::vector{draft_.settings().lookup_url}
+    return draft_.is_given("lookup-url") ? std::vector{draft_.config().only_resource().lookup_url.source()}
                                          : usual_lookups(study_.create_url, fields());
   }
 
@@ -86,7 +86,7 @@ class LookupFinder {
                                         : "The list of records in the lookup's answer.");
       const std::string& pointer = place.list ? place.in_element : place.pointer;
       if (pointer.empty()) continue;
-      if (pointer != prober_.settings().reference)
+      if (pointer != prober_.resource().reference.text)
         reading.set("lookup-reference", pointer, "The reference in a record that the lookup shows.");
       if (adopt_if_it_filters(reading)) return true;
     }
@@ -118,7 +118,7 @@ class LookupFinder {
     }
     draft_ = reading;
     study_.records = records;
-    report_.ok("lookup", prober_.settings().lookup_url + " finds one canary and not the other");
+    report_.ok("lookup", prober_.resource().lookup_url.source() + " finds one canary and not the other");
     return true;
   }
 

@@ -41,16 +41,16 @@ std::string why_not_deleted(const CallResult& result) {
 
 }  // namespace
 
-Prober::Prober(const Settings& settings, DeleteUrl delete_url)
+Prober::Prober(const Config& config, DeleteUrl delete_url)
     : delete_url_(delete_url), attempt_key_(first_order_id(wall_clock()), 0) {
-  use(settings);
+  use(config);
 }
 
 Prober::~Prober() = default;
 
-void Prober::use(const Settings& settings) {
-  settings_ = settings;
-  legacy_ = std::make_unique<WaitingLegacy>(settings_);
+void Prober::use(const Config& config) {
+  resource_ = config.only_resource();
+  legacy_ = std::make_unique<WaitingLegacy>(config);
 }
 
 Call Prober::call_of(Verb verb, const Canary& canary, const std::string& id) {
@@ -135,7 +135,7 @@ CallResult Prober::look_up_after(const CallResult& creation, const Canary& canar
 
 CallResult Prober::look_at_delete_url(const Canary& canary, const std::string& id) {
   // A URL that cancels by another method might take a GET for the same command.
-  if (settings_.dialect.delete_method != "DELETE") return {.cause = "its URL was not tried with a GET"};
+  if (resource_.dialect.delete_method != "DELETE") return {.cause = "its URL was not tried with a GET"};
   Call call = call_of(Verb::lookup, canary, id);
   call.at_delete_url = true;
   return send(std::move(call));
@@ -230,7 +230,7 @@ std::optional<Prober::Removal> Prober::objection_to_delete(const Canary& canary,
         "What is at --delete-url does not mention the canary, so no DELETE was sent. Check that URL and "
         "--legacy-id."};
   }
-  if (ids_differ_ || !settings_.dialect.id) return std::nullopt;
+  if (ids_differ_ || !resource_.dialect.id) return std::nullopt;
   return Removal{std::move(seen),
                  "A second order did not get an id of its own, so no DELETE was sent. Check --legacy-id."};
 }

@@ -5,7 +5,7 @@
 
 #include "commands/init/canary.hpp"
 #include "commands/init/report.hpp"
-#include "config/settings.hpp"
+#include "config/config.hpp"
 
 namespace order_proxy {
 class WaitingLegacy;
@@ -28,14 +28,14 @@ class Prober {
     [[nodiscard]] bool is_done() const { return advice.empty(); }
   };
 
-  Prober(const Settings& settings, DeleteUrl delete_url);
+  Prober(const Config& config, DeleteUrl delete_url);
   ~Prober();
 
   /// For the calls that follow.
-  void use(const Settings& settings);
+  void use(const Config& config);
   void know(DeleteUrl delete_url) { delete_url_ = delete_url; }
-  [[nodiscard]] const Settings& settings() const { return settings_; }
-  [[nodiscard]] const Policy& policy() const { return settings_.policy; }
+  [[nodiscard]] const Resource& resource() const { return resource_; }
+  [[nodiscard]] const Policy& policy() const { return resource_.policy; }
 
   CallResult create(const Canary& canary);
   std::vector<CallResult> create_at_once(const Canary& canary, int copies);
@@ -84,7 +84,7 @@ class Prober {
   std::optional<Removal> objection_to_delete(const Canary& canary, const std::string& id);
   Removal delete_one(const Canary& canary, const std::string& id);
 
-  Settings settings_;
+  Resource resource_;
   DeleteUrl delete_url_;
   std::unique_ptr<WaitingLegacy> legacy_;
   std::list<Placed> placed_;

@@ -50,7 +50,7 @@ inline constexpr int kRacers = 8;
 std::optional<Findings> run_trial(const Bench& bench);
 
 /// Reports where the settings claim more than the findings show, and where orders would be stuck.
-void hold_settings_to(const Findings& findings, const Settings& settings, Report& report);
+void hold_settings_to(const Findings& findings, const Resource& resource, Report& report);
 
 /// Places a canary, and reports how that went. Returns the result if it is `created` or `accepted`.
 std::optional<CallResult> place(const Bench& bench, std::string_view step, const Canary& canary);

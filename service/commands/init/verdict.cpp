@@ -55,8 +55,8 @@ void judge_race(std::size_t orders, const Policy& policy, Report& report) {
 
 }  // namespace
 
-void hold_settings_to(const Findings& findings, const Settings& settings, Report& report) {
-  const Policy& policy = settings.policy;
+void hold_settings_to(const Findings& findings, const Resource& resource, Report& report) {
+  const Policy& policy = resource.policy;
   if (findings.orders_after_race) judge_race(*findings.orders_after_race, policy, report);
   if (findings.scope == Scope::global && policy.scope == Scope::consumer) {
     report.wrong("scope",
@@ -68,7 +68,7 @@ void hold_settings_to(const Findings& findings, const Settings& settings, Report
   if (const auto longest = findings.longest_reference) {
     const std::string fact =
         fmt::format("a reference of more than {} characters is cut short or out of reach", *longest);
-    if (settings.reference_length <= *longest) {
+    if (resource.reference_length <= *longest) {
       report.ok("length", fact);
     } else {
       report.wrong("length", fmt::format("Set --reference-length {}: {}.", *longest, fact));

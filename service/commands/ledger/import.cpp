@@ -99,15 +99,15 @@ int say_findings(const std::function<std::int64_t(const Report&)>& compare,
   return records.count() == 0 ? 0 : kNo;
 }
 
-int reconcile_with_lookup(sql::Connection& ledger, const Settings& settings, const Headers& headers,
+int reconcile_with_lookup(sql::Connection& ledger, const Config& settings, const Headers& headers,
                           const std::string& rate, const reports::Filter& filter, Format format) {
   const std::optional<double> per_second = parse_rate(rate);
   if (!per_second) throw std::invalid_argument("--max-rate needs a rate such as 10/s or 600/m");
-  if (!settings.policy.has_lookup)
+  if (!settings.only_resource().policy.has_lookup)
     throw std::invalid_argument("--live needs the --config of serve, with its lookup-url");
   if (headers.empty() && !settings.client_key_headers.empty())
     throw std::invalid_argument("--live needs the consumer's client key, in --header @FILE");
-  maintenance::Inspector inspector(settings, headers, settings.policy.deadline);
+  maintenance::Inspector inspector(settings, headers, settings.only_resource().policy.deadline);
   const auto interval =
       std::chrono::ceil<std::chrono::microseconds>(std::chrono::duration<double>(1 / *per_second));
   return say_findings(
@@ -135,7 +135,7 @@ void add_import(Command& ledger) {
 void add_reconcile(Command& ledger) {
   Command command =
       ledger.add("reconcile", "Hold the ledger against a dump of the legacy, or against its lookup");
-  const Config config = add_config_option(command);
+  const ConfigPath config = add_config_option(command);
   command.runs(
       [path = add_option(command, {"[FILE]", "", kDumpHelp}), columns = add_column_options(command),
        live = add_flag(command, {"--live", "", "Look each confirmed order up, in place of reading a dump"}),

@@ -111,7 +111,7 @@ void add_consumer(Command& ledger) {
   Command command = ledger.add("consumer", "Print the consumer id of the client key on standard input");
   command.footer(
       "Each line of the input is 'Name: value', or the bare value of the first client key header.");
-  const Config config = add_config_option(command);
+  const ConfigPath config = add_config_option(command);
   command.runs(
       [config, location = add_ledger_option(command, config),
        names = add_repeated_option(command, {"--client-key-header", "NAME", "Default: as for serve"})] {

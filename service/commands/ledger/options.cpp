@@ -15,7 +15,7 @@
 
 namespace order_proxy::ledger_commands {
 
-Config add_config_option(Command& command) {
+ConfigPath add_config_option(Command& command) {
   return add_option(command, {"--config", "FILE", "The TOML file of serve, for what is not given here"});
 }
 
@@ -23,7 +23,7 @@ std::function<db::Location()> add_ledger_option(Command& command) {
   return add_ledger_option(command, add_config_option(command));
 }
 
-std::function<db::Location()> add_ledger_option(Command& command, const Config& config) {
+std::function<db::Location()> add_ledger_option(Command& command, const ConfigPath& config) {
   const auto given = add_option(
       command, {"--ledger", "WHERE", "A SQLite file or a postgresql:// URL. Default: as for serve"});
   return [given, config] {
@@ -70,13 +70,13 @@ std::function<std::string()> add_reason_option(Command& command) {
   };
 }
 
-Settings settings_of_serve(const Config& config) {
+Config settings_of_serve(const ConfigPath& config) {
   // They are read in order to call the legacy, which may hang up.
   std::signal(SIGPIPE, SIG_IGN);
   if (find_setting("legacy-url", config()).front().empty())
     throw std::invalid_argument(
         "this calls the legacy, so it needs the settings of serve: name their file with --config");
-  return load_settings(config() ? Written{{"config", {*config()}}} : Written{});
+  return parse_config(read_sources(config() ? Written{{"config", {*config()}}} : Written{}));
 }
 
 std::function<std::int64_t(Format)> add_limit_option(Command& command) {

@@ -4,7 +4,7 @@
 
 #include "commands/cli/command.hpp"
 #include "commands/ledger/output.hpp"
-#include "config/settings.hpp"
+#include "config/config.hpp"
 #include "db/ledger/open.hpp"
 #include "ops/reports/filter.hpp"
 
@@ -12,18 +12,18 @@
 
 namespace order_proxy::ledger_commands {
 
-using Config = std::function<std::optional<std::string>()>;
+using ConfigPath = std::function<std::optional<std::string>()>;
 
-Config add_config_option(Command& command);
+ConfigPath add_config_option(Command& command);
 /// With `--config`, unless the command has that already.
 std::function<db::Location()> add_ledger_option(Command& command);
-std::function<db::Location()> add_ledger_option(Command& command, const Config& config);
+std::function<db::Location()> add_ledger_option(Command& command, const ConfigPath& config);
 std::function<Format()> add_format_option(Command& command);
 /// Who runs the command, for the audit trail: `--operator`, or else the login name.
 std::function<std::string()> add_operator_option(Command& command);
 std::function<std::string()> add_reason_option(Command& command);
 /// The settings of `serve`, from its file and the environment. Throws if they are not whole.
-Settings settings_of_serve(const Config& config);
+Config settings_of_serve(const ConfigPath& config);
 /// At most so many rows. A table has a default, and the other formats have none.
 std::function<std::int64_t(Format)> add_limit_option(Command& command);
 /// Every criterion but those named.

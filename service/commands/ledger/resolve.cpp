@@ -26,7 +26,7 @@ protocol::Resolve verdict_of(bool retry, bool gone, const std::optional<std::str
 }
 
 /// None if the settings of `serve` name no lookup. With `headers`, the operator expects a check.
-std::unique_ptr<maintenance::Inspector> inspector_of(const Config& config, const Headers& headers) {
+std::unique_ptr<maintenance::Inspector> inspector_of(const ConfigPath& config, const Headers& headers) {
   const std::vector<std::string> lookup = find_setting("lookup-url", config());
   try {
     if (!lookup.empty() && !lookup.front().empty())
@@ -114,7 +114,7 @@ int resolve(const db::Location& location, const std::optional<std::string>& refe
 
 void add_resolve(Command& ledger) {
   Command command = ledger.add("resolve", "Say what is to become of a stuck order, or of all that match");
-  const Config config = add_config_option(command);
+  const ConfigPath config = add_config_option(command);
   command.runs(
       [reference = add_option(command, {"[REFERENCE]", "", "Of the order. Without it, a filter is needed"}),
        retry = add_flag(command, {"--retry", "", "Approve the DELETE, and have the service send it"}),

@@ -16,6 +16,8 @@
 #include "ops/logging/log_observer.hpp"
 #include "ops/maintenance/request_recorder.hpp"
 #include "ops/maintenance/retention.hpp"
+#include "outbound/legacy/http_legacy.hpp"
+#include "outbound/webhooks/webhooks.hpp"
 
 namespace order_proxy {
 namespace {
@@ -32,41 +34,41 @@ std::uint64_t random_seed() {
 /// The running service. Its members are built in the order in which they depend on one another.
 class Service {
  public:
-  Service(Written flags, Settings settings) : flags_(std::move(flags)), settings_(std::move(settings)) {
+  Service(Written flags, SharedConfig config) : flags_(std::move(flags)), config_(std::move(config)) {
     observers_.add(log_observer_);
     observers_.add(webhooks_);
     observers_.add(metrics_);
     observers_.add(recorder_);
-    intake_.set_deadline(settings_.policy.deadline);
     loop_.on_signals({SIGTERM, SIGINT, SIGHUP},
                      [this](int signal) { signal == SIGHUP ? reload() : drain(); });
   }
 
   void run() {
     log::info("started",
-              {{"listen", Address{settings_.listen.host, server_.port()}.text()},
-               {"admin_listen", Address{settings_.admin_listen.host, admin_.port()}.text()},
-               {"max_connections", static_cast<std::int64_t>(server_settings(settings_).max_connections)}});
+              {{"listen", Address{config_->listen.host, server_.port()}.text()},
+               {"admin_listen", Address{config_->admin_listen.host, admin_.port()}.text()},
+               {"max_connections", static_cast<std::int64_t>(server_settings(*config_).max_connections)}});
     loop_.run();
     log::info("stopped", {{"unheard_calls",
                            coordinator_.vitals().posts_in_flight + coordinator_.vitals().deletes_in_flight}});
   }
 
  private:
+  [[nodiscard]] const Resource& resource() const { return config_->only_resource(); }
+
   db::Store open_ledger() {
     db::upgrade(location_, lock_,
                 [](std::int64_t format) { log::info("upgrading_ledger", {{"from_format", format}}); });
     db::Store store = db::open_store(location_, db::IfMissing::create);
-    const Duration wait = take_over(store, settings_);
-    settings_.policy.no_posts_before = loop_.now() + wait;
+    const Duration wait = take_over(store, *config_);
+    no_posts_before_ = loop_.now() + wait;
     consumer_names_ = db::read_consumer_names(store.connection());
     return store;
   }
 
   [[nodiscard]] std::string_view obstacle_to_readiness() const {
     if (draining_) return "the proxy is shutting down";
-    if (loop_.now() < settings_.policy.no_posts_before)
-      return "the ledger was restored less than --settle ago";
+    if (loop_.now() < no_posts_before_) return "the ledger was restored less than --settle ago";
     return ledger_.is_healthy() ? "" : "the ledger cannot be written";
   }
 
@@ -79,25 +81,24 @@ class Service {
   }
 
   [[nodiscard]] Vitals vitals() const {
-    return {coordinator_.vitals(), settings_.policy, ledger_.is_healthy()};
+    return {coordinator_.vitals(), resource().policy, ledger_.is_healthy()};
   }
 
   void reload() {
     try {
-      Settings fresh = load_settings(flags_);
-      check_reloadable(settings_, fresh);
-      fresh.policy.no_posts_before = settings_.policy.no_posts_before;
-      settings_ = std::move(fresh);
+      auto fresh = std::make_shared<const Config>(parse_config(read_sources(flags_)));
+      check_reloadable(*config_, *fresh);
+      config_ = std::move(fresh);
     } catch (const std::exception& error) {
       return log::error("reload_failed", {{"detail", std::string(error.what()) + "; nothing has changed"}});
     }
-    legacy_.configure(settings_);
-    coordinator_.configure(coordinator_settings(settings_));
-    intake_.set_deadline(settings_.policy.deadline);
-    server_.configure(server_settings(settings_));
-    webhooks_.configure(webhook_settings(settings_));
-    retention_.configure(settings_.retention);
-    if (tokens_) tokens_->refresh_keys();
+    intake_.configure(config_);
+    legacy_.configure(*config_, resource());
+    coordinator_.configure(coordinator_settings(*config_, resource(), no_posts_before_));
+    server_.configure(server_settings(*config_));
+    webhooks_.configure(config_);
+    retention_.configure(config_->retention);
+    if (tokens_) tokens_->configure(*config_);
     log::info("reloaded");
   }
 
@@ -106,7 +107,7 @@ class Service {
     if (std::exchange(draining_, true)) return loop_.stop();
     log::info("draining");
     server_.drain();
-    drain_timer_.after(settings_.drain, [this] { loop_.stop(); });
+    drain_timer_.after(config_->drain, [this] { loop_.stop(); });
     coordinator_.drain([this] { stop_once_written(); });
   }
 
@@ -116,34 +117,43 @@ class Service {
   }
 
   Written flags_;
-  Settings settings_;
-  admin::Access admin_access_{settings_.admin_listen.host};
+  SharedConfig config_;
+  Instant no_posts_before_;
+  admin::Access admin_access_{config_->admin_listen.host};
   bool draining_ = false;
   db::ConsumerNames consumer_names_;
 
   EventLoop loop_;
-  std::unique_ptr<TokenVerifier> tokens_ = token_verifier(loop_, settings_);
+  std::unique_ptr<TokenVerifier> tokens_ =
+      config_->jwt_keys.empty() ? nullptr : std::make_unique<TokenVerifier>(loop_, config_);
   LogObserver log_observer_;
   Metrics metrics_;
   Observers observers_;
-  db::Location location_ = db::locate(settings_.ledger, kLedgerTimeLimit);
+  db::Location location_ = db::locate(config_->ledger, kLedgerTimeLimit);
   db::ServiceLock lock_{location_};
   db::LedgerThread ledger_{
       open_ledger(), [this](std::function<void()> work) { run_for_ledger(std::move(work)); }, observers_};
-  Webhooks webhooks_{location_, webhook_settings(settings_)};
+  Webhooks webhooks_{location_, config_};
   RequestRecorder recorder_{db::open_store(location_, db::IfMissing::refuse)};
-  Retention retention_{db::open_store(location_, db::IfMissing::refuse), settings_.retention};
-  HttpLegacy legacy_{loop_, settings_};
-  Coordinator coordinator_{
-      coordinator_settings(settings_), loop_, ledger_, legacy_, observers_, random_seed()};
-  Intake intake_{loop_,         coordinator_,
-                 observers_,    recognition(settings_, ledger_.keys(), consumer_names_),
-                 tokens_.get(), [this] { return obstacle_to_readiness(); }};
-  HttpServer server_{loop_, settings_.listen.host, settings_.listen.port, server_settings(settings_),
-                     intake_};
-  AdminPort admin_{settings_.admin_listen.text(),
+  Retention retention_{db::open_store(location_, db::IfMissing::refuse), config_->retention};
+  HttpLegacy legacy_{loop_, *config_, resource()};
+  Coordinator coordinator_{coordinator_settings(*config_, resource(), no_posts_before_),
+                           loop_,
+                           ledger_,
+                           legacy_,
+                           observers_,
+                           random_seed()};
+  Intake intake_{loop_,
+                 coordinator_,
+                 observers_,
+                 {config_, consumer_names_,
+                  [keys = ledger_.keys()](std::string_view bytes) { return keys.digest(bytes); }},
+                 tokens_.get(),
+                 [this] { return obstacle_to_readiness(); }};
+  HttpServer server_{loop_, config_->listen.host, config_->listen.port, server_settings(*config_), intake_};
+  AdminPort admin_{config_->admin_listen.text(),
                    admin_access_,
-                   {location_, metrics_, loop_, [this] { return vitals(); }, [this] { return settings_; }}};
+                   {location_, metrics_, loop_, [this] { return vitals(); }, [this] { return config_; }}};
   Timer drain_timer_{loop_};
   Timer write_timer_{loop_};
 };
@@ -157,11 +167,11 @@ void add_serve_command(Command& program) {
     std::signal(SIGPIPE, SIG_IGN);
     std::signal(SIGXFSZ, SIG_IGN);
     const Written flags = given();
-    const Settings settings = load_settings(flags);
+    const auto config = std::make_shared<const Config>(parse_config(read_sources(flags)));
     try {
-      Service(flags, settings).run();
+      Service(flags, config).run();
     } catch (const sql::Error& error) {
-      throw db::failure_to_open(db::locate(settings.ledger), error);
+      throw db::failure_to_open(db::locate(config->ledger), error);
     }
     return 0;
   });

@@ -31,11 +31,11 @@ void note_route(sql::Connection& ledger, const std::string& route) {
 }
 
 /// The settings that decide a consumer's id, as flags.
-std::string identity_of(const Settings& settings) {
-  if (!settings.jwt_keys.empty()) return "--consumer-claim " + settings.consumer_claim;
-  const bool is_named = !settings.consumer_header.empty();
+std::string identity_of(const Config& config) {
+  if (!config.jwt_keys.empty()) return "--consumer-claim " + config.consumer_claim;
+  const bool is_named = !config.consumer_header.empty();
   std::set<std::string> names;
-  for (const auto& name : is_named ? std::vector{settings.consumer_header} : settings.client_key_headers) {
+  for (const auto& name : is_named ? std::vector{config.consumer_header} : config.client_key_headers) {
     names.insert(ascii_lowered(name));
   }
   return fmt::format("--{} {}", is_named ? "consumer-header" : "client-key-header", fmt::join(names, ","));
@@ -80,8 +80,8 @@ void give_names(sql::Connection& ledger, const db::ConsumerNames& wanted) {
   transaction.commit();
 }
 
-void check_identity(sql::Connection& ledger, const Settings& settings) {
-  const std::string identity = identity_of(settings);
+void check_identity(sql::Connection& ledger, const Config& config) {
+  const std::string identity = identity_of(config);
   const auto last_identity = db::read_fact(ledger, db::fact::kIdentity);
   if (last_identity == identity) return;
   if (last_identity) {
@@ -91,7 +91,7 @@ void check_identity(sql::Connection& ledger, const Settings& settings) {
     ledger.query(
         "SELECT 1 FROM orders WHERE scope = 'consumer' "
         "AND ($1 = 0 OR consumer NOT IN (SELECT name FROM consumer_names)) LIMIT 1",
-        {settings.policy.names_consumers ? 1 : 0}, [&](const sql::Row& /*row*/) { has_orders = true; });
+        {config.names_consumers() ? 1 : 0}, [&](const sql::Row& /*row*/) { has_orders = true; });
     if (const auto objection = protocol::objection_to_identity(*last_identity, identity, has_orders))
       throw std::runtime_error(*objection);
   }
@@ -129,24 +129,24 @@ void await_import_if_needed(sql::Connection& ledger) {
 
 }  // namespace
 
-Duration take_over(db::Store& store, const Settings& settings) {
+Duration take_over(db::Store& store, const Config& config) {
   sql::Connection& ledger = store.connection();
-  const Policy& policy = settings.policy;
+  const Policy& policy = config.only_resource().policy;
   // On PostgreSQL the lost-commit detector checks this, also in replicas that are already running.
   if (ledger.dialect() == sql::Dialect::sqlite && db::read_fact(ledger, db::fact::kLostCommits)) {
     throw std::runtime_error(
         "a restore of the ledger was interrupted: run `order-proxy ledger restore --in-place`");
   }
   try {
-    give_names(ledger, settings.consumer_names);
+    give_names(ledger, config.consumer_names);
   } catch (const sql::Error&) {
     throw;
   } catch (const std::runtime_error& error) {
     throw std::runtime_error(fmt::format("--consumer-name: {}", error.what()));
   }
-  if (policy.scope == Scope::consumer) check_identity(ledger, settings);
+  if (policy.scope == Scope::consumer) check_identity(ledger, config);
   note_route(ledger, policy.route);
-  store.start_tending({settings.longest_outage, policy.has_lookup, log_gap});
+  store.start_tending({config.longest_outage, policy.has_lookup, log_gap});
   if (!policy.has_lookup) await_import_if_needed(ledger);
 
   const auto restored_at = db::read_number(ledger, db::fact::kRestoredAt);

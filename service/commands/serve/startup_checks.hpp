@@ -1,6 +1,6 @@
 #pragma once
 
-#include "config/settings.hpp"
+#include "config/config.hpp"
 #include "db/ledger/store.hpp"
 
 namespace order_proxy {
@@ -8,6 +8,6 @@ namespace order_proxy {
 /// Runs before the first order. Checks the settings against those that the ledger was last served with, and
 /// throws on a change that would take protection from its orders. Then starts to tend the ledger.
 /// Returns how long no POST may go out.
-Duration take_over(db::Store& store, const Settings& settings);
+Duration take_over(db::Store& store, const Config& config);
 
 }  // namespace order_proxy

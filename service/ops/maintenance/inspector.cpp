@@ -4,12 +4,12 @@
 
 namespace order_proxy::maintenance {
 
-Inspector::Inspector(const Settings& settings, Headers headers, Duration timeout)
-    : policy_(settings.policy),
+Inspector::Inspector(const Config& config, Headers headers, Duration timeout)
+    : policy_(config.only_resource().policy),
       given_(std::make_shared<const Envelope>(Envelope{.headers = std::move(headers)})),
-      needs_credential_(!settings.client_key_headers.empty()),
+      needs_credential_(!config.client_key_headers.empty()),
       timeout_(timeout),
-      legacy_(settings) {}
+      legacy_(config) {}
 
 std::optional<CallResult> Inspector::look_for(const Order& order) {
   if (!order.progress.route.empty() && order.progress.route != policy_.route) return std::nullopt;

@@ -7,8 +7,8 @@ namespace order_proxy::maintenance {
 /// Asks the legacy's lookup about orders on an operator's behalf, one at a time. It changes nothing.
 class Inspector {
  public:
-  /// `settings` must have a lookup. `headers` are the operator's credential, and may be none.
-  Inspector(const Settings& settings, Headers headers, Duration timeout);
+  /// `config` must have a lookup. `headers` are the operator's credential, and may be none.
+  Inspector(const Config& config, Headers headers, Duration timeout);
 
   /// Uses the operator's headers, or else those that the order still has, or else the service's credential.
   /// An `absent` that need not be about this order comes back as `other`, with the cause. There is no result

@@ -1,26 +1,23 @@
 #include "outbound/legacy/http_legacy.hpp"
 
-namespace order_proxy {
-namespace {
+#include "outbound/legacy/requests.hpp"
 
-HttpClient::Options connection_of(const Settings& settings) {
-  return {.connect_timeout = settings.connect_timeout,
-          .max_answer = settings.max_answer,
-          .max_buffered = settings.max_buffered / 8,
-          .ca = settings.legacy_ca,
-          .certificate = settings.legacy_cert,
-          .private_key = settings.legacy_key,
-          .proxy = settings.forward_proxy};
+namespace order_proxy {
+
+HttpLegacy::HttpLegacy(EventLoop& loop, const Config& config, const Resource& resource)
+    : loop_(loop), classifier_(resource.dialect) {
+  configure(config, resource);
 }
 
-}  // namespace
-
-HttpLegacy::HttpLegacy(EventLoop& loop, const Settings& settings)
-    : loop_(loop), writer_(settings), classifier_(settings.dialect), client_(loop, connection_of(settings)) {}
-
-void HttpLegacy::configure(const Settings& settings) {
-  writer_ = RequestWriter(settings);
-  client_.configure(connection_of(settings));
+void HttpLegacy::configure(const Config& config, const Resource& resource) {
+  resource_ = resource;
+  client_.configure({.connect_timeout = resource.connect_timeout,
+                     .max_answer = config.max_answer,
+                     .max_buffered = config.max_buffered / 8,
+                     .ca = resource.legacy_ca,
+                     .certificate = resource.legacy_cert,
+                     .private_key = resource.legacy_key,
+                     .proxy = resource.forward_proxy});
 }
 
 void HttpLegacy::call(Call call, std::function<void(CallResult)> done) {
@@ -31,7 +28,7 @@ void HttpLegacy::call(Call call, std::function<void(CallResult)> done) {
   };
   std::optional<HttpClient::Outgoing> request;
   try {
-    request = writer_.write(call);
+    request = write_request(resource_, call);
   } catch (const std::runtime_error& error) {
     return give_up(Meaning::unsent, std::string("--compensation-headers-file: ") + error.what());
   }

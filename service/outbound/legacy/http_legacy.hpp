@@ -1,27 +1,26 @@
 #pragma once
 
-#include "config/settings.hpp"
+#include "config/config.hpp"
 #include "net/client/http_client.hpp"
 #include "order_proxy/legacy.hpp"
 #include "outbound/legacy/classifier.hpp"
-#include "outbound/legacy/requests.hpp"
 
 namespace order_proxy {
 
 /// Sends calls to the v1 API, and says what its answers mean.
 class HttpLegacy final : public Legacy {
  public:
-  HttpLegacy(EventLoop& loop, const Settings& settings);
+  HttpLegacy(EventLoop& loop, const Config& config, const Resource& resource);
 
   /// For settings that may change without a restart.
-  void configure(const Settings& settings);
+  void configure(const Config& config, const Resource& resource);
   void call(Call call, std::function<void(CallResult)> done) override;
 
  private:
   EventLoop& loop_;
-  RequestWriter writer_;
+  Resource resource_;
   Classifier classifier_;
-  HttpClient client_;
+  HttpClient client_{loop_, {}};
 };
 
 }  // namespace order_proxy

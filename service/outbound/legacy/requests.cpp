@@ -29,47 +29,10 @@ std::string key_of_attempt(const Call& call) {
   return key;
 }
 
-}  // namespace
-
-RequestWriter::RequestWriter(const Settings& settings)
-    : dialect_(settings.dialect),
-      post_url_(Url::parse(settings.legacy_url)),
-      lookup_url_(settings.lookup_url.empty() ? std::nullopt
-                                              : std::optional(Template::of_url(settings.lookup_url))),
-      delete_url_(Template::of_url(settings.delete_url)),
-      delete_body_(Template::of_body(dialect_.delete_body)),
-      service_headers_file_(settings.compensation_headers_file) {}
-
-std::optional<HttpClient::Outgoing> RequestWriter::write(const Call& call) const {
-  HttpClient::Outgoing request{.method = std::string(name_of(call.verb)),
-                               .headers = headers_of(call),
-                               .timeout = call.timeout,
-                               .send_by = call.send_by};
-  if (call.verb == Verb::post) {
-    request.url = post_url_.with_query(call.envelope->query).text();
-    request.body = call.body;
-    return request;
-  }
-  const Template& where = call.verb == Verb::purge || call.at_delete_url ? delete_url_ : lookup_url_.value();
-  const auto url = where.expand(call.reference.text, call.legacy_id);
-  if (!url) return std::nullopt;
-  request.url = *url;
-  if (call.verb == Verb::lookup) return request;
-
-  const auto body = delete_body_.expand(call.reference.text, call.legacy_id);
-  if (!body) return std::nullopt;
-  request.method = dialect_.delete_method;
-  // Other methods than DELETE need a Content-Length even for no body.
-  if (!body->empty() || request.method != "DELETE") request.body = std::make_shared<const std::string>(*body);
-  if (!flaw_of_json(*body) && find_header(request.headers, "Content-Type") == nullptr)
-    request.headers.push_back({"Content-Type", "application/json"});
-  return request;
-}
-
-Headers RequestWriter::headers_of(const Call& call) const {
+Headers headers_of(const Resource& resource, const Call& call) {
   // The service's credential is read each time, so that whoever renews it need only write the file.
   Headers headers =
-      call.as_service ? read_service_headers(service_headers_file_) : call.envelope->client_keys;
+      call.as_service ? read_service_headers(resource.compensation_headers_file) : call.envelope->client_keys;
   const auto add_unless_set = [&](const Headers& more) {
     const std::size_t set = headers.size();
     for (const Header& header : more) {
@@ -77,9 +40,9 @@ Headers RequestWriter::headers_of(const Call& call) const {
       if (std::ranges::none_of(std::span(headers).first(set), is_same)) headers.push_back(header);
     }
   };
-  if (call.verb == Verb::purge) add_unless_set(dialect_.delete_headers);
-  if (call.verb == Verb::post && !dialect_.key_header.empty())
-    headers.push_back({dialect_.key_header, key_of_attempt(call)});
+  if (call.verb == Verb::purge) add_unless_set(resource.dialect.delete_headers);
+  if (call.verb == Verb::post && !resource.dialect.key_header.empty())
+    headers.push_back({resource.dialect.key_header, key_of_attempt(call)});
   // The proxy reads every answer, and replays it to clients that may not decompress.
   add_unless_set({{"Accept-Encoding", "identity"}});
   if (call.verb == Verb::post) {
@@ -88,10 +51,39 @@ Headers RequestWriter::headers_of(const Call& call) const {
   }
   Headers shared = call.envelope->headers;
   std::erase_if(shared, [&](const Header& header) {
-    return is_only_for_the_post(header) || header.is(dialect_.key_header);
+    return is_only_for_the_post(header) || header.is(resource.dialect.key_header);
   });
   add_unless_set(shared);
   return headers;
+}
+
+}  // namespace
+
+std::optional<HttpClient::Outgoing> write_request(const Resource& resource, const Call& call) {
+  HttpClient::Outgoing request{.method = std::string(name_of(call.verb)),
+                               .headers = headers_of(resource, call),
+                               .timeout = call.timeout,
+                               .send_by = call.send_by};
+  if (call.verb == Verb::post) {
+    request.url = resource.legacy_url.with_query(call.envelope->query).text();
+    request.body = call.body;
+    return request;
+  }
+  const Template& where =
+      call.verb == Verb::purge || call.at_delete_url ? resource.delete_url : resource.lookup_url;
+  const auto url = where.expand(call.reference.text, call.legacy_id);
+  if (!url) return std::nullopt;
+  request.url = *url;
+  if (call.verb == Verb::lookup) return request;
+
+  const auto body = resource.dialect.delete_body.expand(call.reference.text, call.legacy_id);
+  if (!body) return std::nullopt;
+  request.method = resource.dialect.delete_method;
+  // Other methods than DELETE need a Content-Length even for no body.
+  if (!body->empty() || request.method != "DELETE") request.body = std::make_shared<const std::string>(*body);
+  if (!flaw_of_json(*body) && find_header(request.headers, "Content-Type") == nullptr)
+    request.headers.push_back({"Content-Type", "application/json"});
+  return request;
 }
 
 }  // namespace order_proxy

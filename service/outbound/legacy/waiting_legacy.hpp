@@ -10,7 +10,7 @@ namespace order_proxy {
 /// The service's own client, on a loop of its own, for a caller that waits.
 class WaitingLegacy {
  public:
-  explicit WaitingLegacy(const Settings& settings) : legacy_(loop_, settings) {}
+  explicit WaitingLegacy(const Config& config) : legacy_(loop_, config, config.only_resource()) {}
   WaitingLegacy(const WaitingLegacy&) = delete;
   WaitingLegacy& operator=(const WaitingLegacy&) = delete;
   ~WaitingLegacy() {

@@ -1,1 +1,1 @@
-component(webhooks PUBLIC client db PRIVATE logging PkgConfig::sodium)
+component(webhooks PUBLIC client config db PRIVATE logging PkgConfig::sodium)

@@ -17,17 +17,20 @@ constexpr Duration kShortestInterval = 50ms;
 
 }  // namespace
 
-void subscribe(sql::Connection& connection, const Webhooks::Settings& settings) {
+void subscribe(sql::Connection& connection, const Config& config) {
   db::Subscribers consumers;
-  for (const auto& [consumer, endpoint] : settings.endpoints) consumers.insert(consumer);
+  for (const auto& [consumer, endpoint] : config.webhooks) consumers.insert(consumer);
   sql::Transaction transaction(connection, sql::Access::write);
   db::renew_subscriptions(connection, consumers, wall_clock());
   transaction.commit();
 }
 
-void WebhookSender::configure(Webhooks::Settings settings) {
-  settings_ = std::move(settings);
-  client_.configure(settings_.connection);
+void WebhookSender::configure(SharedConfig config) {
+  config_ = std::move(config);
+  client_.configure({.connect_timeout = config_->webhook_timeout,
+                     .max_answer = config_->max_answer,
+                     .ca = config_->webhook_ca,
+                     .proxy = config_->webhook_proxy});
   for (auto& [consumer, receiver] : receivers_) receiver.revive();
   renewed_at_.reset();
   round();
@@ -38,7 +41,9 @@ void WebhookSender::nudge() {
 }
 
 void WebhookSender::finish() {
-  settings_.endpoints.clear();
+  Config without_endpoints = *config_;
+  without_endpoints.webhooks.clear();
+  config_ = std::make_shared<const Config>(std::move(without_endpoints));
   if (!ledger_is_failing_ && !unrecorded_.empty()) round();
 }
 
@@ -55,21 +60,21 @@ void WebhookSender::round() {
     revive_receivers(store_->connection());
     record_and_claim(store_->connection());
     if (is_untidy_)
-      is_untidy_ = db::tidy_outbox(store_->connection(), loop_.wall(), loop_.wall() - settings_.retention);
+      is_untidy_ = db::tidy_outbox(store_->connection(), loop_.wall(), loop_.wall() - config_->retention);
     if (std::exchange(ledger_is_failing_, false)) log::info("webhooks_resumed");
   } catch (const std::runtime_error& error) {
     store_.reset();
     if (!std::exchange(ledger_is_failing_, true)) log::error("webhooks_halted", {{"detail", error.what()}});
   }
-  for (const auto& [consumer, endpoint] : settings_.endpoints) send_what_is_held(consumer);
+  for (const auto& [consumer, endpoint] : config_->webhooks) send_what_is_held(consumer);
   round_at_ = Instant::max();
   plan_round(kPollInterval);
 }
 
 void WebhookSender::renew(sql::Connection& connection) {
   if (renewed_at_ && loop_.now() < *renewed_at_ + db::kRenewalInterval) return;
-  subscribe(connection, settings_);
-  if (!renewed_at_) log::info("webhooks_subscribed", {{"consumers", std::ssize(settings_.endpoints)}});
+  subscribe(connection, *config_);
+  if (!renewed_at_) log::info("webhooks_subscribed", {{"consumers", std::ssize(config_->webhooks)}});
   renewed_at_ = loop_.now();
   is_untidy_ = true;
 }
@@ -89,14 +94,15 @@ void WebhookSender::revive_receivers(sql::Connection& connection) {
 
 void WebhookSender::record_and_claim(sql::Connection& connection) {
   std::map<ConsumerId, int> wanted;
-  for (const auto& [consumer, endpoint] : settings_.endpoints) {
+  for (const auto& [consumer, endpoint] : config_->webhooks) {
     if (const int more = receivers_[consumer].claims_wanted(loop_.now()); more > 0) wanted[consumer] = more;
   }
   std::vector<db::WebhookChange> changes = unrecorded_;
   const WallTime now = loop_.wall();
   for (Webhook& webhook : db::due_webhooks(connection, wanted, now)) {
     // One timeout to wait for its turn, one to be sent, and a moment to be recorded.
-    const WallTime was_due_at = std::exchange(webhook.due_at, now + 2 * settings_.timeout + kPollInterval);
+    const WallTime was_due_at =
+        std::exchange(webhook.due_at, now + 2 * config_->webhook_timeout + kPollInterval);
     changes.push_back({std::move(webhook), was_due_at});
   }
   if (changes.empty()) return;
@@ -111,15 +117,15 @@ void WebhookSender::record_and_claim(sql::Connection& connection) {
 }
 
 void WebhookSender::send_what_is_held(const ConsumerId& consumer) {
-  const auto endpoint = settings_.endpoints.find(consumer);
-  if (endpoint == settings_.endpoints.end()) return;
-  while (auto webhook = receivers_[consumer].next(loop_.now(), loop_.wall() + settings_.timeout)) {
+  const auto endpoint = config_->webhooks.find(consumer);
+  if (endpoint == config_->webhooks.end()) return;
+  while (auto webhook = receivers_[consumer].next(loop_.now(), loop_.wall() + config_->webhook_timeout)) {
     const auto body = std::make_shared<const std::string>(webhook_body(*webhook));
     client_.send({.method = "POST",
                   .url = endpoint->second.url.reveal(),
                   .headers = signed_headers(webhook->id, loop_.wall(), *body, endpoint->second.keys),
                   .body = body,
-                  .timeout = settings_.timeout},
+                  .timeout = config_->webhook_timeout},
                  [this, webhook = *webhook](const CallResult& result) { on_result(webhook, result); });
   }
 }
@@ -162,14 +168,14 @@ void WebhookSender::on_result(Webhook webhook, const CallResult& result) {
 }
 
 void WebhookSender::reschedule(Webhook& webhook, Duration retry_after) {
-  if (std::cmp_greater_equal(webhook.failures, settings_.retries.size())) {
+  if (std::cmp_greater_equal(webhook.failures, config_->webhook_retries.size())) {
     webhook.delivery = Delivery::failed;
     return log::error("webhook_failed", {{"consumer", webhook.consumer.text},
                                          {"reference", webhook.reference.text},
                                          {"webhook", webhook.id},
                                          {"detail", webhook.result}});
   }
-  const Duration delay = settings_.retries[webhook.failures++];
+  const Duration delay = config_->webhook_retries[webhook.failures++];
   const Duration jitter{std::uniform_int_distribution<std::int64_t>(0, delay.count() / 10)(jitter_)};
   webhook.due_at = webhook.updated_at + std::max(delay + jitter, retry_after);
 }

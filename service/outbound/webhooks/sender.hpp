@@ -9,8 +9,8 @@
 
 namespace order_proxy {
 
-/// Tells the ledger, in a transaction of its own, that these settings' consumers get webhooks.
-void subscribe(sql::Connection& connection, const Webhooks::Settings& settings);
+/// Tells the ledger, in a transaction of its own, that the consumers with an endpoint get webhooks.
+void subscribe(sql::Connection& connection, const Config& config);
 
 /// Works in rounds. Each is one transaction, which records the tries that have ended and claims webhooks
 /// that are due. A claim only postpones a webhook, so one that a dead process had claimed falls due again.
@@ -19,7 +19,7 @@ class WebhookSender {
  public:
   WebhookSender(EventLoop& loop, db::Location ledger) : loop_(loop), ledger_(std::move(ledger)) {}
 
-  void configure(Webhooks::Settings settings);
+  void configure(SharedConfig config);
   /// There may be work, so the next round comes soon.
   void nudge();
   /// Records the tries that have ended, and claims no more.
@@ -37,7 +37,7 @@ class WebhookSender {
 
   EventLoop& loop_;
   db::Location ledger_;
-  Webhooks::Settings settings_;
+  SharedConfig config_;
   std::optional<db::Store> store_;
   HttpClient client_{loop_, {}};
   std::map<ConsumerId, Receiver> receivers_;

@@ -25,20 +25,19 @@ struct Webhooks::Running {
   std::thread thread{[this] { loop.run(); }};
 };
 
-Webhooks::Webhooks(db::Location ledger, Settings settings) : ledger_(std::move(ledger)) {
-  if (settings.endpoints.empty() && db::outbox_is_unused(*db::open_reader(ledger_))) return;
-  subscribe(db::open_store(ledger_, db::IfMissing::refuse).connection(), settings);
+Webhooks::Webhooks(db::Location ledger, const SharedConfig& config) : ledger_(std::move(ledger)) {
+  if (config->webhooks.empty() && db::outbox_is_unused(*db::open_reader(ledger_))) return;
+  subscribe(db::open_store(ledger_, db::IfMissing::refuse).connection(), *config);
   running_ = std::make_unique<Running>(ledger_);
-  configure(std::move(settings));
+  configure(config);
 }
 
 Webhooks::~Webhooks() = default;
 
-void Webhooks::configure(Settings settings) {
-  if (!running_ && settings.endpoints.empty()) return;
+void Webhooks::configure(const SharedConfig& config) {
+  if (!running_ && config->webhooks.empty()) return;
   if (!running_) running_ = std::make_unique<Running>(ledger_);
-  running_->loop.run_soon(
-      [sender = &running_->sender, settings = std::move(settings)] { sender->configure(settings); });
+  running_->loop.run_soon([sender = &running_->sender, config] { sender->configure(config); });
 }
 
 void Webhooks::recorded(const Order& /*order*/, const Event& event) {

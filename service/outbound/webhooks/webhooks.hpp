@@ -1,8 +1,8 @@
 #pragma once
 
-#include <map>
 #include <memory>
 
+#include "config/config.hpp"
 #include "db/ledger/open.hpp"
 #include "net/client/http_client.hpp"
 #include "order_proxy/observer.hpp"
@@ -15,20 +15,12 @@ namespace order_proxy {
 /// blocks once it is built.
 class Webhooks final : public Observer {
  public:
-  struct Settings {
-    std::map<ConsumerId, Endpoint> endpoints;
-    Duration timeout{};
-    std::vector<Duration> retries;
-    Duration retention{};
-    HttpClient::Options connection;
-  };
-
   /// Returns once the ledger knows who is subscribed, so that no event is missed.
-  Webhooks(db::Location ledger, Settings settings);
+  Webhooks(db::Location ledger, const SharedConfig& config);
   ~Webhooks() override;
 
   /// It takes effect with the log line `webhooks_subscribed`.
-  void configure(Settings settings);
+  void configure(const SharedConfig& config);
   void recorded(const Order& order, const Event& event) override;
 
  private:

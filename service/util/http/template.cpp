@@ -74,6 +74,7 @@ Template Template::of_url(const std::string& text) {
     throw std::runtime_error("has a brace without its partner");
   const Url url = Url::parse(text);
   Template result;
+  result.source_ = text;
   result.text_ = url.origin;
   result.append(url.path, Part::path);
   if (!url.query.empty()) result.append("?" + url.query, Part::query);
@@ -82,6 +83,7 @@ Template Template::of_url(const std::string& text) {
 
 Template Template::of_body(std::string_view text) {
   Template result;
+  result.source_ = text;
   result.append(text, Part::body);
   return result;
 }

@@ -18,6 +18,9 @@ class Template {
   static Template of_url(const std::string& text);
   static Template of_body(std::string_view text);
 
+  /// The template as it was written. It is empty if there is no template.
+  [[nodiscard]] const std::string& source() const { return source_; }
+  bool operator==(const Template& other) const { return source_ == other.source_; }
   [[nodiscard]] bool holds(Placeholder placeholder) const;
   [[nodiscard]] bool holds(Placeholder placeholder, Part part) const;
 
@@ -35,6 +38,7 @@ class Template {
 
   void append(std::string_view text, Part part);
 
+  std::string source_;
   std::string text_;  ///< Without the placeholders.
   std::vector<Slot> slots_;
 };

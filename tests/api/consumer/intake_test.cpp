@@ -38,10 +38,12 @@ TEST(Intake, AnswersByTheDeadlineWhileALargeBodyWaitsToBeRead) {
   Beyond beyond;
   Observer observer;
   Coordinator coordinator({}, loop, beyond, beyond, observer, 1);
-  const Recognition recognition{.reference = *JsonPointer::parse("/r"),
-                                .secret_digest = [](std::string_view) { return Digest{}; }};
+  const Recognition recognition{
+      .config = std::make_shared<const Config>(
+          Config{.resources = {{.policy = {.deadline = 10ms}, .reference = *JsonPointer::parse("/r")}},
+                 .client_key_headers = {}}),
+      .secret_digest = [](std::string_view) { return Digest{}; }};
   Intake intake(loop, coordinator, observer, recognition, nullptr, nullptr);
-  intake.set_deadline(10ms);
 
   const auto consumer = std::make_shared<Consumer>();
   loop.offload([&] { EXPECT_EQ(consumer->answered.get_future().wait_for(30s), std::future_status::ready); },

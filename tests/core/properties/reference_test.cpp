@@ -6,7 +6,7 @@
 #include <filesystem>
 
 #include "api/consumer/reading.hpp"
-#include "config/settings.hpp"
+#include "config/config.hpp"
 #include "core/protocol/payload.hpp"
 #include "property.hpp"
 #include "util/http/template.hpp"
@@ -172,11 +172,12 @@ TEST(Template, ByDefaultAddsOneSegmentAndKeepsTheQuery) {
     const std::string path = "/v1" + any_text({"/order", "/a.b"}, 2);
     const std::string query = any_of({"", "tenant=a/b", "a=1&b=?"});
     const std::string url =
-        load_settings({{"legacy-url",
+        parse_config({{{"legacy-url",
                         {"http://legacy" + path + any_text({"/"}, 2) + (query.empty() ? "" : "?") + query}},
                        {"reference", {"/ref"}},
-                       {"no-lookup", {"true"}}})
-            .delete_url;
+                       {"no-lookup", {"true"}}}})
+            .only_resource()
+            .delete_url.source();
     RC_ASSERT(part_of(expand_template(url, "PO-1", ""), CURLUPART_PATH) == path + "/PO-1");
     RC_ASSERT(part_of(expand_template(url, "PO-1", ""), CURLUPART_QUERY) == query);
   });

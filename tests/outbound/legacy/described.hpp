@@ -2,18 +2,22 @@
 
 #include <gtest/gtest.h>
 
-#include "config/settings.hpp"
+#include "config/config.hpp"
 #include "support/files.hpp"
 
 namespace order_proxy {
 
 /// The settings of a legacy at http://legacy/orders, with more of them in TOML.
-inline Settings described(const std::string& toml) {
+inline Config configured(const std::string& toml) {
   const test::TempFolder folder;
   Written flags{{"config", {folder.write("settings.toml", toml)}}, {"reference", {"/orderRef"}}};
   if (toml.find("legacy-url") == std::string::npos) flags["legacy-url"] = {"http://legacy/orders"};
   if (toml.find("lookup-url") == std::string::npos) flags["no-lookup"] = {"true"};
-  return load_settings(flags);
+  return parse_config(read_sources(flags));
+}
+
+inline Resource described(const std::string& toml) {
+  return configured(toml).only_resource();
 }
 
 inline testing::AssertionResult is_refused(const std::string& toml, std::string_view words) {

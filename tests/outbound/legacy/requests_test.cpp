@@ -48,26 +48,26 @@ TEST(Templates, EncodeWhatAUrlCannotHold) {
 }
 
 TEST(Requests, AreNotWrittenForAnIdThatCannotStandInItsPlace) {
-  const RequestWriter writer(
+  const Resource resource(
       described("delete-url = 'http://legacy/cancel'\n[delete]\nmethod = 'POST'\nbody = '{\"id\":{id}}'"));
-  const auto request = writer.write(call_of(Verb::purge, "R", "-12")).value();
+  const auto request = write_request(resource, call_of(Verb::purge, "R", "-12")).value();
   EXPECT_EQ(request.method + " " + request.url + " " + *request.body,
             R"(POST http://legacy/cancel {"id":-12})");
   EXPECT_EQ(*find_header(request.headers, "Content-Type"), "application/json");
   for (const char* id : {"", "007", "-", "1.0", "1,\"all\":true", "a"})
-    EXPECT_FALSE(writer.write(call_of(Verb::purge, "R", id))) << id;
-  EXPECT_FALSE(RequestWriter(described("delete-url = 'http://legacy/orders/{id}'"))
-                   .write(call_of(Verb::purge, "R", "")));
+    EXPECT_FALSE(write_request(resource, call_of(Verb::purge, "R", id))) << id;
+  EXPECT_FALSE(
+      write_request(described("delete-url = 'http://legacy/orders/{id}'"), call_of(Verb::purge, "R", "")));
 }
 
 TEST(Requests, KeepTheConsumersQueryByteForByte) {
-  const RequestWriter writer(described("legacy-url = 'http://legacy/orders//?t=a/b'"));
-  EXPECT_EQ(writer.write(call_of(Verb::post))->url, "http://legacy/orders//?t=a/b&sig=%2F%c3");
-  EXPECT_EQ(writer.write(call_of(Verb::purge))->url, "http://legacy/orders/R?t=a/b");
+  const Resource resource(described("legacy-url = 'http://legacy/orders//?t=a/b'"));
+  EXPECT_EQ(write_request(resource, call_of(Verb::post))->url, "http://legacy/orders//?t=a/b&sig=%2F%c3");
+  EXPECT_EQ(write_request(resource, call_of(Verb::purge))->url, "http://legacy/orders/R?t=a/b");
 }
 
 TEST(Requests, CarryOnlyTheHeadersThatAreTrueOfThem) {
-  const RequestWriter writer(described(R"(
+  const Resource resource(described(R"(
     lookup-url = "http://legacy/find/{reference}"
     create = { key-header = "X-Key" }
     delete = { headers = { If-Match = "*", X-Reason = "purge" } })"));
@@ -75,22 +75,22 @@ TEST(Requests, CarryOnlyTheHeadersThatAreTrueOfThem) {
                         {"If-None-Match", "*"}, {"x-key", "mine"}, {"x-reason", "new"},
                         {"Via", "1"},           {"Via", "2"}};
   const auto names = [&](Verb verb) {
-    return names_of(writer.write(call_of(verb, "R", "7", headers))->headers);
+    return names_of(write_request(resource, call_of(verb, "R", "7", headers))->headers);
   };
   EXPECT_EQ(
       names(Verb::post),
       "X-Api-Key X-Key Accept-Encoding content-type Digest Repr-Digest If-None-Match x-reason Via Via ");
   EXPECT_EQ(names(Verb::lookup), "X-Api-Key Accept-Encoding x-reason Via Via ");
   EXPECT_EQ(names(Verb::purge), "X-Api-Key If-Match X-Reason Accept-Encoding Via Via ");
-  EXPECT_EQ(writer.write(call_of(Verb::purge))->body, nullptr);
+  EXPECT_EQ(write_request(resource, call_of(Verb::purge))->body, nullptr);
 }
 
 TEST(Requests, OfOneAttemptShareAKeyThatLooksLikeAUuid) {
-  const RequestWriter writer(described("[create]\nkey-header = 'X-Key'"));
+  const Resource resource(described("[create]\nkey-header = 'X-Key'"));
   const auto key = [&](OrderId order, std::uint64_t attempt) {
     Call call = call_of(Verb::post);
     call.attempt_key = {order, attempt};
-    return std::string(*find_header(writer.write(call)->headers, "X-Key"));
+    return std::string(*find_header(write_request(resource, call)->headers, "X-Key"));
   };
   EXPECT_THAT(key(1, 11),
               testing::MatchesRegex("[0-9a-f]{8}-[0-9a-f]{4}-4[0-9a-f]{3}-[89ab][0-9a-f]{3}-[0-9a-f]{12}"));

@@ -74,8 +74,8 @@ TEST(LegacySettings, ThatAreWrongAreNamed) {
 }
 
 TEST(LegacySettings, InTheTablesChangeOnlyWithARestart) {
-  EXPECT_THROW(check_reloadable(described(""), described("[delete]\nmethod = 'POST'")), std::runtime_error);
-  EXPECT_NO_THROW(check_reloadable(described(""), described("reference-characters = '-_.'")));
+  EXPECT_THROW(check_reloadable(configured(""), configured("[delete]\nmethod = 'POST'")), std::runtime_error);
+  EXPECT_NO_THROW(check_reloadable(configured(""), configured("reference-characters = '-_.'")));
 }
 
 }  // namespace

@@ -1,0 +1,231 @@
+#include "config/config.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <ranges>
+
+#include "config/declarations.hpp"
+#include "util/crypto/consumer_id.hpp"
+#include "util/crypto/digest.hpp"
+#include "util/crypto/tls.hpp"
+#include "util/text/units.hpp"
+
+namespace order_proxy {
+namespace {
+
+void require(bool holds, const std::string& message) {
+  if (!holds) throw std::runtime_error(message);
+}
+
+/// Runs `action`, and puts the setting's name before whatever it throws.
+void naming(std::string_view name, const std::function<void()>& action) {
+  try {
+    action();
+  } catch (const std::runtime_error& error) {
+    throw std::runtime_error(fmt::format("--{}: {}", name, error.what()));
+  }
+}
+
+/// Parses those of the target's written settings that are of its level.
+template <class Target>
+void store_settings(Target& target) {
+  for (const Declaration& declaration : declarations()) {
+    const auto* store = std::get_if<Declaration::Store<Target>>(&declaration.value.store);
+    const auto given = target.written.find(declaration.name);
+    if (store == nullptr || given == target.written.end()) continue;
+    naming(declaration.name, [&] {
+      require(!given->second.empty() && std::ranges::none_of(given->second, &std::string::empty), "is empty");
+      (*store)(target, given->second);
+    });
+  }
+}
+
+/// The legacy's URL with `/{reference}` added to its path. It is not parsed and written anew, since
+/// `Policy::route` depends on its spelling.
+std::string default_delete_url(std::string_view legacy_url) {
+  const std::size_t query = std::min(legacy_url.find('?'), legacy_url.size());
+  const std::string_view path = legacy_url.substr(0, query);
+  return fmt::format("{}/{{reference}}{}", path.substr(0, path.find_last_not_of('/') + 1),
+                     legacy_url.substr(query));
+}
+
+/// A digest, since a URL's query may hold a credential. It is short, since every unsettled order carries it.
+std::string route_of(const std::string& legacy_url, const Resource& r) {
+  std::string text = legacy_url + " " + r.delete_url.source();
+  if (r.dialect.delete_method != "DELETE" || !r.dialect.delete_body.source().empty())
+    text += fmt::format(" {} {}", r.dialect.delete_method, r.dialect.delete_body.source());
+  return to_hex(bytes_of(plain_digest(text)).substr(0, 6));
+}
+
+void complete_lookup(Resource& r) {
+  using enum Template::Placeholder;
+  r.policy.has_lookup = r.written.contains("lookup-url");
+  require(!r.policy.has_lookup || !r.no_lookup, "--lookup-url and --no-lookup contradict each other");
+  require(
+      r.policy.has_lookup || r.no_lookup,
+      "--lookup-url or --no-lookup is required. Without a lookup, a DELETE could hit an order that was made "
+      "before the proxy was there: --no-lookup vouches that the ledger knows every such reference");
+  require(!r.lookup_url.holds(id), "--lookup-url: can hold no placeholder but {reference}");
+  require(r.no_lookup || r.lookup_url.holds(reference), "--lookup-url: must hold {reference}");
+  if (!r.written.contains("lookup-id")) r.dialect.lookup_id = r.dialect.id;
+  if (!r.written.contains("lookup-reference")) r.dialect.lookup_reference = r.reference;
+  r.policy.looks_up_by_path = r.lookup_url.holds(reference, Template::Part::path);
+}
+
+void complete_delete(Resource& r) {
+  using enum Template::Placeholder;
+  const Template& url = r.delete_url;
+  r.policy.deletes_by_id = url.holds(id) || r.dialect.delete_body.holds(id);
+  r.policy.deletes_by_path = url.holds(reference, Template::Part::path);
+  r.policy.deletes_by_query = url.holds(reference, Template::Part::query);
+  r.policy.id_is_in_path = url.holds(id, Template::Part::path);
+  if (url == r.lookup_url) {
+    r.policy.delete_url = Policy::DeleteUrl::is_lookup;
+  } else if (r.dialect.delete_method != "DELETE") {
+    r.policy.delete_url = Policy::DeleteUrl::is_action;
+  }
+  require(r.policy.deletes_by_id || url.holds(reference) || r.dialect.delete_body.holds(reference),
+          "--delete-url: must hold {reference} or {id}, unless the body in [delete] does");
+  require(!r.policy.deletes_by_id || r.dialect.id || (r.policy.has_lookup && r.dialect.lookup_id),
+          "the DELETE holds {id}, but --legacy-id is none: delete by {reference}, or give --lookup-id");
+}
+
+void check_vouchers(const Policy& policy) {
+  require(!policy.atomic_create || policy.has_lookup,
+          "--atomic-create needs --lookup-url: a lost answer is recovered by looking the order up");
+  require(
+      !policy.atomic_create || !policy.hold_blind_deletes,
+      "--atomic-create and --hold-blind-deletes contradict each other: one takes an order that the lookup "
+      "shows for ours, and the other does not");
+  require(!policy.no_delete || policy.atomic_create,
+          "--no-delete needs --atomic-create: without a DELETE, only the lookup can settle a lost answer");
+}
+
+void complete_urls(Resource& r) {
+  require(r.written.contains("legacy-url"), "--legacy-url is required: where orders are POSTed");
+  require(r.written.contains("reference"),
+          "--reference is required: a JSON Pointer to the unique field, such as /orderRef");
+  for (const std::string name : {"legacy-url", "lookup-url", "delete-url"}) {
+    require(!r.written.contains(name) || !Url::parse(r.written.at(name).back()).has_user,
+            fmt::format("--{} cannot hold a user: the legacy gets each consumer's own credential", name));
+  }
+  const std::string& legacy_url = r.written.at("legacy-url").back();
+  if (!r.written.contains("delete-url"))
+    naming("delete-url", [&] { r.delete_url = Template::of_url(default_delete_url(legacy_url)); });
+  r.policy.route = route_of(legacy_url, r);
+  complete_lookup(r);
+  complete_delete(r);
+}
+
+void complete_times(Resource& r) {
+  if (!r.written.contains("claim-window")) r.policy.claim_window = r.policy.deadline;
+  // The time includes looking up the host's name, for which a resolver asks its second server after 5 s.
+  if (!r.written.contains("connect-timeout"))
+    r.connect_timeout =
+        std::clamp<Duration>(r.policy.deadline / 2, std::chrono::seconds{1}, std::chrono::seconds{10});
+  require(r.policy.settle >= r.policy.deadline,
+          fmt::format("--settle ({}) must be at least --deadline ({})", format_duration(r.policy.settle),
+                      format_duration(r.policy.deadline)));
+}
+
+/// Null if neither `--NAME-cert` nor `--NAME-key` is given.
+std::shared_ptr<ssl_ctx_st> tls_context(std::string_view name, const std::string& cert, const Secret& key) {
+  require(cert.empty() == key.reveal().empty(), fmt::format("--{0}-cert and --{0}-key go together", name));
+  std::shared_ptr<ssl_ctx_st> context;
+  if (!cert.empty())
+    naming(fmt::format("{0}-cert, --{0}-key", name), [&] { context = make_tls_context(cert, key); });
+  return context;
+}
+
+bool is_client_key(const Config& config, std::string_view header) {
+  return std::ranges::any_of(config.client_key_headers,
+                             [&](const auto& name) { return same_but_for_case(name, header); });
+}
+
+Resource parse_resource(Written written, Dialect tables, const Config& config) {
+  Resource r{.written = std::move(written), .dialect = std::move(tables)};
+  store_settings(r);
+  complete_urls(r);
+  complete_times(r);
+  check_vouchers(r.policy);
+  tls_context("legacy", r.legacy_cert, r.legacy_key);
+  r.policy.has_service_credential = !r.compensation_headers_file.empty();
+  r.policy.names_consumers = config.names_consumers();
+  require(!is_client_key(config, r.dialect.key_header),
+          "key-header in [create] cannot be a --client-key-header: the proxy would replace the credential");
+  require(r.policy.scope == Scope::global || !config.refuses_rotating_tokens(),
+          "--reference-scope consumer needs an identity that does not rotate: give --jwt-keys or "
+          "--consumer-header, or name a stable key with --client-key-header");
+  return r;
+}
+
+void complete_tokens(Config& c) {
+  if (c.jwt_keys.empty()) {
+    for (const auto* name : {"jwt-issuer", "jwt-audience", "consumer-claim", "jwt-ca", "jwt-proxy"})
+      require(!c.written.contains(name), fmt::format("--{} needs --jwt-keys", name));
+    return;
+  }
+  require(c.consumer_header.empty(),
+          "--jwt-keys and --consumer-header contradict each other: only one of them can name the consumer");
+  require(c.written.contains("jwt-issuer") && c.written.contains("jwt-audience"),
+          "--jwt-keys needs --jwt-issuer and --jwt-audience, since the same keys may sign tokens for other "
+          "services. Say 'none' for a claim that your tokens lack");
+  if (!is_client_key(c, "Authorization")) c.client_key_headers.emplace_back("Authorization");
+}
+
+void complete_consumers(Config& c) {
+  auto& names = c.client_key_headers;
+  require(!names.empty(), "--client-key-header names no header; for an open legacy say 'none'");
+  if (std::erase(names, "none") > 0) require(names.empty(), "--client-key-header: 'none' must stand alone");
+  complete_tokens(c);
+  require(!is_client_key(c, c.consumer_header),
+          "--consumer-header cannot be a --client-key-header: a consumer's name is logged and stored in the "
+          "clear");
+}
+
+void check_webhooks(const Config& c) {
+  for (const auto& [consumer, endpoint] : c.webhooks) {
+    const auto renamed = c.consumer_names.find(consumer);
+    require(renamed == c.consumer_names.end() || renamed->second == consumer,
+            fmt::format("[webhooks.{}] must use the name that --consumer-name gives that consumer",
+                        consumer.text));
+    if (std::ranges::count(c.consumer_names | std::views::values, consumer) > 0) continue;
+    require(
+        c.names_consumers() || is_consumer_digest(consumer),
+        fmt::format("[webhooks.{}] names no consumer: without --jwt-keys or --consumer-header, a "
+                    "consumer is known by the 20 hex digits that the log and `order-proxy ledger list` show",
+                    consumer.text));
+  }
+}
+
+}  // namespace
+
+Config parse_config(const Sources& sources) {
+  Config c{.written = sources.written, .webhooks = sources.webhooks};
+  store_settings(c);
+  complete_consumers(c);
+  check_webhooks(c);
+  require(c.max_buffered >= c.max_body, "--max-buffered must be at least --max-body");
+  require(c.listen.port == 0 || c.listen.text() != c.admin_listen.text(),
+          "--listen and --admin-listen must differ");
+  c.tls = tls_context("tls", c.tls_cert, c.tls_key);
+  c.resources.push_back(parse_resource(sources.written, sources.dialect, c));
+  return c;
+}
+
+void check_reloadable(const Config& running, const Config& fresh) {
+  for (const Declaration& declaration : declarations()) {
+    const auto value_in = [&](const Config& config) {
+      const auto given = config.written.find(declaration.name);
+      return given != config.written.end() ? given->second : std::vector{declaration.value.fallback};
+    };
+    require(declaration.change == Declaration::Change::on_reload || value_in(running) == value_in(fresh),
+            fmt::format("--{} changes only with a restart", declaration.name));
+  }
+  require(std::ranges::equal(running.resources, fresh.resources, {}, &Resource::dialect, &Resource::dialect),
+          "[create], [lookup] and [delete] change only with a restart");
+  require(!running.tls == !fresh.tls, "--tls-cert is turned on or off only with a restart");
+}
+
+}  // namespace order_proxy

@@ -1,0 +1,1 @@
+suite(config LINK config support RUNS order-proxy)
