@@ -1,7 +1,12 @@
 find_package(SQLiteCpp REQUIRED)
 pkg_check_modules(libpq REQUIRED IMPORTED_TARGET libpq>=14)
 
-component(db PUBLIC util Threads::Threads PRIVATE protocol Boost::headers SQLiteCpp PkgConfig::libpq PkgConfig::sodium)
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
+list(FILTER sources EXCLUDE REGEX "/db/reports/[^/]+$")
+add_subdirectory(reports)
+
+component(db SOURCES ${sources} PUBLIC util Threads::Threads
+          PRIVATE protocol Boost::headers SQLiteCpp PkgConfig::libpq PkgConfig::sodium)
 foreach(dialect sqlite postgresql)
   embed(db ${dialect}_001 ${CMAKE_CURRENT_SOURCE_DIR}/migrations/${dialect}/001_ledger.sql)
   embed(db ${dialect}_002 ${CMAKE_CURRENT_SOURCE_DIR}/migrations/${dialect}/002_evidence.sql)

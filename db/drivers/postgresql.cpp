@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include "db/drivers/engine.hpp"
 #include "db/drivers/postgresql_session.hpp"
 
 namespace order_proxy::sql {
@@ -60,6 +61,7 @@ class PostgresqlConnection final : public Connection {
   }
 
   [[nodiscard]] Dialect dialect() const override { return Dialect::postgresql; }
+  [[nodiscard]] const Engine& engine() const override { return postgresql_engine(); }
   [[nodiscard]] int session() const override { return sessions_; }
 
   void run(std::string_view statement, std::span<const Value> parameters, OnRow on_row) override {

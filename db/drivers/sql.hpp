@@ -81,12 +81,15 @@ class Error : public std::runtime_error {
 enum class Dialect { sqlite, postgresql };
 enum class Access { read, write };
 
+class Engine;
+
 /// One connection, for one thread at a time. Anything here may throw `Error`.
 class Connection {
  public:
   virtual ~Connection() = default;
 
   [[nodiscard]] virtual Dialect dialect() const = 0;
+  [[nodiscard]] virtual const Engine& engine() const = 0;
   /// Changes whenever the connection is made anew, and so may have reached another server.
   [[nodiscard]] virtual int session() const { return 0; }
 
@@ -116,6 +119,12 @@ class Connection {
              OnRow on_row = nullptr) {
     send(statement, parameters, std::move(on_row));
     finish();
+  }
+  /// The first column of the last row, or 0 if there is no row.
+  std::int64_t number(std::string_view statement, std::initializer_list<Value> parameters = {}) {
+    std::int64_t value = 0;
+    query(statement, parameters, [&](const Row& row) { value = row.integer(0); });
+    return value;
   }
 };
 

@@ -9,6 +9,7 @@
 #include <map>
 #include <thread>
 
+#include "db/drivers/engine.hpp"
 #include "order_proxy/values.hpp"
 
 namespace order_proxy::sql {
@@ -89,6 +90,7 @@ class SqliteConnection final : public Connection {
   }
 
   [[nodiscard]] Dialect dialect() const override { return Dialect::sqlite; }
+  [[nodiscard]] const Engine& engine() const override { return sqlite_engine(); }
 
   void run(std::string_view text, std::span<const Value> parameters, OnRow on_row) override {
     try {

@@ -2,6 +2,7 @@
 
 #include <random>
 
+#include "db/drivers/engine.hpp"
 #include "db/ledger/rows.hpp"
 
 namespace order_proxy::db {
@@ -66,7 +67,7 @@ Duration step_before(Duration step) {
 }
 
 std::int64_t draw_writer(const sql::Connection& connection) {
-  return connection.dialect() == sql::Dialect::sqlite ? 0 : std::random_device()() % 1024;
+  return connection.engine().is_shared() ? std::random_device()() % 1024 : 0;
 }
 
 void drop_spent_counters(sql::Connection& connection, WallTime before) {

@@ -6,6 +6,7 @@
 #include <deque>
 #include <set>
 
+#include "db/drivers/engine.hpp"
 #include "db/ledger/controls.hpp"
 #include "db/ledger/fence_reader.hpp"
 #include "db/ledger/outbox.hpp"
@@ -173,9 +174,9 @@ std::vector<Outcome> Store::commit(std::span<const Commit> commits, const More& 
   // Nothing is sent to the legacy without a commit, so a gap that is found here is found in time.
   std::optional<Heartbeat::Beat> beat;
   if (heartbeat_ && heartbeat_->is_overdue(*connection_)) beat = heartbeat_->write(*connection_);
-  // On PostgreSQL, take no more commits into an open transaction. They would lock fences out of order, and
-  // could deadlock.
-  const bool takes_more = more && connection_->dialect() == sql::Dialect::sqlite;
+  // On a shared ledger, take no more commits into an open transaction. They would lock fences out of order,
+  // and could deadlock.
+  const bool takes_more = more && !connection_->engine().is_shared();
   do {
     write_all(commits, outcomes, totals);
   } while (takes_more && !(commits = more()).empty());

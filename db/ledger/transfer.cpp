@@ -6,6 +6,7 @@
 #include <map>
 #include <vector>
 
+#include "db/drivers/engine.hpp"
 #include "db/drivers/sqlite.hpp"
 #include "db/ledger/sealing.hpp"
 #include "db/migrations/schema.hpp"
@@ -85,7 +86,7 @@ void transfer_table(sql::Connection& from, sql::Connection& to, const std::strin
 
 void transfer(sql::Connection& from, sql::Connection& to) {
   migrate(to, nullptr, read_format(from));
-  for (const auto& [table, columns] : tables_of(to.dialect() == sql::Dialect::sqlite ? to : from)) {
+  for (const auto& [table, columns] : tables_of(to.engine().is_shared() ? from : to)) {
     transfer_table(from, to, table, columns);
   }
 }

@@ -15,6 +15,7 @@ namespace order_proxy::db {
 namespace {
 
 constexpr std::int64_t kRowsInPage = 1000;
+constexpr std::int64_t kOrdersPerReport = 100'000;
 constexpr std::int64_t kBytesInPage = 4 << 20;
 constexpr std::int64_t kBeforeAnyId = std::numeric_limits<std::int64_t>::min();
 
@@ -146,7 +147,8 @@ std::optional<OrderId> end_of_page(sql::Connection& connection, OrderId after) {
   return last;
 }
 
-void convert_orders(sql::Connection& connection, const std::optional<Keys>& keys) {
+void convert_orders(sql::Connection& connection, const std::optional<Keys>& keys,
+                    const OnProgress& on_progress) {
   // `purged_id` is that of the last purge which names one, or else empty if there was a purge at all.
   constexpr std::string_view kSelectPage =
       "SELECT id, state, legacy_id, notes, request, answer, "
@@ -154,8 +156,15 @@ void convert_orders(sql::Connection& connection, const std::optional<Keys>& keys
       "(SELECT coalesce(legacy_id, '') FROM events WHERE order_id = o.id AND what = 'purged' "
       " ORDER BY legacy_id IS NULL, number DESC LIMIT 1) AS purged_id "
       "FROM orders o WHERE id > $1 AND id <= $2";
+  const std::int64_t total = connection.number("SELECT count(*) FROM orders");
+  std::int64_t done = 0;
+  std::int64_t next_report = 0;
   OrderId after = kBeforeAnyId;
   while (const auto last = end_of_page(connection, after)) {
+    if (done >= next_report) {
+      on_progress(fmt::format("converting the orders: {} of {} are done", done, total));
+      next_report += kOrdersPerReport;
+    }
     std::vector<ConvertedOrder> page;
     connection.query(kSelectPage, {after, *last},
                      [&](const sql::Row& row) { page.push_back(convert_order(row, keys)); });
@@ -165,18 +174,20 @@ void convert_orders(sql::Connection& connection, const std::optional<Keys>& keys
                        sql::blob_or_null(order.answer)});
     }
     after = *last;
+    done += std::ssize(page);
   }
 }
 
 }  // namespace
 
-void convert_format_1(sql::Connection& connection, const KeySource& keys) {
+void convert_format_1(sql::Connection& connection, const KeySource& keys, const OnProgress& on_progress) {
   connection.run_script(
       "CREATE TABLE refolded (id BIGINT PRIMARY KEY, name TEXT NOT NULL, version BIGINT NOT NULL);"
       "CREATE TABLE contested (id BIGINT PRIMARY KEY)");
+  on_progress("folding the references anew");
   take_out_refolded_fences(connection);
   put_back_refolded_fences(connection);
-  convert_orders(connection, keys ? keys() : std::nullopt);
+  convert_orders(connection, keys ? keys() : std::nullopt, on_progress);
   connection.run_script("DROP TABLE refolded; DROP TABLE contested");
   if (read_fact(connection, fact::kAwaitsImport))
     write_fact(connection, fact::kUncheckedRestore, read_fact(connection, fact::kRestoredAt));

@@ -11,70 +11,59 @@
 namespace order_proxy::db {
 namespace {
 
-/// "OPrx" in the header of a SQLite file.
-constexpr std::int64_t kApplicationId = 0x4F507278;
-
-struct Migration {
-  const char* sqlite;
-  const char* postgresql;
-  /// Runs after the script, for what SQL cannot do.
-  void (*convert)(sql::Connection&, const KeySource&) = nullptr;
-};
-
-constexpr const char* kFormat3 =
+constexpr const char* kFormat1OfSqlite =
+#include "sqlite_001.inc"
+    ;
+constexpr const char* kFormat1OfPostgresql =
+#include "postgresql_001.inc"
+    ;
+constexpr const char* kFormat2OfSqlite =
+#include "sqlite_002.inc"
+    ;
+constexpr const char* kFormat2OfPostgresql =
+#include "postgresql_002.inc"
+    ;
+constexpr std::string_view kFormat3 =
 #include "003.inc"
     ;
 
-constexpr std::array kMigrations = {
-    Migration{
-#include "sqlite_001.inc"
-        ,
-#include "postgresql_001.inc"
-    },
-    Migration{
-#include "sqlite_002.inc"
-        ,
-#include "postgresql_002.inc"
-        , convert_format_1},
-    Migration{kFormat3, kFormat3},
+struct Migrating {
+  sql::Connection& connection;
+  const sql::Engine& engine;
+  const KeySource& keys;
+  const OnProgress& on_progress;
+
+  /// Runs a script that serves both databases. A line "-- Step: TEXT" begins each part, and is its progress.
+  void run_steps(std::string_view script) const {
+    constexpr std::string_view kStep = "\n-- Step: ";
+    for (std::size_t start = script.find(kStep); start != std::string_view::npos;) {
+      const std::size_t end = script.find(kStep, start + 1);
+      const std::string_view step = script.substr(start, end - start);
+      const std::string_view title = step.substr(kStep.size());
+      on_progress(title.substr(0, title.find('\n')));
+      connection.run_script(engine.translate(std::string(step)));
+      start = end;
+    }
+  }
 };
 
-/// The tables of the schema that the ledger would go into, less those of extensions.
-constexpr std::string_view kCountTables =
-    "SELECT count(*) FROM pg_class c JOIN pg_namespace n ON n.oid = c.relnamespace "
-    "WHERE n.nspname = current_schema() AND c.relkind IN ('r', 'p') "
-    "AND NOT EXISTS (SELECT FROM pg_depend WHERE objid = c.oid AND deptype = 'e')";
-
-std::int64_t scalar(sql::Connection& connection, std::string_view statement) {
-  std::int64_t value = 0;
-  connection.query(statement, {}, [&](const sql::Row& row) { value = row.integer(0); });
-  return value;
+void to_format_1(const Migrating& it) {
+  it.connection.run_script(it.engine.choose(kFormat1OfSqlite, kFormat1OfPostgresql));
 }
 
-std::int64_t sqlite_format(sql::Connection& connection) {
-  const std::int64_t application = scalar(connection, "PRAGMA application_id");
-  if (application == 0 && scalar(connection, "SELECT count(*) FROM sqlite_schema") == 0) return 0;
-  if (application != kApplicationId)
-    throw std::runtime_error("it is a database, but not an order-proxy ledger");
-  return scalar(connection, "PRAGMA user_version");
+void to_format_2(const Migrating& it) {
+  it.on_progress("adding the tables of format 2");
+  it.connection.run_script(it.engine.choose(kFormat2OfSqlite, kFormat2OfPostgresql));
+  convert_format_1(it.connection, it.keys, it.on_progress);
 }
 
-std::int64_t postgresql_format(sql::Connection& connection) {
-  if (scalar(connection, kCountTables) == 0) return 0;
-  if (scalar(connection, std::string(kCountTables) + " AND c.relname = 'order_proxy_format'") == 0) {
-    throw std::runtime_error(
-        "it holds tables, but not an order-proxy ledger: give the ledger a database or a schema of its own");
-  }
-  return scalar(connection, "SELECT version FROM order_proxy_format");
+void to_format_3(const Migrating& it) {
+  // This waits for the transactions of replicas that still run, in the order in which those take locks.
+  it.engine.lock_tables(it.connection, "fences, orders");
+  it.run_steps(kFormat3);
 }
 
-// Replicas that start together take turns, and all but the first find nothing to do. The name keeps a replica
-// that waits for the migration's locks from ending it as a stalled session.
-void wait_for_other_migrations(sql::Connection& connection) {
-  connection.send("SET LOCAL lock_timeout = 0");
-  connection.send("SET LOCAL application_name = 'order-proxy migration'");
-  connection.query("SELECT pg_advisory_xact_lock($1)", {kApplicationId});
-}
+constexpr std::array kMigrations = {to_format_1, to_format_2, to_format_3};
 
 }  // namespace
 
@@ -83,8 +72,7 @@ int current_format() {
 }
 
 int read_format(sql::Connection& connection) {
-  const std::int64_t format = connection.dialect() == sql::Dialect::sqlite ? sqlite_format(connection)
-                                                                           : postgresql_format(connection);
+  const std::int64_t format = connection.engine().read_format(connection);
   if (format > current_format()) {
     throw std::runtime_error(
         fmt::format("it has format {}, and this release knows only up to {}: use a newer release", format,
@@ -93,20 +81,15 @@ int read_format(sql::Connection& connection) {
   return static_cast<int>(format);
 }
 
-void migrate(sql::Connection& connection, const KeySource& keys, int target) {
-  const bool is_sqlite = connection.dialect() == sql::Dialect::sqlite;
-  if (!is_sqlite) wait_for_other_migrations(connection);
+void migrate(sql::Connection& connection, const KeySource& keys, int target, const OnProgress& on_progress) {
+  const Migrating migrating{connection, connection.engine(), keys, on_progress};
+  migrating.engine.begin_migration(connection);
   const int format = read_format(connection);
   if (format >= target) return;
 
-  for (const Migration& migration : std::span(kMigrations).first(target).subspan(format)) {
-    connection.run_script(is_sqlite ? migration.sqlite : migration.postgresql);
-    if (migration.convert != nullptr) migration.convert(connection, keys);
-  }
+  for (const auto migration : std::span(kMigrations).first(target).subspan(format)) migration(migrating);
   if (format > 0) mark_tended(connection);
-  connection.run_script(
-      is_sqlite ? fmt::format("PRAGMA application_id = {}; PRAGMA user_version = {}", kApplicationId, target)
-                : fmt::format("UPDATE order_proxy_format SET version = {}", target));
+  migrating.engine.write_format(connection, target);
 }
 
 std::optional<std::string> read_fact(sql::Connection& connection, std::string_view name) {

@@ -19,8 +19,13 @@ int read_format(sql::Connection& connection);
 /// do only for a copy that nobody unseals.
 using KeySource = std::function<std::optional<Keys>()>;
 
+/// Hears what a migration does next, in a few words.
+using OnProgress = std::function<void(std::string_view step)>;
+
 /// Brings the ledger up to the format `target`, within the caller's transaction.
-void migrate(sql::Connection& connection, const KeySource& keys = nullptr, int target = current_format());
+void migrate(
+    sql::Connection& connection, const KeySource& keys = nullptr, int target = current_format(),
+    const OnProgress& on_progress = [](std::string_view) {});
 
 /// The rows of the table `facts`.
 namespace fact {

@@ -3,8 +3,9 @@
 #include <map>
 
 #include "api/admin/router.hpp"
+#include "db/reports/webhooks.hpp"
 #include "ops/maintenance/resolve.hpp"
-#include "ops/reports/webhooks.hpp"
+#include "ops/reports/criteria.hpp"
 
 // From a request to the values of reports and maintenance. Whatever is wrong is thrown as a `Rejection` that
 // names it.

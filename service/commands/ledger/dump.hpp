@@ -2,7 +2,7 @@
 
 #include <string>
 
-#include "ops/reports/dump.hpp"
+#include "db/reports/dump.hpp"
 
 namespace order_proxy::ledger_commands {
 

@@ -2,6 +2,7 @@
 
 #include "commands/ledger/commands.hpp"
 #include "commands/ledger/options.hpp"
+#include "db/drivers/engine.hpp"
 #include "ops/maintenance/erase.hpp"
 #include "util/text/unicode.hpp"
 
@@ -22,7 +23,7 @@ void add_erase(Command& ledger) {
           is_whole = false;
           fmt::print(stderr, "{} is not erased: {}.\n", printable(order.reference.text), why);
         });
-    if (!maintenance::drop_old_versions(store.connection())) {
+    if (!store.connection().engine().drop_old_versions(store.connection())) {
       is_whole = false;
       fmt::print(stderr,
                  "A reader holds on to the ledger's log, which still has the answers. Run this again once it "

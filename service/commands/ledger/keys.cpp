@@ -7,7 +7,7 @@
 #include "commands/ledger/sqlite_files.hpp"
 #include "config/sources.hpp"
 #include "db/migrations/schema.hpp"
-#include "ops/reports/orders.hpp"
+#include "db/reports/orders.hpp"
 #include "util/crypto/consumer_id.hpp"
 #include "util/crypto/secret.hpp"
 #include "util/http/headers.hpp"

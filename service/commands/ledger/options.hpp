@@ -6,7 +6,7 @@
 #include "commands/ledger/output.hpp"
 #include "config/config.hpp"
 #include "db/ledger/open.hpp"
-#include "ops/reports/filter.hpp"
+#include "ops/reports/criteria.hpp"
 
 // Options that several commands share. Each function returns what reads its options once they are parsed.
 

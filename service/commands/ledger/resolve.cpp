@@ -3,8 +3,8 @@
 #include "commands/ledger/commands.hpp"
 #include "commands/ledger/options.hpp"
 #include "config/sources.hpp"
+#include "db/reports/orders.hpp"
 #include "ops/maintenance/resolve.hpp"
-#include "ops/reports/orders.hpp"
 #include "util/http/headers.hpp"
 #include "util/text/unicode.hpp"
 

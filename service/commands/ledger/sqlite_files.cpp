@@ -8,6 +8,7 @@
 #include <filesystem>
 #include <system_error>
 
+#include "db/drivers/engine.hpp"
 #include "db/drivers/sqlite.hpp"
 #include "db/ledger/transfer.hpp"
 #include "db/migrations/schema.hpp"
@@ -30,11 +31,8 @@ void transfer_snapshot(sql::Connection& from, sql::Connection& to) {
 class Draft {
  public:
   Draft(sql::Connection& original, const std::string& beside) : Draft(beside) {
-    if (original.dialect() == sql::Dialect::sqlite) {
-      original.query("VACUUM INTO $1", {path_});
-    } else {
+    if (!original.engine().copy_to_file(original, path_))
       transfer_snapshot(original, *sql::open_sqlite(path_, sql::Access::write));
-    }
   }
   Draft(const Draft&) = delete;
   Draft& operator=(const Draft&) = delete;
@@ -136,14 +134,6 @@ std::optional<std::string> replace_ledger(const db::Location& ledger, const db::
   fs::rename(ledger.restored_file(), path);
   sync_folder_of(path);
   return kept;
-}
-
-std::vector<std::string> flaws_of_file(sql::Connection& ledger) {
-  std::vector<std::string> flaws;
-  ledger.query("PRAGMA integrity_check", {}, [&](const sql::Row& row) {
-    if (row.bytes(0) != "ok") flaws.push_back("the file is damaged: " + row.text(0));
-  });
-  return flaws;
 }
 
 std::string keep_as(const std::string& path, std::string_view label) {

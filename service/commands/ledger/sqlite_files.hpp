@@ -3,11 +3,10 @@
 #include <functional>
 #include <optional>
 #include <string>
-#include <vector>
 
 #include "db/ledger/open.hpp"
 
-// The parts of backup, restore, verify and rekey that treat a ledger as SQLite's files.
+// The parts of backup, restore and rekey that treat a ledger as SQLite's files.
 
 namespace order_proxy::ledger_commands {
 
@@ -19,9 +18,6 @@ void write_backup(sql::Connection& ledger, const std::string& path);
 /// A PostgreSQL database must be empty.
 std::optional<std::string> replace_ledger(const db::Location& ledger, const db::Location& backup,
                                           const std::function<void(const std::string& copy)>& prepare);
-
-/// What SQLite finds wrong with its own pages and indexes.
-std::vector<std::string> flaws_of_file(sql::Connection& ledger);
 
 /// Gives the file a second name, `PATH.LABEL-TIME`, and returns that.
 std::string keep_as(const std::string& path, std::string_view label);

@@ -2,11 +2,11 @@
 
 #include "commands/ledger/commands.hpp"
 #include "commands/ledger/options.hpp"
-#include "commands/ledger/sqlite_files.hpp"
 #include "commands/ledger/verify.hpp"
+#include "db/drivers/engine.hpp"
 #include "db/ledger/transfer.hpp"
 #include "db/migrations/schema.hpp"
-#include "ops/reports/verify.hpp"
+#include "db/reports/verify.hpp"
 #include "util/text/unicode.hpp"
 
 namespace order_proxy::ledger_commands {
@@ -46,8 +46,7 @@ std::string place_of_key(const db::Location& location) {
 std::int64_t find_flaws(sql::Connection& ledger, const std::optional<db::Keys>& keys,
                         const std::function<void(const std::string&)>& report) {
   try {
-    const auto damage =
-        ledger.dialect() == sql::Dialect::sqlite ? flaws_of_file(ledger) : std::vector<std::string>{};
+    const auto damage = ledger.engine().flaws_of_storage(ledger);
     std::ranges::for_each(damage, report);
     if (!damage.empty()) return 0;
     if (db::read_format(ledger) == db::current_format()) return reports::verify(ledger, keys, report);

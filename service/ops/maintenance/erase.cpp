@@ -1,8 +1,8 @@
 #include "ops/maintenance/erase.hpp"
 
 #include "core/protocol/reference.hpp"
+#include "db/reports/orders.hpp"
 #include "ops/maintenance/amending.hpp"
-#include "ops/reports/orders.hpp"
 
 namespace order_proxy::maintenance {
 
@@ -23,18 +23,6 @@ Erasure erase(db::Store& store, const reports::Filter& filter, const std::string
     erasure.erased += std::ranges::count(results, true, &Amended::changed);
   });
   return erasure;
-}
-
-bool drop_old_versions(sql::Connection& connection) {
-  if (connection.dialect() == sql::Dialect::postgresql) {
-    connection.run_script("VACUUM orders");
-    return true;
-  }
-  // The pages were overwritten (secure_delete), but the write-ahead log still has their earlier images.
-  bool is_done = false;
-  connection.query("PRAGMA wal_checkpoint(TRUNCATE)", {},
-                   [&](const sql::Row& row) { is_done = row.integer(0) == 0; });
-  return is_done;
 }
 
 }  // namespace order_proxy::maintenance

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "db/ledger/store.hpp"
-#include "ops/reports/filter.hpp"
+#include "db/reports/filter.hpp"
 
 namespace order_proxy::maintenance {
 
@@ -14,8 +14,5 @@ struct Erasure {
 Erasure erase(db::Store& store, const reports::Filter& filter, const std::string& reason,
               const std::string& by,
               const std::function<void(const Order&, const std::string& why)>& refused);
-
-/// Makes the database give up the older versions of its rows. False if a reader still holds on to them.
-bool drop_old_versions(sql::Connection& connection);
 
 }  // namespace order_proxy::maintenance

@@ -3,7 +3,7 @@
 #include <functional>
 
 #include "db/ledger/store.hpp"
-#include "ops/reports/dump.hpp"
+#include "db/reports/dump.hpp"
 
 namespace order_proxy::maintenance {
 

@@ -4,8 +4,8 @@
 
 #include "core/protocol/reference.hpp"
 #include "db/ledger/rows.hpp"
+#include "db/reports/gauges.hpp"
 #include "ops/logging/log.hpp"
-#include "ops/reports/gauges.hpp"
 #include "order_proxy/clock.hpp"
 #include "util/text/unicode.hpp"
 

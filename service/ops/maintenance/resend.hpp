@@ -1,6 +1,6 @@
 #pragma once
 
-#include "ops/reports/webhooks.hpp"
+#include "db/reports/webhooks.hpp"
 
 namespace order_proxy::maintenance {
 

@@ -2,7 +2,7 @@
 
 #include "core/protocol/reference.hpp"
 #include "db/migrations/schema.hpp"
-#include "ops/reports/orders.hpp"
+#include "db/reports/orders.hpp"
 #include "util/text/unicode.hpp"
 
 namespace order_proxy::maintenance {

@@ -1,8 +1,8 @@
 #pragma once
 
+#include "db/reports/filter.hpp"
 #include "ops/maintenance/amending.hpp"
 #include "ops/maintenance/inspector.hpp"
-#include "ops/reports/filter.hpp"
 
 namespace order_proxy::maintenance {
 

@@ -1,14 +1,12 @@
 #include "ops/maintenance/upkeep.hpp"
 
-#include <fmt/format.h>
-
 #include <set>
 
 #include "core/protocol/reference.hpp"
 #include "db/ledger/rows.hpp"
 #include "db/migrations/schema.hpp"
+#include "db/reports/orders.hpp"
 #include "ops/maintenance/amending.hpp"
-#include "ops/reports/orders.hpp"
 #include "order_proxy/clock.hpp"
 
 namespace order_proxy::maintenance {
@@ -55,22 +53,15 @@ std::int64_t mark_restored(db::Store& store) {
   return unsettled;
 }
 
-// The walk is over events, which tombstones no longer have, so it does not get slower as they pile up.
 std::int64_t expire(db::Store& store, WallTime before, const std::stop_token& stop) {
   std::int64_t expired = 0;
   OrderId last = 0;
   while (!stop.stop_requested()) {
     std::vector<Change> changes;
-    store.connection().query(
-        fmt::format("SELECT o.id, o.reference FROM events e CROSS JOIN orders o "
-                    "WHERE e.order_id > $1 AND e.order_id < $2 AND e.number = 1 AND o.id = e.order_id "
-                    "AND o.updated_at < $3 AND o.state IN {} ORDER BY e.order_id LIMIT $4",
-                    db::kSettledStates),
-        {last, first_order_id(before), db::millis(before), std::int64_t{kChangesAtOnce}},
-        [&](const sql::Row& row) {
-          last = row.integer(0);
-          changes.push_back({protocol::fence_of({row.text(1)}), protocol::Expire{before}});
-        });
+    for (const Order& order : reports::expired_after(store.connection(), before, last, kChangesAtOnce)) {
+      last = order.id;
+      changes.push_back({protocol::fence_of(order.reference), protocol::Expire{before}});
+    }
     if (changes.empty()) break;
     expired += std::ranges::count_if(amend(store, changes), [](const Amended& one) { return !one.refusal; });
   }

@@ -3,7 +3,7 @@
 #include <optional>
 
 #include "core/coordinator/coordinator.hpp"
-#include "ops/reports/gauges.hpp"
+#include "db/reports/gauges.hpp"
 
 namespace prometheus {
 class Registry;

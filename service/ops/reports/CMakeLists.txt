@@ -1,1 +1,1 @@
-component(reports PUBLIC db protocol)
+component(reports PUBLIC queries)

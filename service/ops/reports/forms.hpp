@@ -4,10 +4,11 @@
 #include <span>
 #include <string>
 
-#include "ops/reports/batches.hpp"
-#include "ops/reports/gauges.hpp"
-#include "ops/reports/orders.hpp"
-#include "ops/reports/stats.hpp"
+#include "db/reports/batches.hpp"
+#include "db/reports/gauges.hpp"
+#include "db/reports/orders.hpp"
+#include "db/reports/stats.hpp"
+#include "ops/reports/criteria.hpp"
 #include "util/json/writer.hpp"
 
 // The one form in which each answer leaves the program, through the CLI and the admin API alike. Times are

@@ -1,10 +1,7 @@
 #include "ops/reports/reconcile.hpp"
 
-#include <fmt/format.h>
-
 #include "core/protocol/reference.hpp"
-#include "db/ledger/rows.hpp"
-#include "ops/reports/orders.hpp"
+#include "db/reports/orders.hpp"
 
 namespace order_proxy::reports {
 namespace {
@@ -100,21 +97,6 @@ class Comparison {
   std::vector<Existing> unpaired_;
   std::vector<const Order*> without_row_;
 };
-
-/// For each of these orders, all those under its fence.
-std::vector<std::vector<Order>> fences_of(sql::Connection& connection, std::span<const Order> orders) {
-  static const std::string kSelect = fmt::format(
-      "SELECT {} FROM orders o WHERE o.fence_id = (SELECT fence_id FROM orders WHERE id = $1) ORDER BY o.id",
-      db::kOrderColumns);
-  std::vector<std::vector<Order>> fences(orders.size());
-  sql::Transaction transaction(connection, sql::Access::read);
-  for (std::size_t n = 0; n < orders.size(); ++n) {
-    connection.send(kSelect, {orders[n].id},
-                    [&, n](const sql::Row& row) { fences[n].push_back(db::read_order(row)); });
-  }
-  transaction.commit();
-  return fences;
-}
 
 void compare_each(sql::Connection& connection, Dump& dump, const Filter& filter,
                   const std::function<void(const Order&, const FenceName&, const Comparison&)>& visit) {

@@ -3,8 +3,8 @@
 #include <functional>
 #include <string>
 
-#include "ops/reports/dump.hpp"
-#include "ops/reports/filter.hpp"
+#include "db/reports/dump.hpp"
+#include "db/reports/filter.hpp"
 
 namespace order_proxy::reports {
 

@@ -4,8 +4,10 @@
 #include <unistd.h>
 
 #include <filesystem>
+#include <future>
 #include <map>
 
+#include "db/drivers/engine.hpp"
 #include "db/drivers/sqlite.hpp"
 #include "support/files.hpp"
 
@@ -45,6 +47,29 @@ TEST(SqliteCheckpoints, KeepTheLogShortAndOtherWritersOut) {
   EXPECT_GT(rivals_tries[SQLITE_BUSY], 0);
   EXPECT_EQ(rivals_tries[SQLITE_OK], 0);
   EXPECT_LT(fs::file_size(path + "-wal"), 40'000'000U);
+}
+
+TEST(SqliteCheckpoints, ThatEmptyTheLogLetOthersWriteWhileAReaderIsInTheWay) {
+  using namespace std::chrono_literals;
+  const test::TempFolder folder;
+  const std::string path = folder / "any.db";
+  const auto writer = open_sqlite(path, Access::write);
+  start_sqlite_log(*writer);
+  writer->run_script("CREATE TABLE numbers (n)");
+  const auto eraser = open_sqlite(path, Access::write);
+  const auto drop = [&] { return eraser->engine().drop_old_versions(*eraser); };
+  {
+    const auto reader = open_sqlite(path, Access::read);
+    const Transaction snapshot(*reader, Access::read);
+    reader->query("SELECT * FROM numbers");
+    auto is_dropped = std::async(std::launch::async, drop);
+    while (is_dropped.wait_for(20ms) != std::future_status::ready)
+      writer->query("INSERT INTO numbers VALUES (1)");
+    EXPECT_FALSE(is_dropped.get());
+    EXPECT_GT(writer->number("SELECT count(*) FROM numbers"), 5);
+  }
+  EXPECT_TRUE(drop());
+  EXPECT_EQ(fs::file_size(path + "-wal"), 0);
 }
 
 }  // namespace

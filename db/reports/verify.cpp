@@ -1,4 +1,4 @@
-#include "ops/reports/verify.hpp"
+#include "db/reports/verify.hpp"
 
 #include <fmt/format.h>
 

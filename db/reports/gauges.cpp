@@ -1,9 +1,8 @@
-#include "ops/reports/gauges.hpp"
+#include "db/reports/gauges.hpp"
 
 #include <fmt/format.h>
 
-#include <filesystem>
-
+#include "db/drivers/engine.hpp"
 #include "db/ledger/rows.hpp"
 #include "db/migrations/schema.hpp"
 #include "order_proxy/clock.hpp"
@@ -27,16 +26,6 @@ void send_for_oldest(sql::Connection& connection, std::string_view orders, std::
                   {}, [&oldest](const sql::Row& row) {
                     if (!row.is_null(0)) oldest = db::wall_time(row.integer(0));
                   });
-}
-
-std::optional<std::int64_t> size_of_log(sql::Connection& connection) {
-  if (connection.dialect() != sql::Dialect::sqlite) return std::nullopt;
-  std::string path;
-  connection.query("SELECT file FROM pragma_database_list WHERE name = 'main'", {},
-                   [&](const sql::Row& row) { path = row.text(0); });
-  std::error_code no_log;
-  const auto size = std::filesystem::file_size(path + "-wal", no_log);
-  return no_log ? 0 : size;
 }
 
 // Once another consumer's order has got through, the legacy is up. A holdup then stays only while it recurs.
@@ -100,7 +89,7 @@ Gauges gauges(sql::Connection& connection) {
   send_for_failing_receivers(connection, now.failing_receivers);
   now.pause = db::read_fact(connection, db::fact::kPaused);
   now.awaits_import = db::read_fact(connection, db::fact::kAwaitsImport).has_value();
-  now.log_bytes = size_of_log(connection);
+  now.log_bytes = connection.engine().size_of_log(connection);
   transaction.commit();
   return now;
 }

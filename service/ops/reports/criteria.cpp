@@ -1,4 +1,4 @@
-#include "ops/reports/filter.hpp"
+#include "ops/reports/criteria.hpp"
 
 #include <fmt/format.h>
 
@@ -17,14 +17,6 @@ template <class Enum>
 Enum one_of(std::string_view name, std::string_view besides = "") {
   if (const auto value = named<Enum>(name)) return *value;
   throw std::invalid_argument(fmt::format("one of {}{}", fmt::join(kNames<Enum>, ", "), besides));
-}
-
-std::set<State> states_where(const auto& holds) {
-  std::set<State> states;
-  for (const std::string_view name : kNames<State>) {
-    if (const State state = *named<State>(name); holds(state)) states.insert(state);
-  }
-  return states;
 }
 
 void store_states(Filter& filter, std::string_view names) {
@@ -82,10 +74,6 @@ constexpr auto kCriteria = std::to_array<Criterion>({
 });
 
 }  // namespace
-
-std::set<State> unsettled_states() {
-  return states_where([](State state) { return !is_settled(state); });
-}
 
 std::span<const Criterion> criteria() {
   return kCriteria;

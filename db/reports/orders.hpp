@@ -6,8 +6,8 @@
 #include <vector>
 
 #include "db/drivers/sql.hpp"
-#include "ops/reports/filter.hpp"
-#include "ops/reports/webhooks.hpp"
+#include "db/reports/filter.hpp"
+#include "db/reports/webhooks.hpp"
 
 // Orders as an auditor sees them: without their secrets, so a connection from `db::open_reader` will do.
 // Each function is its own transaction, and throws `sql::Error` if that fails.
@@ -32,6 +32,14 @@ ByState count(sql::Connection& connection, const Filter& filter);
 /// Every match, newest first. No snapshot is held while `visit` runs, which may use the connection.
 void for_each_page(sql::Connection& connection, const Filter& filter,
                    const std::function<void(std::span<const Order>)>& visit);
+
+/// For each of these orders, all those under its fence.
+std::vector<std::vector<Order>> fences_of(sql::Connection& connection, std::span<const Order> orders);
+
+/// Up to `limit` orders with ids above `last` that have been settled since before this time, oldest first.
+/// Only their ids and references are filled in.
+std::vector<Order> expired_after(sql::Connection& connection, WallTime before, OrderId last,
+                                 std::size_t limit);
 
 struct History {
   Order order;

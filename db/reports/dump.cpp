@@ -1,4 +1,4 @@
-#include "ops/reports/dump.hpp"
+#include "db/reports/dump.hpp"
 
 #include "core/protocol/reference.hpp"
 #include "db/drivers/sqlite.hpp"

@@ -3,7 +3,6 @@
 #include <numeric>
 #include <optional>
 #include <set>
-#include <span>
 #include <string>
 #include <string_view>
 
@@ -28,7 +27,17 @@ struct Filter {
   bool operator==(const Filter&) const = default;
 };
 
-std::set<State> unsettled_states();
+std::set<State> states_where(const auto& holds) {
+  std::set<State> states;
+  for (const std::string_view name : kNames<State>) {
+    if (const State state = *named<State>(name); holds(state)) states.insert(state);
+  }
+  return states;
+}
+
+inline std::set<State> unsettled_states() {
+  return states_where([](State state) { return !is_settled(state); });
+}
 
 /// Indexed by `State`.
 using ByState = std::array<std::int64_t, kNames<State>.size()>;
@@ -36,20 +45,4 @@ inline std::int64_t total(const ByState& counts) {
   return std::reduce(counts.begin(), counts.end());
 }
 
-/// One part of a filter as people write it: a flag of the CLI, and a parameter of the admin API.
-struct Criterion {
-  std::string_view name;
-  std::string_view shape;
-  std::string_view help;
-  void (*store)(Filter& filter, std::string_view value);
-};
-std::span<const Criterion> criteria();
-
-/// Sets the criterion of that name. Throws `std::invalid_argument` with a sentence that starts with the name.
-void narrow(Filter& filter, std::string_view name, std::string_view value);
-
 }  // namespace order_proxy::reports
-
-template <>
-inline constexpr auto order_proxy::kNames<order_proxy::Phase> =
-    std::to_array<std::string_view>({"waiting", "active", "settled"});

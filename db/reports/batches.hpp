@@ -4,7 +4,7 @@
 #include <vector>
 
 #include "db/drivers/sql.hpp"
-#include "ops/reports/filter.hpp"
+#include "db/reports/filter.hpp"
 
 // Batches as their senders saw them end. An order that failed in one batch stays a failure of that batch,
 // although a later one has placed it.

@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "db/drivers/sql.hpp"
-#include "ops/reports/filter.hpp"
+#include "db/reports/filter.hpp"
 
 namespace order_proxy::reports {
 

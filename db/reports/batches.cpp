@@ -1,7 +1,8 @@
-#include "ops/reports/batches.hpp"
+#include "db/reports/batches.hpp"
 
+#include "db/drivers/engine.hpp"
 #include "db/ledger/columns.hpp"
-#include "ops/reports/conditions.hpp"
+#include "db/reports/conditions.hpp"
 
 namespace order_proxy::reports {
 namespace {
@@ -70,13 +71,12 @@ std::vector<Batch> batches(sql::Connection& connection, const Filter& filter, st
 void for_each_failure(sql::Connection& connection, const Filter& filter, std::int64_t limit,
                       std::int64_t skip, const std::function<void(const BatchFailure&)>& visit) {
   const Conditions where = conditions_of_batch(filter);
-  const bool is_sqlite = connection.dialect() == sql::Dialect::sqlite;
   connection.run(fmt::format("SELECT reference, consumer, state, state FROM orders b {0} WHERE {1} AND state "
                              "IN {2} AND state <> 'pending' AND state <> 'confirmed' "
                              "UNION ALL SELECT reference, consumer, state, (SELECT state FROM orders WHERE "
                              "id = b.order_id) FROM valid_batch_entries b WHERE {1} AND state IN {2} "
                              "ORDER BY 1, 2 LIMIT {3} OFFSET {4}",
-                             is_sqlite ? "INDEXED BY orders_by_state" : "", where.text,
+                             connection.engine().using_index("orders_by_state"), where.text,
                              sql_list(kFailedStates), limit, skip),
                  where.parameters, [&](const sql::Row& row) {
                    BatchFailure failure{{row.text(0)}, {row.text(1)}, db::read_enum<State>({row, 2})};

@@ -1,12 +1,12 @@
-#include "ops/reports/stats.hpp"
+#include "db/reports/stats.hpp"
 
 #include <cmath>
 
 #include "db/ledger/counters.hpp"
 #include "db/ledger/rows.hpp"
-#include "ops/reports/batches.hpp"
-#include "ops/reports/conditions.hpp"
-#include "ops/reports/orders.hpp"
+#include "db/reports/batches.hpp"
+#include "db/reports/conditions.hpp"
+#include "db/reports/orders.hpp"
 #include "order_proxy/clock.hpp"
 
 namespace order_proxy::reports {

@@ -4,7 +4,7 @@
 #include <optional>
 
 #include "db/ledger/outbox.hpp"
-#include "ops/reports/filter.hpp"
+#include "db/reports/filter.hpp"
 
 // The outbox as an operator sees it. Each function throws `sql::Error` if the ledger fails.
 

@@ -1,4 +1,4 @@
-#include "ops/reports/orders.hpp"
+#include "db/reports/orders.hpp"
 
 #include <fmt/format.h>
 
@@ -6,9 +6,10 @@
 
 #include "core/protocol/amend.hpp"
 #include "core/protocol/reference.hpp"
+#include "db/drivers/engine.hpp"
 #include "db/ledger/rows.hpp"
 #include "db/migrations/schema.hpp"
-#include "ops/reports/conditions.hpp"
+#include "db/reports/conditions.hpp"
 
 namespace order_proxy::reports {
 namespace {
@@ -94,22 +95,20 @@ class Search {
   }
 
  private:
-  [[nodiscard]] bool is_sqlite() const { return connection_.dialect() == sql::Dialect::sqlite; }
-
-  /// SQLite keeps no statistics here, so it is told which index leaves the fewest rows to look at.
+  /// The index that leaves the fewest rows to look at. The empty name stands for the primary key.
   [[nodiscard]] std::string_view index_for(std::optional<State> state) const {
-    if (filter_.fence) return "INDEXED BY orders_by_fence";
-    if (filter_.key || filter_.legacy_id) return "NOT INDEXED";
-    if (state == State::pending) return "INDEXED BY orders_active";
-    if (state && has_own_index(*state)) return "INDEXED BY orders_by_state";
-    if (has_few_references_) return "NOT INDEXED";
-    if (filter_.batch) return "INDEXED BY orders_by_batch";
-    return filter_.consumer ? "INDEXED BY orders_by_consumer" : "NOT INDEXED";
+    if (filter_.fence) return "orders_by_fence";
+    if (filter_.key || filter_.legacy_id) return "";
+    if (state == State::pending) return "orders_active";
+    if (state && has_own_index(*state)) return "orders_by_state";
+    if (has_few_references_) return "";
+    if (filter_.batch) return "orders_by_batch";
+    return filter_.consumer ? "orders_by_consumer" : "";
   }
 
   /// What follows FROM, for the orders that match by their own row.
   [[nodiscard]] Conditions from_orders(Range range, std::optional<State> state) const {
-    Conditions from{fmt::format("orders o {} WHERE 1 = 1", is_sqlite() ? index_for(state) : "")};
+    Conditions from{fmt::format("orders o {} WHERE 1 = 1", engine_.using_index(index_for(state)))};
     // A partial index is used only by a statement that spells out its condition.
     if (state) from.text += fmt::format(" AND o.state = '{}'", name_of(*state));
     if (state && has_own_index(*state)) from.text += fmt::format(" AND {}", db::kInIndexOfStates);
@@ -122,8 +121,7 @@ class Search {
   /// The same, for the orders that the filter's batch has sent, but whose latest attempt is not that batch's.
   [[nodiscard]] Conditions from_batch_entries(Range range) const {
     Conditions from{fmt::format("batch_entries b {} CROSS JOIN orders o {} WHERE o.id = b.order_id",
-                                is_sqlite() ? "INDEXED BY batch_entries_by_order" : "",
-                                is_sqlite() ? "NOT INDEXED" : "")};
+                                engine_.using_index("batch_entries_by_order"), engine_.using_index(""))};
     from.add("b.batch = {0} AND coalesce(o.batch, '') <> {0}", *filter_.batch);
     if (!filter_.states.empty()) from.text += " AND o.state IN " + sql_list(filter_.states);
     add_criteria(from, "b.order_id", range, false);
@@ -158,10 +156,11 @@ class Search {
     // U+10FFFF sorts after every character.
     if (filter_.prefix) where.add("f.name >= {0} AND f.name < ({0} || '\U0010FFFF')", *filter_.prefix);
     if (filter_.part)
-      where.add(is_sqlite() ? "instr(f.name, {0}) > 0" : "strpos(f.name, {0}) > 0", *filter_.part);
+      where.add(std::string(engine_.position_function()) + "(f.name, {0}) > 0", *filter_.part);
   }
 
   sql::Connection& connection_;
+  const sql::Engine& engine_ = connection_.engine();
   const Filter& filter_;
   bool has_few_references_ = false;
 };
@@ -204,6 +203,35 @@ void for_each_page(sql::Connection& connection, const Filter& filter,
     visit(page.orders);
     before = page.next;
   } while (before);
+}
+
+std::vector<std::vector<Order>> fences_of(sql::Connection& connection, std::span<const Order> orders) {
+  static const std::string kSelect = fmt::format(
+      "SELECT {} FROM orders o WHERE o.fence_id = (SELECT fence_id FROM orders WHERE id = $1) ORDER BY o.id",
+      db::kOrderColumns);
+  std::vector<std::vector<Order>> fences(orders.size());
+  sql::Transaction transaction(connection, sql::Access::read);
+  for (std::size_t n = 0; n < orders.size(); ++n) {
+    connection.send(kSelect, {orders[n].id},
+                    [&, n](const sql::Row& row) { fences[n].push_back(db::read_order(row)); });
+  }
+  transaction.commit();
+  return fences;
+}
+
+std::vector<Order> expired_after(sql::Connection& connection, WallTime before, OrderId last,
+                                 std::size_t limit) {
+  // The walk is over events, which tombstones no longer have, so it does not get slower as they pile up.
+  static const std::string kSelect = fmt::format(
+      "SELECT o.id, o.reference FROM events e CROSS JOIN orders o "
+      "WHERE e.order_id > $1 AND e.order_id < $2 AND e.number = 1 AND o.id = e.order_id "
+      "AND o.updated_at < $3 AND o.state IN {} ORDER BY e.order_id LIMIT $4",
+      db::kSettledStates);
+  std::vector<Order> orders;
+  connection.query(
+      kSelect, {last, first_order_id(before), db::millis(before), static_cast<std::int64_t>(limit)},
+      [&](const sql::Row& row) { orders.push_back({.id = row.integer(0), .reference = {row.text(1)}}); });
+  return orders;
 }
 
 std::vector<std::string> History::purged_ids() const {

@@ -1,7 +1,7 @@
-#include "ops/reports/webhooks.hpp"
+#include "db/reports/webhooks.hpp"
 
 #include "db/ledger/rows.hpp"
-#include "ops/reports/conditions.hpp"
+#include "db/reports/conditions.hpp"
 
 namespace order_proxy::reports {
 namespace {

@@ -1,0 +1,1 @@
+component(queries PUBLIC db protocol)
