@@ -1,5 +1,6 @@
 // More orders than slots, and a legacy that is down.
 #include <algorithm>
+#include <atomic>
 
 #include "support/rig.hpp"
 
@@ -20,6 +21,13 @@ class Overload : public Rig {
     legacy.otherwise([=](const Call& call) {
       return Fault{.before = call.method == method && call.header("X-Api-Key") == client ? kHeld : 0ms};
     });
+  }
+
+  void hand_over(const std::string& prefix, int orders) {
+    for (int i = 0; i < orders; ++i) {
+      const Order order{.reference = prefix + std::to_string(i), .headers = {{"Prefer", "respond-async"}}};
+      ASSERT_EQ(proxy.persist(order).status, 202);
+    }
   }
 
   // Sends new orders until one is refused without a try.
@@ -108,6 +116,21 @@ TEST_F(Overload, DeletesDoNotStampede) {
   EXPECT_EQ(legacy.count("DELETE"), kOrders);
 }
 
+TEST_F(Overload, ALineAtALegacyWithOneWorkerIsCutShort) {
+  proxy.start({{"deadline", "1s"}, {"settle", "12s"}});
+  const auto late_calls = std::make_shared<std::atomic<int>>(0);
+  legacy.otherwise([late_calls, calls = 0,
+                    busy_until = std::chrono::steady_clock::time_point{}](const Call& call) mutable {
+    busy_until = std::max(busy_until, call.at) + 150ms;
+    const auto takes = std::chrono::ceil<std::chrono::milliseconds>(busy_until - call.at);
+    *late_calls += ++calls > 30 && takes > 1s ? 1 : 0;
+    return Fault{.before = takes};
+  });
+  hand_over("PO-", 60);
+  ASSERT_TRUE(arrives("POST", "", 50));
+  EXPECT_LT(*late_calls, 4) << "of the last 20";
+}
+
 // An open breaker stays so for one deadline, up to 5 s.
 using Breaker = Overload;
 
@@ -165,6 +188,18 @@ TEST_F(Breaker, StaysClosedAtTheEverydayShareOfTimeOuts) {
   EXPECT_EQ(proxy.persist({"next"}).outcome(), "201");
   proxy.stop();
   EXPECT_FALSE(contains(proxy.log(), "breaker_opened"));
+}
+
+TEST_F(Breaker, LetsGoodOrdersPastBadOnesInTheQueue) {
+  proxy.start({{"breaker-failures", "5"}});
+  legacy.otherwise([](const Call& call) {
+    return Fault{.refuse = call.method == "POST" && call.reference.starts_with("bad") ? 500 : 0};
+  });
+  // At one probe in five seconds, these would take five minutes.
+  hand_over("bad-", 60);
+  hand_over("good-", 20);
+  EXPECT_TRUE(eventually([&] { return legacy.orders().size() == 20; }));
+  EXPECT_TRUE(has_logged("breaker_opened"));
 }
 
 TEST_F(Breaker, IsNotOpenedForOthersByOneConsumersBadOrders) {

@@ -11,8 +11,13 @@ namespace {
 
 ConcurrencyLimit::Outcome outcome_of(const Admission::Entry& entry) {
   if (entry.took == Duration::zero()) return ConcurrencyLimit::Outcome::no_sample;
-  return entry.health == Health::bad ? ConcurrencyLimit::Outcome::failed
-                                     : ConcurrencyLimit::Outcome::answered;
+  return entry.health == Health::failed || entry.health == Health::silent
+             ? ConcurrencyLimit::Outcome::failed
+             : ConcurrencyLimit::Outcome::answered;
+}
+
+Breaker::Applicant applicant_of(const protocol::PermitRequest& request, std::size_t fence) {
+  return {request.consumer, fence, request.lane == Lane::queue};
 }
 
 }  // namespace
@@ -36,9 +41,9 @@ void Admission::configure(const Settings& settings) {
 
 void Admission::tick() {
   const Instant now = clock_.now();
-  breaker_.sweep(now);
+  breaker_.tick(now);
   pacer_.sweep(now);
-  if (concurrency_.make_room_beside_hung_calls(in_use(Lane::order) + in_use(Lane::queue), now)) serve();
+  if (concurrency_.make_room_beside_hung_calls(now)) serve();
 }
 
 void Admission::enter(Entry& entry) {
@@ -60,7 +65,7 @@ void Admission::release(Entry& entry) {
     share.turn = ++counter_;
   });
   if (entry.request.lane != Lane::compensation) {
-    breaker_.end(entry.trial, entry.request.consumer, entry.health, clock_.now());
+    breaker_.end(entry.trial, applicant_of(entry.request, entry.fence), entry.health, clock_.now());
     concurrency_.end(entry.sample, outcome_of(entry), entry.took, clock_.now());
   }
   serve();
@@ -85,9 +90,9 @@ void Admission::update(const Entry& entry, const std::function<void(Share&)>& ch
 
 int Admission::free_slots(Lane lane) const {
   if (lane == Lane::compensation) return settings_.max_deletes - in_use(lane);
-  const int free = concurrency_.limit() - in_use(Lane::order) - in_use(Lane::queue);
+  const int free = concurrency_.slots() - in_use(Lane::order) - in_use(Lane::queue);
   if (lane == Lane::order) return free;
-  return std::min(free, std::max(1, concurrency_.limit() * 3 / 4) - in_use(lane));
+  return std::min(free, std::max(1, concurrency_.slots() * 3 / 4) - in_use(lane));
 }
 
 const Admission::Rank* Admission::first_to_start(const Group& group, Instant& wake_at) const {
@@ -119,20 +124,21 @@ Admission::Entry* Admission::next_in_line(Instant& wake_at) {
 }
 
 // Compensation is never refused, only kept waiting: it is what cleans up after an outage.
-std::optional<protocol::Refused> Admission::refusal(const protocol::PermitRequest& request) {
+std::optional<protocol::Refused> Admission::refusal(const protocol::PermitRequest& request,
+                                                    std::size_t fence) {
   using Cause = protocol::Refused::Cause;
   if (request.lane == Lane::compensation) return std::nullopt;
   const Instant now = clock_.now();
   const Instant held_until = pacer_.held_until(request.consumer);
   if (held_until > now + settings_.breaker.deadline / 2)
     return protocol::Refused{Cause::retry_after, std::chrono::ceil<Duration>(held_until - now)};
-  if (const auto wait = breaker_.refusal(request.consumer, now))
+  if (const auto wait = breaker_.refusal(applicant_of(request, fence), now))
     return protocol::Refused{Cause::breaker, *wait};
   return std::nullopt;
 }
 
 bool Admission::refuse(Entry& entry) {
-  entry.refusal = refusal(entry.request);
+  entry.refusal = refusal(entry.request, entry.fence);
   if (!entry.refusal) return false;
   entry.status = Status::refused;
   entry.on_decided();
@@ -144,7 +150,7 @@ void Admission::grant(Entry& entry) {
   const Instant now = clock_.now();
   pacer_.start_order(request.consumer, now);
   if (request.lane != Lane::compensation) {
-    entry.trial = breaker_.begin(request.consumer, now, request.lane == Lane::order);
+    entry.trial = breaker_.begin(applicant_of(request, entry.fence), now);
     // DELETEs load the legacy too. Left out, they would make a lower limit look as if it had not helped.
     const int calls = in_use(Lane::order) + in_use(Lane::queue) + in_use(Lane::compensation);
     entry.sample = concurrency_.begin(calls, now);

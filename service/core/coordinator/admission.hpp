@@ -13,6 +13,10 @@
 
 namespace order_proxy {
 
+inline std::size_t hash_of(const FenceName& fence) {
+  return std::hash<std::string>{}(fence.text);
+}
+
 /// Shares out the slots for calls to the legacy: as many as `ConcurrencyLimit` finds, as fast as `Pacer`
 /// allows.
 ///
@@ -34,6 +38,7 @@ class Admission {
     protocol::PermitRequest request;
     std::function<void()> on_decided;  ///< May run within any call on the admission.
     bool is_strangers = false;
+    std::size_t fence = 0;  ///< A hash of its fence's name.
     enum class Status { in_line, granted, refused } status = Status::in_line;
     std::optional<protocol::Refused> refusal;
     // What its owner reports of the calls that it made.
@@ -41,7 +46,7 @@ class Admission {
     Duration took{};
     std::uint64_t place = 0;
     Breaker::TrialId trial = 0;
-    ConcurrencyLimit::SampleId sample = 0;
+    ConcurrencyLimit::Sample sample;
   };
 
   Admission(const Settings& settings, Clock& clock, Observer& observer);
@@ -54,7 +59,7 @@ class Admission {
   /// Once a second.
   void tick();
   /// Why a request for a slot would be refused at once, if it would.
-  std::optional<protocol::Refused> refusal(const protocol::PermitRequest& request);
+  std::optional<protocol::Refused> refusal(const protocol::PermitRequest& request, std::size_t fence);
 
   Pacer& pacer() { return pacer_; }
   [[nodiscard]] const Pacer& pacer() const { return pacer_; }

@@ -3,6 +3,7 @@
 #include <deque>
 #include <map>
 #include <optional>
+#include <unordered_map>
 
 #include "order_proxy/observer.hpp"
 
@@ -12,7 +13,8 @@ namespace order_proxy {
 enum class Health {
   unknown,      ///< No call was made.
   good,         ///< It answered, and not with a 5xx.
-  bad,          ///< A 5xx, or no answer. The order might be to blame.
+  failed,       ///< It finished with the call and reported an error. The order might be to blame.
+  silent,       ///< No answer, or only a gateway's. The order might be to blame.
   unreachable,  ///< No connection. No order is to blame.
 };
 
@@ -21,6 +23,9 @@ enum class Health {
 /// A circuit opens when the first `failures` calls started since the last good one have all failed. Judging
 /// in the order of their start matters: time-outs end later than other calls, so in the order of their end
 /// the everyday few percent of a burst would look like an outage.
+///
+/// An order that has failed is a *suspect*, since it may be one that always fails. The further failures of
+/// suspects hold up other suspects, and no fresh order.
 class Breaker {
  public:
   struct Settings {
@@ -28,37 +33,57 @@ class Breaker {
     Duration cooldown = std::chrono::seconds{5};
     Duration deadline = std::chrono::seconds{25};
   };
+  /// An order that wants to go to the legacy.
+  struct Applicant {
+    const ConsumerId& consumer;
+    std::size_t fence = 0;   ///< A hash of its fence's name.
+    bool is_queued = false;  ///< Its calls may take as long as they like. Others fail at the deadline.
+  };
   using TrialId = std::uint64_t;
 
   Breaker(Settings settings, Observer& observer) : settings_(settings), observer_(observer) {}
 
   void configure(Settings settings) { settings_ = settings; }
-  /// How long this consumer must wait, if it must. An open circuit lets one probe through at a time.
-  std::optional<Duration> refusal(const ConsumerId& consumer, Instant now);
-  /// A call that is not `timed` may take as long as it likes; the others fail when the deadline passes.
-  TrialId begin(const ConsumerId& consumer, Instant now, bool timed);
-  void end(TrialId id, const ConsumerId& consumer, Health health, Instant now);
-  /// Forgets consumers that have not called for long, so that rotating tokens do not pile up.
-  void sweep(Instant now);
+  /// How long this order must wait, if it must. An open circuit lets one probe through at a time.
+  std::optional<Duration> refusal(const Applicant& order, Instant now);
+  TrialId begin(const Applicant& order, Instant now);
+  void end(TrialId id, const Applicant& order, Health health, Instant now);
+  /// Once a second. It forgets consumers that have not called for long, so that rotating tokens do not pile
+  /// up.
+  void tick(Instant now);
   [[nodiscard]] int open_circuits() const;
+  [[nodiscard]] std::size_t suspects() const { return suspects_.size(); }
 
  private:
   struct Trial {
     TrialId id = 0;
     ConsumerId consumer;
+    bool is_suspect = false;
     Instant overdue_at;
     Health health = Health::unknown;
   };
-  struct Circuit {
-    std::deque<Trial> trials;         ///< Started since the last good one.
-    std::optional<Instant> probe_at;  ///< Set while the circuit is open.
+  /// Keeps one kind of order away from the legacy, but for probes.
+  struct Gate {
+    std::optional<Instant> probe_at;  ///< Set while the gate keeps orders away.
     TrialId probe = 0;
     ConsumerId failed_prober;  ///< Its order was the last probe, and may be to blame for that failing.
+  };
+  struct Circuit {
+    std::deque<Trial> trials;  ///< Started since the last good one.
+    Gate for_fresh;            ///< It goes by the trials of fresh orders.
+    Gate for_suspects;         ///< It goes by all trials.
+    Health last_failure = Health::unknown;
     Instant last_used;
+
+    Gate& gate(bool is_suspect) { return is_suspect ? for_suspects : for_fresh; }
+    [[nodiscard]] bool is_open() const { return for_fresh.probe_at || for_suspects.probe_at; }
   };
 
-  [[nodiscard]] bool has_failed(const Circuit& circuit, Instant now, bool is_shared) const;
-  std::optional<Duration> refusal_of(Circuit& circuit, const ConsumerId& owner, Instant now);
+  [[nodiscard]] bool is_suspect(const Applicant& order) const;
+  [[nodiscard]] bool has_failed(const Circuit& circuit, bool counts_suspects, Instant now) const;
+  [[nodiscard]] bool may_scout(const Circuit& circuit, const Applicant& order) const;
+  std::optional<Duration> refusal_of(Circuit& circuit, const ConsumerId& owner, const Applicant& order,
+                                     Instant now);
   void record(Circuit& circuit, const ConsumerId& owner, TrialId id, Health health, Instant now);
 
   Settings settings_;
@@ -66,6 +91,8 @@ class Breaker {
   TrialId last_trial_ = 0;
   Circuit shared_;
   std::map<ConsumerId, Circuit> by_consumer_;
+  std::unordered_map<std::size_t, Instant> suspects_;  ///< When each last failed, by a hash of the order.
+  int scouts_ = 0;                                     ///< Sent since the last tick. See `may_scout`.
 };
 
 }  // namespace order_proxy

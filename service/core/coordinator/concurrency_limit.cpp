@@ -3,16 +3,23 @@
 #include <algorithm>
 #include <cmath>
 #include <utility>
+#include <vector>
 
 namespace order_proxy {
 namespace {
 
-constexpr int kLeastLimit = 2;
 constexpr int kFewestSamples = 16;
 /// A median within this factor of the baseline differs from it by chance.
 constexpr double kTolerance = 1.25;
-/// With less of a reduction than to this share, its effect on the latency could not be told from chance.
-constexpr double kTellingReduction = 0.72;
+/// A shorter wait cannot be told from the delays of our own host.
+constexpr Duration kShortestWait{20};
+/// Loads must differ by this factor before their effect on the latency can be told from chance.
+constexpr double kTellingDifference = 1.7;
+constexpr std::size_t kReadingsKept = 4;
+constexpr int kRoundsBetweenChecks = 4;
+constexpr int kRestAfterFall = 4;  ///< In rounds.
+constexpr int kRestAfterBadRise = 10;
+constexpr int kSlowCallsToBrake = 3;
 
 double ratio(Duration one, Duration other) {
   return static_cast<double>(one.count()) / static_cast<double>(std::max(other, Duration{1}).count());
@@ -20,113 +27,176 @@ double ratio(Duration one, Duration other) {
 
 }  // namespace
 
+// The median is known once half the calls have ended, and the others are sure to take longer.
+bool ConcurrencyLimit::Round::knows_median(Instant now) const {
+  return std::ssize(calls) >= kFewestSamples && has_mostly_ended() &&
+         (ended == std::ssize(calls) || now >= calls.rbegin()->second.started + bound_of_median);
+}
+
+// A call that has not ended counts with its time so far.
+ConcurrencyLimit::Reading ConcurrencyLimit::Round::reading(Instant now) const {
+  std::vector<Duration> times;
+  double in_flight = 0;
+  for (const auto& [id, call] : calls) {
+    times.push_back(call.took.value_or(std::chrono::floor<Duration>(now - call.started)));
+    in_flight += call.in_flight;
+  }
+  const auto median = times.begin() + std::ssize(times) / 2;
+  std::ranges::nth_element(times, median);
+  return {in_flight / static_cast<double>(calls.size()), *median};
+}
+
 void ConcurrencyLimit::configure(int ceiling, Duration deadline) {
   ceiling_ = ceiling;
   deadline_ = deadline;
 }
 
-ConcurrencyLimit::SampleId ConcurrencyLimit::begin(int in_flight, Instant now) {
-  const bool has_enough =
-      std::ssize(round_) >=
-      (2 * ended_ > std::ssize(round_) ? kFewestSamples : std::max(limit(), kFewestSamples));
-  if (!has_enough) round_[last_id_ + 1] = {now, in_flight};
-  return ++last_id_;
+ConcurrencyLimit::Sample ConcurrencyLimit::begin(int in_flight, Instant now) {
+  if (open_++ == 0) silent_since_ = now;
+  const int wanted = round_.has_mostly_ended() ? kFewestSamples : std::max(slots(), kFewestSamples);
+  ++last_begun_;
+  if (std::ssize(round_.calls) < wanted) round_.calls[last_begun_] = {now, in_flight};
+  return {last_begun_, in_flight};
 }
 
-void ConcurrencyLimit::end(SampleId id, Outcome outcome, Duration took, Instant now) {
-  if (const auto sample = round_.find(id); sample != round_.end() && outcome == Outcome::no_sample) {
-    round_.erase(sample);
-  } else if (sample != round_.end()) {
-    sample->second.took = took;
-    if (2 * ended_ <= std::ssize(round_)) bound_of_median_ = std::max(bound_of_median_, took);
-    ++ended_;
-    failed_ += outcome == Outcome::failed ? 1 : 0;
+void ConcurrencyLimit::end(Sample sample, Outcome outcome, Duration took, Instant now) {
+  if (outcome == Outcome::no_sample) {
+    round_.calls.erase(sample.id);
+  } else {
+    if (const auto call = round_.calls.find(sample.id); call != round_.calls.end()) {
+      call->second.took = took;
+      if (!round_.has_mostly_ended()) round_.bound_of_median = std::max(round_.bound_of_median, took);
+      ++round_.ended;
+      round_.failed += outcome == Outcome::failed ? 1 : 0;
+    }
+    silent_since_ = now;
+    brake_if_all_are_late(sample, took);
   }
-  // The median is known once half have ended, and the others are sure to take longer.
-  if (std::ssize(round_) < kFewestSamples || 2 * ended_ <= std::ssize(round_)) return;
-  if (now >= round_.rbegin()->second.started + bound_of_median_ || ended_ == std::ssize(round_))
-    close_round(now);
+  --open_;
+  if (round_.knows_median(now)) close_round(now);
 }
 
-bool ConcurrencyLimit::make_room_beside_hung_calls(int in_flight, Instant now) {
-  if (round_.empty() || 2 * in_flight < limit() || 2 * ended_ > std::ssize(round_)) return false;
-  const auto silence = std::chrono::floor<Duration>(now - round_.rbegin()->second.started);
-  if (silence < 2 * std::max(deadline_, usual_latency_)) return false;
+// A line moves, however long it is. So it takes silence to show that calls hang.
+bool ConcurrencyLimit::make_room_beside_hung_calls(Instant now) {
+  const auto silence = std::chrono::floor<Duration>(now - silent_since_);
+  if (2 * open_ < slots() || silence < 2 * std::max(deadline_, usual_latency_)) return false;
   usual_latency_ = silence;
-  limit_ = std::min(limit() + std::max(limit() / 4, kLeastLimit), ceiling_);
-  begin_round();
+  silent_since_ = now;
+  limit_ = std::min(std::max(limit(), open_) + std::max(limit() / 4, 2), ceiling_);
+  is_checking_ = false;
+  round_ = {};
   return true;
 }
 
-// A call that has not ended counts with its time so far.
-std::optional<Duration> ConcurrencyLimit::median(Instant now, int most_in_flight) const {
-  std::vector<Duration> times;
-  for (const auto& [id, sample] : round_) {
-    if (sample.in_flight <= most_in_flight)
-      times.push_back(sample.took.value_or(std::chrono::floor<Duration>(now - sample.started)));
-  }
-  if (times.empty()) return std::nullopt;
-  std::ranges::nth_element(times, times.begin() + std::ssize(times) / 2);
-  return times[times.size() / 2];
+bool ConcurrencyLimit::shows_line(Duration latency) const {
+  return ratio(latency - kShortestWait, baseline_) > kTolerance;
+}
+
+bool ConcurrencyLimit::shows_long_line(Duration latency) const {
+  return shows_line(latency) && latency > deadline_ / 3;
+}
+
+// Little's law: in a line, the latency is in proportion to the load.
+double ConcurrencyLimit::bearable_load(Reading reading) const {
+  return reading.in_flight * ratio(std::max(deadline_ / 3, baseline_), reading.latency);
+}
+
+// A round can last many deadlines when the line is long, and all that time new calls would join the line. A
+// call that a later one has overtaken was slow by itself, and shows no line.
+void ConcurrencyLimit::brake_if_all_are_late(Sample sample, Duration took) {
+  if (sample.id < last_ended_) return;
+  last_ended_ = sample.id;
+  slow_in_a_row_ = shows_long_line(took) ? slow_in_a_row_ + 1 : 0;
+  // The calls that start after a brake are for the next round to judge: they may be slow whatever the load.
+  const bool follows_brake = braked_after_ != 0 && sample.id > braked_after_;
+  const bool is_late = took > std::max(deadline_, 2 * baseline_);
+  if (slow_in_a_row_ < kSlowCallsToBrake || !is_late || 2 * open_ < slots() || follows_brake) return;
+
+  if (braked_after_ == 0) braked_after_ = last_begun_;
+  const Reading reading{static_cast<double>(std::max(sample.in_flight, open_)), took};
+  fall_to(bearable_load(reading), reading);
+  readings_ = {reading};
+  is_checking_ = false;
+  round_ = {};
 }
 
 void ConcurrencyLimit::close_round(Instant now) {
-  int most = 0;
-  double in_flight = 0;
-  for (const auto& [id, sample] : round_) {
-    most = std::max(most, sample.in_flight);
-    in_flight += static_cast<double>(sample.in_flight) / static_cast<double>(round_.size());
-  }
-  const Duration latency = usual_latency_ = *median(now, most);
-  // The first calls of a burst met little load. If there never was any, the latency is the legacy's own.
-  const std::optional<Duration> unloaded = median(now, std::max(most / 4, kLeastLimit));
-  baseline_ = std::min(unloaded.value_or(baseline_), latency);
+  const Round round = std::exchange(round_, {});
+  const Reading reading = round.reading(now);
+  const bool was_checking = std::exchange(is_checking_, false);
+  const bool is_first = readings_.empty();
+  usual_latency_ = reading.latency;
+  braked_after_ = 0;
+  // Quick failures say nothing about how long the legacy's work takes.
+  const bool mostly_failed = 2 * round.failed > round.ended;
+  if (mostly_failed && !shows_long_line(reading.latency)) return;
+  const bool ignores_load = learn_baseline(reading);
 
-  const bool is_short = latency <= deadline_ / 3 || ratio(latency, baseline_) <= kTolerance;
-  if (!is_short) {
-    lower(in_flight, latency);
-  } else if (2 * failed_ <= ended_) {
-    raise(most, in_flight, latency);
+  // One consumer is never given all the slots, and a burst fills them one by one. So a third counts as
+  // demand.
+  const bool has_demand = 3 * reading.in_flight >= limit();
+  if (is_first && shows_line(reading.latency)) return;  // The second round will show what the load does.
+  if (shows_long_line(reading.latency)) {
+    // A baseline that is too high would keep the line for good, so each fall doubts it.
+    baseline_ -= baseline_ / 16;
+    fall_to(std::max(bearable_load(reading), reading.in_flight / 2), reading);
+  } else if (was_checking && !ignores_load) {
+    limit_ = std::min(limit(), std::max(limit() * 3 / 4, kFirstLimit));
+    growth_ = 0.25;
+  } else if (shows_line(reading.latency)) {
+    is_checking_ = has_demand && ++rounds_in_line_ % kRoundsBetweenChecks == 0;
+  } else if (has_demand && !mostly_failed) {
+    rise(reading);
   }
-  begin_round();
 }
 
-void ConcurrencyLimit::begin_round() {
-  round_.clear();
-  ended_ = failed_ = 0;
-  bound_of_median_ = {};
-}
-
-void ConcurrencyLimit::raise(int most, double in_flight, Duration latency) {
-  descent_.reset();
-  // As if all of the latency were queueing, unless none of it is known to be.
-  const double room = ratio(latency, baseline_) <= kTolerance
-                          ? 2
-                          : std::clamp(ratio(deadline_ / 3, latency) * in_flight / most, 1.0, 2.0);
-  // One consumer is never given all the slots, so half of them count as a demand for more.
-  if (2 * most >= limit()) limit_ = std::min(static_cast<int>(limit() * room), ceiling_);
-}
-
-void ConcurrencyLimit::lower(double in_flight, Duration latency) {
-  // The round that first shows a slowdown may have begun before it, so the next one is what later ones are
-  // held to.
-  const bool can_be_judged =
-      descent_ && descent_->in_flight > 0 && in_flight <= kTellingReduction * descent_->in_flight;
-  if (!descent_) {
-    descent_ = Descent{limit()};
-  } else if (descent_->in_flight == 0) {
-    descent_ = Descent{descent_->limit, in_flight, latency};
-  } else if (limit() <= kLeastLimit || (can_be_judged && ratio(latency, descent_->latency) >
-                                                             std::sqrt(in_flight / descent_->in_flight))) {
-    baseline_ = latency;
-    limit_ = std::exchange(descent_, std::nullopt)->limit;
-    return;
+bool ConcurrencyLimit::learn_baseline(Reading reading) {
+  const auto spread = [](double one, double two) { return std::max(one / two, two / one); };
+  const auto other = std::find_if(readings_.rbegin(), readings_.rend(), [&](const Reading& earlier) {
+    return spread(earlier.in_flight, reading.in_flight) >= kTellingDifference;
+  });
+  // In a line, the latency would differ by the same factor as the load. Without one it would not differ at
+  // all. The square root lies halfway between.
+  const bool ignores_load =
+      other != readings_.rend() && spread(ratio(other->latency, reading.latency), 1) <
+                                       std::sqrt(spread(other->in_flight, reading.in_flight));
+  const bool ran_alone = reading.in_flight < kTolerance;
+  if (ran_alone || ratio(baseline_, reading.latency) > kTolerance) {
+    baseline_ = reading.latency;
+  } else if (ignores_load && shows_line(reading.latency)) {
+    baseline_ = std::max(baseline_, other->in_flight < reading.in_flight ? other->latency : reading.latency);
+    // A large legacy has slowed down, and our load was not the cause. It gets its slots back quickly.
+    if (other->in_flight > kFirstLimit && reading.latency > deadline_ / 3) {
+      growth_ = 1;
+      rounds_to_rest_ = 0;
+    }
   }
-  // A baseline that was taken under load would keep the limit too high for good, so each reduction doubts it.
-  baseline_ -= baseline_ / 16;
-  const double factor =
-      std::clamp(ratio(std::max(deadline_ / 3, baseline_), latency), can_be_judged ? 0.5 : 0.65, 0.95);
-  limit_ = std::max(static_cast<int>(std::min<double>(limit(), in_flight * 4 / 3) * factor), kLeastLimit);
+  readings_.push_back(reading);
+  if (readings_.size() > kReadingsKept) readings_.pop_front();
+  return ignores_load;
+}
+
+void ConcurrencyLimit::rise(Reading reading) {
+  // Any line makes calls late that are slow already. So a rise that has led to one is not tried again soon.
+  const bool risks_lateness = reading.latency > deadline_ / 3 && reading.latency < deadline_;
+  const double workers = crowded_ ? crowded_->in_flight * ratio(reading.latency, crowded_->latency) : 0;
+  const bool rests = risks_lateness && rounds_to_rest_ > 0;
+  rounds_to_rest_ = rests ? rounds_to_rest_ - 1 : 0;
+  const int stepped = limit() + (rests ? 0 : std::max(static_cast<int>(limit() * growth_), 1));
+  // After a fall, the limit returns at once to what is known to be harmless, up to the first limit.
+  const double harmless = std::min<double>(std::max(bearable_load(reading), workers), kFirstLimit);
+  limit_ = std::min(std::max(stepped, static_cast<int>(harmless)), ceiling_);
+  if (!rests) growth_ = std::min(2 * growth_, 1.0);
+  has_risen_ = true;
+  rounds_in_line_ = 0;
+}
+
+void ConcurrencyLimit::fall_to(double limit, Reading cause) {
+  const bool follows_rise = std::exchange(has_risen_, false);
+  if (follows_rise || !crowded_ || cause.in_flight > crowded_->in_flight / kTolerance) crowded_ = cause;
+  limit_ = std::clamp(static_cast<int>(std::lround(limit)), 1, this->limit());
+  growth_ = 0.25;
+  rounds_to_rest_ = follows_rise ? kRestAfterBadRise : std::max(rounds_to_rest_, kRestAfterFall);
 }
 
 }  // namespace order_proxy

@@ -42,15 +42,25 @@ void Dispatcher::forget(const FenceName& fence) {
 
 void Dispatcher::fetch(bool despite_refusal) {
   if (context_.draining || context_.paused || std::exchange(fetching_, true)) return;
-  context_.ledger.due(
-      context_.clock.wall(), batch_, [this, despite_refusal](std::optional<std::vector<DueOrder>> due) {
-        fetching_ = false;
-        if (!due) return;
-        for (const DueOrder& order : *due) {
-          if (despite_refusal || !context_.admission.refusal({order.consumer, protocol::Lane::queue}))
-            offer(order);
-        }
-      });
+  // The suspects that an open breaker holds up are the oldest in the queue, so each tick looks past them.
+  const Breaker& breaker = context_.admission.breaker();
+  const std::size_t held_up = despite_refusal && breaker.open_circuits() > 0 ? breaker.suspects() : 0;
+  context_.ledger.due(context_.clock.wall(), batch_ + held_up,
+                      [this, despite_refusal](std::optional<std::vector<DueOrder>> due) {
+                        fetching_ = false;
+                        if (due) offer_some(*due, despite_refusal);
+                      });
+}
+
+// Of the orders that would be refused, a batch is enough: they are offered only so that they can run out of
+// time.
+void Dispatcher::offer_some(const std::vector<DueOrder>& due, bool despite_refusal) {
+  std::map<ConsumerId, std::size_t> refused;
+  for (const DueOrder& order : due) {
+    if (!context_.admission.refusal({order.consumer, protocol::Lane::queue}, hash_of(order.fence)) ||
+        (despite_refusal && ++refused[order.consumer] <= batch_))
+      offer(order);
+  }
 }
 
 // A consumer gets more only while it holds less than is left, so one whose orders linger leaves about half.

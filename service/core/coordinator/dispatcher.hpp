@@ -26,6 +26,7 @@ class Dispatcher {
 
  private:
   void fetch(bool despite_refusal);
+  void offer_some(const std::vector<DueOrder>& due, bool despite_refusal);
 
   Context& context_;
   std::function<void(const DueOrder&)> dispatch_;

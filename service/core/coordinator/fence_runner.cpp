@@ -20,7 +20,7 @@ constexpr Duration kPoll = 100ms;
 FenceRunner::FenceRunner(Context& context, FenceName name)
     : context_(context),
       fence_(std::make_shared<const Fence>(Fence{.name = std::move(name)})),
-      permits_(context.admission, [this] { wake(); }),
+      permits_(context.admission, fence_->name, [this] { wake(); }),
       timer_(context.clock) {}
 
 void FenceRunner::submit(RequestPtr request, Respond respond) {

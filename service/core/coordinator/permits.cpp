@@ -8,7 +8,8 @@ namespace {
 
 Health health_of(Verb verb, const CallResult& result) {
   if (result.meaning == Meaning::unsent) return Health::unreachable;
-  if (result.meaning == Meaning::failed || result.meaning == Meaning::unknown) return Health::bad;
+  if (result.meaning == Meaning::failed) return Health::failed;
+  if (result.meaning == Meaning::unknown) return Health::silent;
   // After `absent` the POST will tell. Any other answer ends the try, and shows that the legacy is there.
   return verb == Verb::lookup && result.meaning == Meaning::absent ? Health::unknown : Health::good;
 }
@@ -36,7 +37,7 @@ void Permits::keep(std::span<const protocol::PermitRequest> wants,
   for (const protocol::PermitRequest& request : wants) {
     if (find_idle(request) != permits_.end()) continue;
     admission_.enter(
-        permits_.emplace_back().entry = {request, on_decided_, strangers.contains(request.consumer)});
+        permits_.emplace_back().entry = {request, on_decided_, strangers.contains(request.consumer), fence_});
   }
 }
 

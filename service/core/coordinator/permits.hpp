@@ -20,8 +20,8 @@ class Permits {
   using Handle = std::list<Permit>::iterator;
 
   /// `on_decided` runs whenever a slot is granted or refused.
-  Permits(Admission& admission, std::function<void()> on_decided)
-      : admission_(admission), on_decided_(std::move(on_decided)) {}
+  Permits(Admission& admission, const FenceName& fence, std::function<void()> on_decided)
+      : admission_(admission), fence_(hash_of(fence)), on_decided_(std::move(on_decided)) {}
 
   [[nodiscard]] bool empty() const { return permits_.empty(); }
   /// The decisions that the protocol can act on. A slot is not among them while a call uses it.
@@ -41,6 +41,7 @@ class Permits {
   Handle release(Handle permit);
 
   Admission& admission_;
+  std::size_t fence_;
   std::function<void()> on_decided_;
   std::list<Permit> permits_;
 };

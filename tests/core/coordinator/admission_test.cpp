@@ -61,8 +61,8 @@ TEST(Admission, GivesAllStrangersTogetherOneConsumersShare) {
 
 TEST(Admission, LeavesRoomBesideAConsumerWhoseCallsHang) {
   Slots slots(256);
-  EXPECT_EQ(slots.ask("flood", 1000), 28);
-  EXPECT_EQ(slots.ask("acme", 1000), 3);
+  EXPECT_EQ(slots.ask("flood", 1000), 18);
+  EXPECT_EQ(slots.ask("acme", 1000), 1);
   EXPECT_EQ(slots.ask("globex", 1), 1);
 }
 
