@@ -37,6 +37,9 @@ struct Dialect {
   JsonPointer lookup_reference = *JsonPointer::parse("/orderRef");
   /// The list of records in the lookup's answer.
   std::optional<JsonPointer> lookup_items;
+  /// Whether the lookup's answer may point to a next page, and where it does so besides the usual places.
+  bool lookup_is_paged = true;
+  std::optional<JsonPointer> lookup_next;
 
   std::vector<AnswerRule> create_answers;
   std::vector<AnswerRule> lookup_answers;

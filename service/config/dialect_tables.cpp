@@ -125,7 +125,7 @@ Headers headers_in(Node node) {
   Headers headers;
   for (const auto& [name, entry] : *node.as_table()) {
     const std::string value = text_of(entry);
-    if (std::ranges::any_of(value, [](unsigned char byte) { return byte < ' '; }))
+    if (!is_header_value(value))
       throw std::runtime_error(fmt::format("has a control character in {}", name.str()));
     if (value.find("{id}") != std::string::npos || value.find("{reference}") != std::string::npos)
       throw std::runtime_error("can hold no placeholder");
@@ -140,6 +140,13 @@ std::string method_of(Node node) {
   if (std::ranges::count(split("DELETE,POST,PUT,PATCH", ','), method) == 0)
     throw std::runtime_error(fmt::format("must be DELETE, POST, PUT or PATCH, not '{}'", method));
   return method;
+}
+
+void read_next(Node node, Dialect& dialect) {
+  dialect.lookup_is_paged = text_of(node) != "none";
+  dialect.lookup_next = JsonPointer::parse(text_of(node));
+  if (dialect.lookup_is_paged && !dialect.lookup_next)
+    throw std::runtime_error(R"(must be a JSON Pointer such as "/paging/next", or "none")");
 }
 
 }  // namespace
@@ -165,7 +172,8 @@ Dialect read_dialect_tables(const toml::table& file) {
   read("create", dialect.create_answers,
        "created, accepted, rejected, duplicate, unauthorized, later, failed, unknown",
        {{"key-header", [&](Node node) { dialect.key_header = own_header(text_of(node)); }}});
-  read("lookup", dialect.lookup_answers, "found, absent, other, unauthorized, later, unknown", {});
+  read("lookup", dialect.lookup_answers, "found, absent, other, unauthorized, later, unknown",
+       {{"next", [&](Node node) { read_next(node, dialect); }}});
   read("delete", dialect.delete_answers, "deleted, absent, unauthorized, refused, later, failed, unknown",
        {{"method", [&](Node node) { dialect.delete_method = method_of(node); }},
         {"body", [&](Node node) { dialect.delete_body = Template::of_body(text_of(node)); }},

@@ -97,7 +97,7 @@ TEST_F(LegacyTls, IsVerifiedAgainstAPrivateAuthorityOnlyIfOneIsGiven) {
   proxy.start();
   const Reply refused = proxy.post({"PO-1"});
   EXPECT_EQ(refused.outcome(), "503 not-sent");
-  EXPECT_TRUE(contains(refused.body, "certificate"));
+  EXPECT_TRUE(contains(refused.body, "certificate is from an unknown authority"));
   EXPECT_EQ(legacy.count(), 0);
   proxy.stop();
 
@@ -109,8 +109,18 @@ TEST_F(LegacyTls, NeedsTheRightName) {
   const Legacy legacy(secured("DNS:elsewhere.example"));
   Proxy proxy(legacy);
   proxy.start({{"legacy-ca", authority.certificate()}});
-  EXPECT_EQ(proxy.post({"PO-1"}).outcome(), "503 not-sent");
+  const Reply refused = proxy.post({"PO-1"});
+  EXPECT_EQ(refused.outcome(), "503 not-sent");
+  EXPECT_TRUE(contains(refused.body, "certificate is for another host name"));
   EXPECT_EQ(legacy.count(), 0);
+}
+
+TEST_F(LegacyTls, SaysThatACertificateHasExpired) {
+  const KeyPair pair = authority.issue_expired("legacy");
+  const Legacy legacy({.tls = {{pair.certificate, pair.key, ""}}});
+  Proxy proxy(legacy);
+  proxy.start({{"legacy-ca", authority.certificate()}});
+  EXPECT_TRUE(contains(proxy.post({"PO-1"}).body, "certificate has expired"));
 }
 
 TEST_F(LegacyTls, ShowsAClientCertificate) {

@@ -19,6 +19,7 @@ class Authority {
 
   const std::string& certificate() const { return own_.certificate; }
   KeyPair issue(const std::string& name, const std::string& valid_for = "IP:127.0.0.1") const;
+  KeyPair issue_expired(const std::string& name) const;
 
  private:
   TempFolder folder_;

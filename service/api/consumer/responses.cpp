@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include "util/http/charset.hpp"
 #include "util/http/problem.hpp"
 #include "util/http/url.hpp"
 #include "util/json/reader.hpp"
@@ -41,7 +42,7 @@ std::string answer_json(const Response& answer) {
 }
 
 Response standing_response(const Request& request, const Standing& standing) {
-  const std::string answer = standing.answer ? answer_json(*standing.answer) : "null";
+  const std::string answer = standing.answer ? answer_json(*in_utf8(standing.answer)) : "null";
   std::vector<Field> fields{{"reference", standing.reference.text},
                             {"state", name_of(standing.state)},
                             {"final", is_settled(standing.state)},

@@ -60,9 +60,12 @@ std::string toml_tables(const Dialect& dialect) {
                          entry("body", dialect.delete_body.source());
   for (const auto& [name, value] : dialect.delete_headers)
     deleting += entry("headers." + json_string(name), value);
+  const std::string next = dialect.lookup_next       ? dialect.lookup_next->text
+                           : dialect.lookup_is_paged ? ""
+                                                     : "none";
   const std::string tables =
       toml_table("create", entry("key-header", dialect.key_header), dialect.create_answers) +
-      toml_table("lookup", "", dialect.lookup_answers) +
+      toml_table("lookup", entry("next", next), dialect.lookup_answers) +
       toml_table("delete", deleting, dialect.delete_answers);
   return tables.empty() ? "" : "\n# Further settings go above this line." + tables;
 }

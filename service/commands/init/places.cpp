@@ -4,6 +4,7 @@
 #include <deque>
 
 #include "core/protocol/reference.hpp"
+#include "util/http/charset.hpp"
 #include "util/json/value.hpp"
 
 namespace order_proxy::probing {
@@ -51,7 +52,7 @@ std::vector<Place> places_in(std::string_view json) {
 }
 
 std::vector<Place> places_in(const CallResult& result) {
-  return result.response ? places_in(result.response->body) : std::vector<Place>{};
+  return result.response ? places_in(in_utf8(result.response)->body) : std::vector<Place>{};
 }
 
 bool shows_only(const CallResult& result, const Reference& reference) {

@@ -48,7 +48,8 @@ bool check_free(const Bench& bench, const Canary& canary) {
   if (!bench.prober.policy().has_lookup) return true;
   const CallResult result = bench.prober.look_up(canary);
   std::string_view advice =
-      "The lookup of a free reference must answer 404 or an empty list, or no order is sent. "
+      "The lookup of a free reference must answer 404, 410 or an empty list with no next page, or no order "
+      "is sent. "
       "Check --lookup-url, --lookup-items and --header, or describe this answer under [lookup].";
   if (result.meaning == Meaning::other) advice = "The search ignores its filter. Mend --lookup-url.";
   if (result.meaning == Meaning::found) {

@@ -3,6 +3,7 @@
 #include <csignal>
 
 #include "commands/submit/verdict.hpp"
+#include "util/http/headers.hpp"
 #include "util/http/url.hpp"
 #include "util/text/units.hpp"
 
@@ -106,6 +107,7 @@ bool Batch::poll_next() {
 void Batch::send(const Item& item) {
   HttpClient::Outgoing request{item.body ? "POST" : "GET", settings_.orders_url, credential_.headers(),
                                item.body, settings_.timeout};
+  if (find_header(request.headers, "User-Agent") == nullptr) request.headers.push_back(kUserAgent);
   request.headers.push_back({"Idempotency-Key", item.result.key});
   if (item.body) {
     request.headers.push_back({"Batch-Id", item.result.batch});

@@ -1,1 +1,1 @@
-component(client PUBLIC loop PRIVATE util CURL::libcurl)
+component(client PUBLIC loop PRIVATE util CURL::libcurl OpenSSL::Crypto)

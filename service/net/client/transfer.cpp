@@ -1,5 +1,7 @@
 #include "net/client/transfer.hpp"
 
+#include <openssl/x509_vfy.h>
+
 #include <algorithm>
 
 #include "util/http/headers.hpp"
@@ -12,10 +14,27 @@ constexpr std::size_t kMaxHeaderBytes = 64U << 10U;
 constexpr std::size_t kSmallAnswer = 128U << 10U;
 /// Servers commonly hang up on a client that has not read for 30 s.
 constexpr Duration kLongestWaitForRoom = std::chrono::seconds{20};
-constexpr curl_off_t kLongestRetryAfter = 86'400;
 
 Instant now() {
   return std::chrono::steady_clock::now();
+}
+
+/// libcurl has one error code for every certificate that it does not accept.
+std::string flaw_of_certificate(CURL* handle) {
+  long verdict = X509_V_OK;
+  curl_easy_getinfo(handle, CURLINFO_SSL_VERIFYRESULT, &verdict);
+  switch (verdict) {
+    // libcurl compares the name itself, and only once OpenSSL has accepted the chain.
+    case X509_V_OK:
+    case X509_V_ERR_UNSPECIFIED: return "is for another host name";
+    case X509_V_ERR_CERT_HAS_EXPIRED: return "has expired";
+    case X509_V_ERR_DEPTH_ZERO_SELF_SIGNED_CERT:
+    case X509_V_ERR_SELF_SIGNED_CERT_IN_CHAIN:
+    case X509_V_ERR_UNABLE_TO_GET_ISSUER_CERT:
+    case X509_V_ERR_UNABLE_TO_GET_ISSUER_CERT_LOCALLY:
+    case X509_V_ERR_UNABLE_TO_VERIFY_LEAF_SIGNATURE: return "is from an unknown authority";
+    default: return std::string("is not valid: ") + X509_verify_cert_error_string(verdict);
+  }
 }
 
 }  // namespace
@@ -118,7 +137,7 @@ bool Transfer::on_header(std::string_view line) {
     head_is_whole_ = status >= 200;
     if (!head_is_whole_) response_.headers.clear();
   } else if (colon != std::string_view::npos && is_header_name(text.substr(0, colon)) &&
-             text.find('\r') == std::string_view::npos) {
+             is_header_value(text)) {
     response_.headers.push_back(
         {std::string(text.substr(0, colon)), std::string(trimmed(text.substr(colon + 1)))});
   }
@@ -159,6 +178,8 @@ std::string Transfer::cause_of(CURLcode code) const {
   if (code == CURLE_OK) return "the answer was cut off";
   if (code == CURLE_OPERATION_TIMEDOUT)
     return started_ ? "no answer came in time" : "no connection came about in time";
+  if (code == CURLE_PEER_FAILED_VERIFICATION)
+    return "the server's TLS certificate " + flaw_of_certificate(handle());
   return curl_easy_strerror(code);
 }
 
@@ -167,11 +188,9 @@ void Transfer::finish(CURLcode code) {
   // libcurl reports success for an answer that was cut off inside its headers, or that we refused while it
   // was being resumed.
   if (code == CURLE_OK && head_is_whole_ && why_aborted_.empty()) {
-    curl_off_t seconds = 0;
-    curl_easy_getinfo(handle(), CURLINFO_RETRY_AFTER, &seconds);
     drop_hop_by_hop(response_.headers);
     result.fate = CallResult::Fate::answered;
-    result.retry_after = std::chrono::seconds{std::clamp<curl_off_t>(seconds, 0, kLongestRetryAfter)};
+    result.retry_after = retry_after_in(response_.headers, wall_clock());
     result.response = std::make_shared<const Response>(std::move(response_));
     result.room = std::move(claim_);
   } else {

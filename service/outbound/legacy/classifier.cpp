@@ -3,8 +3,11 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <utility>
 
 #include "core/protocol/reference.hpp"
+#include "util/http/charset.hpp"
+#include "util/http/headers.hpp"
 #include "util/http/url.hpp"
 #include "util/json/value.hpp"
 #include "util/text/unicode.hpp"
@@ -12,7 +15,14 @@
 namespace order_proxy {
 namespace {
 
+/// The longest that the legacy can make the proxy, and so its consumers, wait with one answer.
+constexpr Duration kLongestRetryAfter = std::chrono::hours{1};
+
 // What a status means where nothing else is known.
+
+bool says_not_there(int status) {
+  return status == 404 || status == 410;
+}
 
 bool asks_for_later(int status) {
   return status == 407 || status == 425 || status == 429;
@@ -30,7 +40,7 @@ Meaning create_status_means(int status) {
 }
 
 Meaning lookup_status_means(int status) {
-  if (status == 404) return Meaning::absent;
+  if (says_not_there(status)) return Meaning::absent;
   if (status == 401) return Meaning::unauthorized;
   if (status == 403) return Meaning::forbidden;
   return asks_for_later(status) ? Meaning::later : Meaning::unknown;
@@ -38,7 +48,7 @@ Meaning lookup_status_means(int status) {
 
 Meaning delete_status_means(int status) {
   if (is_success(status) && status != 202) return Meaning::deleted;
-  if (status == 404 || status == 410) return Meaning::absent;
+  if (says_not_there(status)) return Meaning::absent;
   if (status == 401 || status == 403) return Meaning::unauthorized;
   if (asks_for_later(status)) return Meaning::later;
   if (status / 100 == 3 || (is_client_error(status) && status != 408)) return Meaning::refused;
@@ -119,6 +129,20 @@ Meaning sift(const std::vector<JsonValue>& values, const Dialect& dialect, const
   return has_others ? Meaning::other : Meaning::unknown;
 }
 
+bool has_next_page(const Response& response, const Dialect& dialect) {
+  if (!dialect.lookup_is_paged || !is_success(response.status)) return false;
+  if (links_to_next_page(response.headers)) return true;
+  const auto body = JsonValue::parse(response.body);
+  const auto leads_on = [&](const std::optional<JsonPointer>& pointer) {
+    const auto next = body && pointer ? body->at(*pointer) : std::nullopt;
+    return next && next->text() != "null" && next->text() != "false" && next->text() != R"("")";
+  };
+  static const std::array kUsualPlaces{JsonPointer::parse("/@odata.nextLink"),
+                                       JsonPointer::parse("/d/__next"), JsonPointer::parse("/nextPageToken"),
+                                       JsonPointer::parse("/next"), JsonPointer::parse("/links/next")};
+  return leads_on(dialect.lookup_next) || std::ranges::any_of(kUsualPlaces, leads_on);
+}
+
 // What a consumer is given.
 
 /// The status under which the legacy's answer goes to a consumer, if it does.
@@ -151,19 +175,21 @@ std::shared_ptr<const Response> answer_for_consumer(Verb verb, const CallResult&
   const Response& response = *result.response;
   const auto status = status_for_consumer(verb, result.meaning, response.status);
   if (!status) return nullptr;
+  const bool tells_wait =
+      result.meaning == Meaning::later || find_header(response.headers, "Retry-After") != nullptr;
   const auto is_ours = [](const Header& header) {
-    return header.is("Legacy-Status") || header.is("Order-Recovered");
+    return header.is("Legacy-Status") || header.is("Order-Recovered") || header.is("Retry-After");
   };
-  const bool lacks_wait =
-      result.meaning == Meaning::later && find_header(response.headers, "Retry-After") == nullptr;
-  if (*status == response.status && !lacks_wait && std::ranges::none_of(response.headers, is_ours))
+  if (*status == response.status && !tells_wait && std::ranges::none_of(response.headers, is_ours))
     return result.response;
 
   Response answer{*status, response.headers, response.body};
   std::erase_if(answer.headers, is_ours);
   if (*status != response.status)
     answer.headers.push_back({"Legacy-Status", std::to_string(response.status)});
-  if (lacks_wait) answer.headers.push_back({"Retry-After", "1"});
+  const std::int64_t seconds = std::chrono::ceil<std::chrono::seconds>(result.retry_after).count();
+  if (tells_wait)
+    answer.headers.push_back({"Retry-After", std::to_string(std::max<std::int64_t>(1, seconds))});
   return std::make_shared<const Response>(std::move(answer));
 }
 
@@ -175,14 +201,24 @@ CallResult Classifier::classify(const Call& call, CallResult result) {
     return result;
   }
   result.looks_successful = is_success(result.status());
+  result.retry_after = std::min(result.retry_after, kLongestRetryAfter);
+  // The proxy reads the body as UTF-8, and a consumer gets the legacy's own bytes.
+  auto as_sent = std::exchange(result.response, in_utf8(result.response));
   switch (call.verb) {
     case Verb::post: result.meaning = read_create(result); break;
     case Verb::lookup:
       result.meaning = read_lookup(call, result);
       result.is_search = lookup_is_search_;
+      if (result.meaning == Meaning::absent && has_next_page(*result.response, dialect_)) {
+        result.meaning = Meaning::other;
+        result.cause =
+            "its list has a next page, where the order may be. If that page is always empty, set next = "
+            "\"none\" in [lookup]";
+      }
       break;
     case Verb::purge: result.meaning = read_delete(result); break;
   }
+  result.response = std::move(as_sent);
   result.answer = answer_for_consumer(call.verb, result);
   return result;
 }
@@ -222,7 +258,7 @@ Meaning Classifier::read_lookup(const Call& call, CallResult& result) {
   // A URL that is only for deleting will never show the order, however often it is asked.
   if (call.at_delete_url && (status == 501 || delete_status_means(status) == Meaning::refused))
     return Meaning::other;
-  if (status != 404 || !(lookup_is_search_ || call.is_search) || call.at_delete_url)
+  if (!says_not_there(status) || !(lookup_is_search_ || call.is_search) || call.at_delete_url)
     return lookup_status_means(status);
   result.cause = "a search shows a miss as an empty list, so its route is away or --lookup-url is wrong";
   return Meaning::unknown;

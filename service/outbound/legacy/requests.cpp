@@ -12,10 +12,11 @@ namespace {
 
 /// Whether the header is about the POST's body or conditions. On another call it would be false or harmful.
 bool is_only_for_the_post(const Header& header) {
-  const auto starts_with = [&](std::string_view prefix) {
-    return same_but_for_case(std::string_view(header.name).substr(0, prefix.size()), prefix);
-  };
-  return starts_with("Content-") || starts_with("If-") || header.is("Digest") || header.is("Repr-Digest");
+  static constexpr auto kOfTheBody = std::to_array<std::string_view>(
+      {"Content-Type", "Content-Length", "Content-Encoding", "Content-Language", "Content-Location",
+       "Content-Range", "Content-MD5", "Content-Digest", "Digest", "Repr-Digest"});
+  return same_but_for_case(std::string_view(header.name).substr(0, 3), "If-") ||
+         std::ranges::any_of(kOfTheBody, [&](std::string_view name) { return header.is(name); });
 }
 
 /// Shaped like a random UUID, since some legacies take no other key.
@@ -53,7 +54,13 @@ Headers headers_of(const Resource& resource, const Call& call) {
   std::erase_if(shared, [&](const Header& header) {
     return is_only_for_the_post(header) || header.is(resource.dialect.key_header);
   });
+  if (call.verb == Verb::lookup) add_unless_set({{"Cache-Control", "no-cache"}});
   add_unless_set(shared);
+  add_unless_set({kUserAgent});
+  // This refuses no type that holds JSON. Rails takes a list with "*/*" for a browser's, and sends a web
+  // page.
+  if (call.verb == Verb::lookup)
+    add_unless_set({{"Accept", "application/json, application/*;q=0.9, text/*;q=0.8"}});
   return headers;
 }
 

@@ -6,6 +6,7 @@
 #include <array>
 
 #include "db/ledger/outbox.hpp"
+#include "util/http/headers.hpp"
 #include "util/json/writer.hpp"
 #include "util/text/units.hpp"
 
@@ -46,7 +47,7 @@ Headers signed_headers(const std::string& id, WallTime now, std::string_view bod
   std::vector<std::string> signatures;
   for (const Secret& key : keys) signatures.push_back(signature(content, key));
   return {{"Content-Type", "application/json"},
-          {"User-Agent", "order-proxy"},
+          kUserAgent,
           {"webhook-id", id},
           {"webhook-timestamp", std::to_string(seconds)},
           {"webhook-signature", fmt::to_string(fmt::join(signatures, " "))}};

@@ -1,5 +1,6 @@
 #include "util/http/headers.hpp"
 
+#include <curl/curl.h>
 #include <fmt/format.h>
 
 #include <algorithm>
@@ -8,6 +9,7 @@
 
 #include "util/crypto/digest.hpp"
 #include "util/text/file.hpp"
+#include "util/text/units.hpp"
 
 namespace order_proxy {
 
@@ -20,10 +22,63 @@ std::vector<std::string_view> split(std::string_view text, char separator) {
   return parts;
 }
 
+std::vector<std::string_view> split_unquoted(std::string_view value, char separator) {
+  std::vector<std::string_view> parts;
+  for (std::size_t start = 0, end = 0; start < value.size(); start = ++end) {
+    for (char closer = 0; end < value.size() && (closer != 0 || value[end] != separator); ++end) {
+      if (closer == '"' && value[end] == '\\') {
+        ++end;
+      } else if (closer == 0 && (value[end] == '"' || value[end] == '<')) {
+        closer = value[end] == '<' ? '>' : '"';
+      } else if (value[end] == closer) {
+        closer = 0;
+      }
+    }
+    if (const auto part = trimmed(value.substr(start, end - start)); !part.empty()) parts.push_back(part);
+  }
+  return parts;
+}
+
+std::string_view parameter_of(std::string_view value, std::string_view name) {
+  for (const std::string_view parameter : split_unquoted(value, ';')) {
+    const std::size_t equals = std::min(parameter.find('='), parameter.size());
+    if (same_but_for_case(trimmed(parameter.substr(0, equals)), name))
+      return trimmed(parameter.substr(equals), "= \t\"");
+  }
+  return {};
+}
+
 bool is_header_name(std::string_view name) {
   constexpr std::string_view kToken =
       "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789!#$%&'*+-.^_`|~";
   return !name.empty() && name.find_first_not_of(kToken) == std::string_view::npos;
+}
+
+bool is_header_value(std::string_view value) {
+  return std::ranges::none_of(
+      value, [](unsigned char byte) { return (byte < ' ' && byte != '\t') || byte == 0x7F; });
+}
+
+Duration retry_after_in(const Headers& headers, WallTime now) {
+  constexpr std::int64_t kDay = 86'400;
+  constexpr std::int64_t kLongestInSeconds = 1'000'000'000;  // Nobody means 31 years, so more is a Unix time.
+  const std::string* value = find_header(headers, "Retry-After");
+  if (value == nullptr) return {};
+  const auto number = parse_count(std::string_view(*value).substr(0, value->find('.')));
+  if (number && *number <= kLongestInSeconds) return std::chrono::seconds{std::min(*number, kDay)};
+  const std::int64_t until = number ? *number : curl_getdate(value->c_str(), nullptr);
+  const std::int64_t elapsed = std::chrono::floor<std::chrono::seconds>(now).time_since_epoch().count();
+  return std::chrono::seconds{std::clamp<std::int64_t>(until - elapsed, 0, kDay)};
+}
+
+bool links_to_next_page(const Headers& headers) {
+  const auto is_next = [](std::string_view relation) { return same_but_for_case(relation, "next"); };
+  const auto leads_on = [&](std::string_view link) {
+    return std::ranges::any_of(split(parameter_of(link, "rel"), ' '), is_next);
+  };
+  return std::ranges::any_of(headers, [&](const Header& header) {
+    return header.is("Link") && std::ranges::any_of(split_unquoted(header.value, ','), leads_on);
+  });
 }
 
 Headers parse_header_lines(std::string_view text) {
@@ -35,8 +90,7 @@ Headers parse_header_lines(std::string_view text) {
     if (line.empty() || line.starts_with('#')) continue;
     const std::size_t colon = line.find(':');
     const std::string_view name = trimmed(line.substr(0, colon));
-    const auto is_control = [](unsigned char byte) { return byte < ' ' && byte != '\t'; };
-    if (colon == std::string_view::npos || !is_header_name(name) || std::ranges::any_of(line, is_control)) {
+    if (colon == std::string_view::npos || !is_header_name(name) || !is_header_value(line)) {
       throw std::runtime_error(fmt::format("line {} is not of the form 'Name: value'", number));
     }
     headers.push_back({std::string(name), std::string(trimmed(line.substr(colon + 1)))});

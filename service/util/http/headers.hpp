@@ -9,10 +9,27 @@
 
 namespace order_proxy {
 
+inline const Header kUserAgent{"User-Agent", "order-proxy"};
+
 /// The parts between separators, trimmed, without the empty ones.
 std::vector<std::string_view> split(std::string_view text, char separator);
 
+/// The same for a header's value, in which a separator is only text within "quotes" or <a link>.
+std::vector<std::string_view> split_unquoted(std::string_view value, char separator);
+
+/// The value of a parameter, without its quotes: `charset` of `text/plain; charset="utf-8"` is `utf-8`. Empty
+/// if there is none.
+std::string_view parameter_of(std::string_view value, std::string_view name);
+
 bool is_header_name(std::string_view name);
+/// Whether the text has no control character but tabs.
+bool is_header_value(std::string_view value);
+
+/// The wait that `Retry-After` asks for, up to a day. It may be seconds, a Unix time or an HTTP date.
+Duration retry_after_in(const Headers& headers, WallTime now);
+
+/// Whether a `Link` header (RFC 8288) names a next page.
+bool links_to_next_page(const Headers& headers);
 
 /// Reads `Name: value` lines, as in a file of credentials. Blank lines and those that start with `#` are
 /// passed over. Throws with the number of a bad line, never with its text.

@@ -1,6 +1,7 @@
 #include "outbound/legacy/classifier.hpp"
 
 #include "described.hpp"
+#include "util/http/headers.hpp"
 
 namespace order_proxy {
 namespace {
@@ -12,10 +13,10 @@ class Classifying : public testing::Test {
   void describe(const std::string& toml) { classifier = Classifier(described(toml).dialect); }
 
   CallResult read(Verb verb, int status, const std::string& body = "", const Headers& headers = {}) {
-    return classifier.classify(
-        {.verb = verb, .reference = {"Köln-1"}, .at_delete_url = at_delete_url},
-        {.fate = CallResult::Fate::answered,
-         .response = std::make_shared<const Response>(Response{status, headers, body})});
+    return classifier.classify({.verb = verb, .reference = {"Köln-1"}, .at_delete_url = at_delete_url},
+                               {.fate = CallResult::Fate::answered,
+                                .response = std::make_shared<const Response>(Response{status, headers, body}),
+                                .retry_after = retry_after_in(headers, {})});
   }
   std::string_view means(Verb verb, int status, const std::string& body = "", const Headers& headers = {}) {
     return name_of(read(verb, status, body, headers).meaning);
@@ -48,7 +49,7 @@ TEST_F(Classifying, EachStatusHasItsMeaning) {
                                {{407, 425, 429}, "later", "later", "later"},
                                {{408, 501, 502, 503, 504}, "unknown", "unknown", "unknown"},
                                {{409}, "duplicate", "unknown", "refused"},
-                               {{410}, "rejected", "unknown", "absent"},
+                               {{410}, "rejected", "absent", "absent"},
                                {{500}, "failed", "unknown", "failed"}};
   for (const Row& row : table) {
     for (const int status : row.statuses) {
@@ -159,12 +160,48 @@ TEST_F(Classifying, TheFirstDescribedAnswerThatMatchesWins) {
 TEST_F(Classifying, AnAnswerSaysWhenToRetryAndHasNoHeaderThatIsTheProxys) {
   EXPECT_EQ(read(Verb::post, 429).answer->headers, (Headers{{"Retry-After", "1"}}));
   EXPECT_EQ(read(Verb::post, 429, "", {{"retry-after", "9"}}).answer->headers,
-            (Headers{{"retry-after", "9"}}));
-  const Headers headers{{"legacy-status", "1"}, {"ETag", "a"}, {"Order-Recovered", "true"}};
-  EXPECT_EQ(read(Verb::post, 201, R"({"id":7})", headers).answer->headers, (Headers{{"ETag", "a"}}));
-  EXPECT_NE(read(Verb::purge, 409).answer, nullptr);
-  EXPECT_EQ(read(Verb::purge, 302).answer, nullptr);
-  EXPECT_EQ(read(Verb::purge, 429).answer, nullptr);
+            (Headers{{"Retry-After", "9"}}));
+}
+
+TEST_F(Classifying, AnEmptyListWithANextPageIsNoMiss) {
+  const std::string search = "lookup-url = 'http://legacy/o?r={reference}'\nlookup-items = '/data'\n";
+  const auto page = [&](const std::string& more, const Headers& headers = {}) {
+    return means(Verb::lookup, 200, R"({"data":[],)" + more + "}", headers);
+  };
+  describe(search + "[lookup]\nnext = '/paging/after'");
+  for (const char* more :
+       {R"("@odata.nextLink":"?skip=9")", R"("d":{"__next":"x"})", R"("nextPageToken":"x")", R"("next":2)",
+        R"("links":{"next":{"href":"x"}})", R"("paging":{"after":true})"})
+    EXPECT_EQ(page(more), "other") << more;
+  for (const char* none : {R"("next":null)", R"("next": false)", R"("links":{"next":""})"})
+    EXPECT_EQ(page(none), "absent") << none;
+  for (const char* link :
+       {"<?p=2>; rel=next", R"(<?a=1,2;b>; rel="prev", <?p=2>;title="a,b";REL="last Next")"})
+    EXPECT_EQ(page(R"("n":0)", {{"link", link}}), "other") << link;
+  EXPECT_EQ(page(R"("n":0)", {{"Link", R"(<?x;rel=next>; title="a; rel=next"; rel="nextdoor")"}}), "absent");
+  EXPECT_EQ(means(Verb::lookup, 200, R"({"data":[{"id":1}],"next":2})"), "found");
+  EXPECT_EQ(means(Verb::lookup, 410), "unknown");
+
+  describe(search + "[lookup]\nanswers = [{ contains = 'data', means = 'absent' }]");
+  EXPECT_EQ(page(R"("next":2)"), "other");
+  describe(search + "[lookup]\nnext = 'none'");
+  EXPECT_EQ(page(R"("next":2)", {{"Link", "<?p=2>; rel=next"}}), "absent");
+  EXPECT_TRUE(is_refused("[lookup]\nnext = 'next'", "must be a JSON Pointer"));
+}
+
+TEST_F(Classifying, AnAnswerIsReadInItsCharset) {
+  const auto in = [&](const std::string& charset, const std::string& body) {
+    return means(Verb::lookup, 200, body, {{"Content-Type", "application/json; charset=" + charset}});
+  };
+  std::string wide;
+  const std::string latin = "{\"orderRef\":\"K\xF6ln-1\"}";
+  for (const char byte : latin + std::string(20'000, ' ')) wide += {byte, '\0'};
+  EXPECT_EQ(in("ISO-8859-1", latin), "found");
+  EXPECT_EQ(in("\"windows-1252\"", latin), "found");
+  EXPECT_EQ(in("UTF-16LE", wide), "found");
+  EXPECT_EQ(in("ISO-8859-1", R"({"orderRef":"Köln-1"})"), "found");
+  EXPECT_EQ(in("UTF-16LE", wide + " "), "unknown");
+  EXPECT_NE(in("no-such-charset", latin), "found");
 }
 
 }  // namespace

@@ -80,8 +80,9 @@ TEST(Requests, CarryOnlyTheHeadersThatAreTrueOfThem) {
   EXPECT_EQ(
       names(Verb::post),
       "X-Api-Key X-Key Accept-Encoding content-type Digest Repr-Digest If-None-Match x-reason Via Via ");
-  EXPECT_EQ(names(Verb::lookup), "X-Api-Key Accept-Encoding x-reason Via Via ");
-  EXPECT_EQ(names(Verb::purge), "X-Api-Key If-Match X-Reason Accept-Encoding Via Via ");
+  EXPECT_EQ(names(Verb::lookup),
+            "X-Api-Key Accept-Encoding Cache-Control x-reason Via Via User-Agent Accept ");
+  EXPECT_EQ(names(Verb::purge), "X-Api-Key If-Match X-Reason Accept-Encoding Via Via User-Agent ");
   EXPECT_EQ(write_request(resource, call_of(Verb::purge))->body, nullptr);
 }
 
