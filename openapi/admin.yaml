@@ -830,6 +830,7 @@ components:
                   since: {$ref: "#/components/schemas/Time"}
                   waiting: {type: integer}
         ledger_writable: {type: boolean}
+        jwt_keys_failure: {type: string, nullable: true, description: "Why this process last failed to read `--jwt-keys`, until it succeeds."}
         open_breakers: {type: integer, description: Of the process that answered.}
         concurrency_limit: {type: integer, description: Orders that this process gives the legacy at once.}
         rate_limit: {type: number, description: "The lowest rate in force, in calls a second; 0 for none."}

@@ -3,6 +3,7 @@
 #include <utility>
 
 #include "db/ledger/credentials.hpp"
+#include "db/ledger/names.hpp"
 
 namespace order_proxy::db {
 namespace {
@@ -74,6 +75,10 @@ void LedgerThread::share_credentials(NewestCredentials offers,
         return db::share_credentials(store_.connection(), store_.keys(), offers);
       },
       std::move(done));
+}
+
+void LedgerThread::has_orders(const ConsumerId& consumer, std::function<void(std::optional<bool>)> done) {
+  scan<bool>([this, consumer] { return db::has_orders(store_.connection(), consumer); }, std::move(done));
 }
 
 bool LedgerThread::is_healthy() const {

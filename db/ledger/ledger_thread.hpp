@@ -32,6 +32,8 @@ class LedgerThread final : public Ledger {
   void share_credentials(NewestCredentials offers,
                          std::function<void(std::optional<CredentialNews>)> done) override;
 
+  void has_orders(const ConsumerId& consumer, std::function<void(std::optional<bool>)> done);
+
   /// False from a failure until a write succeeds, and while an operation hangs.
   [[nodiscard]] bool is_healthy() const;
   [[nodiscard]] const Keys& keys() const { return store_.keys(); }

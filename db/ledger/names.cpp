@@ -54,6 +54,13 @@ ConsumerNames read_consumer_names(sql::Connection& connection) {
   return names;
 }
 
+bool has_orders(sql::Connection& connection, const ConsumerId& consumer) {
+  bool has_any = false;
+  connection.query("SELECT 1 FROM orders WHERE consumer = $1 LIMIT 1", {consumer.text},
+                   [&](const sql::Row& /*row*/) { has_any = true; });
+  return has_any;
+}
+
 void name_consumer(sql::Connection& connection, const ConsumerId& id, const ConsumerId& name) {
   connection.query("INSERT INTO consumer_names VALUES ($1, $2)", {id.text, name.text});
   if (id == name) return;

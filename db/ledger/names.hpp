@@ -12,6 +12,8 @@ using ConsumerNames = std::map<ConsumerId, ConsumerId>;
 
 ConsumerNames read_consumer_names(sql::Connection& connection);
 
+bool has_orders(sql::Connection& connection, const ConsumerId& consumer);
+
 /// Makes the name the consumer's id throughout the ledger, within the caller's transaction. If the name is in
 /// use, the two become one consumer. No service may be running, since it would go on using the old id. Throws
 /// if they cannot be joined yet.

@@ -83,6 +83,14 @@ groups:
           summary: "Consumers whose orders do not reach the legacy: {{ $value }}"
           runbook: docs/runbook.md#orderproxyordersheldup
 
+      - alert: OrderProxyTokenKeysFailing
+        expr: order_proxy_jwt_keys_failing == 1
+        for: 2m
+        labels: {severity: critical}
+        annotations:
+          summary: "{{ $labels.instance }} cannot read the keys that verify tokens"
+          runbook: docs/runbook.md#orderproxytokenkeysfailing
+
       - alert: OrderProxyPaused
         expr: max without (instance, pod) (order_proxy_paused) > 0
         for: 1h

@@ -75,6 +75,22 @@ tests:
               summary: "An order has been unsettled for 25m 0s"
               runbook: docs/runbook.md#orderproxyorderunsettled
 
+  - name: an issuer whose keys cannot be fetched
+    interval: 1m
+    input_series:
+      - series: 'order_proxy_jwt_keys_failing{instance="a"}'
+        values: 0 1 0 1 1 1 1 0
+    alert_rule_test:
+      - {eval_time: 3m, alertname: OrderProxyTokenKeysFailing, exp_alerts: []}
+      - eval_time: 6m
+        alertname: OrderProxyTokenKeysFailing
+        exp_alerts:
+          - exp_labels: {severity: critical, instance: a}
+            exp_annotations:
+              summary: "a cannot read the keys that verify tokens"
+              runbook: docs/runbook.md#orderproxytokenkeysfailing
+      - {eval_time: 7m, alertname: OrderProxyTokenKeysFailing, exp_alerts: []}
+
   - name: a full disk
     interval: 1m
     input_series:

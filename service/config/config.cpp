@@ -138,11 +138,6 @@ std::shared_ptr<ssl_ctx_st> tls_context(std::string_view name, const std::string
   return context;
 }
 
-bool is_client_key(const Config& config, std::string_view header) {
-  return std::ranges::any_of(config.client_key_headers,
-                             [&](const auto& name) { return same_but_for_case(name, header); });
-}
-
 Resource parse_resource(Written written, Dialect tables, const Config& config) {
   Resource r{.written = std::move(written), .dialect = std::move(tables)};
   store_settings(r);
@@ -152,7 +147,7 @@ Resource parse_resource(Written written, Dialect tables, const Config& config) {
   tls_context("legacy", r.legacy_cert, r.legacy_key);
   r.policy.has_service_credential = !r.compensation_headers_file.empty();
   r.policy.names_consumers = config.names_consumers();
-  require(!is_client_key(config, r.dialect.key_header),
+  require(!config.is_client_key(r.dialect.key_header),
           "key-header in [create] cannot be a --client-key-header: the proxy would replace the credential");
   require(r.policy.scope == Scope::global || !config.refuses_rotating_tokens(),
           "--reference-scope consumer needs an identity that does not rotate: give --jwt-keys or "
@@ -171,7 +166,7 @@ void complete_tokens(Config& c) {
   require(c.written.contains("jwt-issuer") && c.written.contains("jwt-audience"),
           "--jwt-keys needs --jwt-issuer and --jwt-audience, since the same keys may sign tokens for other "
           "services. Say 'none' for a claim that your tokens lack");
-  if (!is_client_key(c, "Authorization")) c.client_key_headers.emplace_back("Authorization");
+  if (!c.is_client_key("Authorization")) c.client_key_headers.emplace_back("Authorization");
 }
 
 void complete_consumers(Config& c) {
@@ -179,7 +174,7 @@ void complete_consumers(Config& c) {
   require(!names.empty(), "--client-key-header names no header; for an open legacy say 'none'");
   if (std::erase(names, "none") > 0) require(names.empty(), "--client-key-header: 'none' must stand alone");
   complete_tokens(c);
-  require(!is_client_key(c, c.consumer_header),
+  require(!c.is_client_key(c.consumer_header),
           "--consumer-header cannot be a --client-key-header: a consumer's name is logged and stored in the "
           "clear");
 }

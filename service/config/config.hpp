@@ -100,6 +100,10 @@ struct Config {
 
   /// For code that serves one resource, which is as many as the settings can describe.
   [[nodiscard]] const Resource& only_resource() const { return resources.front(); }
+  [[nodiscard]] bool is_client_key(std::string_view header) const {
+    return std::ranges::any_of(client_key_headers,
+                               [&](const auto& name) { return same_but_for_case(name, header); });
+  }
   /// A token or a gateway names each consumer.
   [[nodiscard]] bool names_consumers() const { return !consumer_header.empty() || !jwt_keys.empty(); }
   /// Nobody has said how to know a consumer, so a token that rotates would make a new one each time.

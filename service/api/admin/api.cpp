@@ -51,6 +51,7 @@ Response status(const Service& service, const ApiRequest& request) {
                    {"read_only", request.caller.is_read_only},
                    {"ledger", RawJson{reports::to_json(reports::gauges(*db::open_reader(service.ledger)))}},
                    {"ledger_writable", vitals.ledger_is_writable},
+                   {"jwt_keys_failure", null_if_empty(vitals.jwt_keys_failure)},
                    {"open_breakers", vitals.coordinator.open_breakers},
                    {"concurrency_limit", vitals.coordinator.concurrency_limit},
                    {"rate_limit", vitals.coordinator.lowest_rate()},

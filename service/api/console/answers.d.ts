@@ -168,6 +168,7 @@ interface Status {
     failing_receivers: FailingReceiver[];
   };
   ledger_writable: boolean;
+  jwt_keys_failure: string | null;
   deadline_ms: number;
   settle_ms: number;
 }

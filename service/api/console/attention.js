@@ -18,6 +18,12 @@ function serviceItems(status) {
   return [
     !status.ledger_writable &&
       item("Ledger down", "The ledger cannot be written, so no order is taken. The log has the cause."),
+    status.jwt_keys_failure &&
+      item(
+        "Token keys failing",
+        ...withCode("A token with a key that is not loaded yet gets 503, since `--jwt-keys` cannot be read: "),
+        h("bdi", {}, status.jwt_keys_failure),
+      ),
     pause &&
       item(
         "Paused",

@@ -5,6 +5,7 @@
 #include <boost/uuid/uuid_io.hpp>
 
 #include "api/consumer/responses.hpp"
+#include "api/tokens/rotation.hpp"
 #include "core/coordinator/coordinator.hpp"
 #include "util/http/headers.hpp"
 
@@ -69,8 +70,9 @@ Intake::Intake(EventLoop& loop, Coordinator& coordinator, Observer& observer, Re
       readiness_(std::move(readiness)) {}
 
 void Intake::configure(SharedConfig config) {
-  recognition_ = std::make_shared<const Recognition>(
-      Recognition{std::move(config), recognition_->names, recognition_->secret_digest});
+  Recognition fresh = *recognition_;
+  fresh.config = std::move(config);
+  recognition_ = std::make_shared<const Recognition>(std::move(fresh));
 }
 
 void Intake::handle(Incoming incoming, std::shared_ptr<Responder> responder) {
@@ -119,7 +121,7 @@ void Intake::verify_token(Incoming incoming, const std::shared_ptr<Request>& req
                           Problem{Code::not_sent, "the connection was closed while the keys were fetched"},
                           responder);
                     }
-                    request->consumer = std::get<ConsumerId>(std::move(verdict));
+                    read_bearer(std::get<Bearer>(verdict), incoming.headers, *recognition_, *request);
                     take_order_request(std::move(incoming), request, std::move(responder));
                   });
 }
@@ -166,6 +168,32 @@ void Intake::read_aside(const std::shared_ptr<const Request>& request, std::shar
 void Intake::submit(const std::shared_ptr<const Request>& request, std::optional<Problem> flaw,
                     const std::shared_ptr<Responder>& responder) {
   if (flaw) return responder->respond(finish(*request, std::move(*flaw)));
+  const auto rotation = recognition_->config->refuses_rotating_tokens()
+                            ? why_keys_rotate(request->envelope->client_keys, loop_.wall())
+                            : std::nullopt;
+  if (rotation) return refuse_unless_known(request, {Code::rotating_token, *rotation}, responder);
+  hand_to_coordinator(request, responder);
+}
+
+// A consumer with orders must be able to repeat and cancel them, whatever its credential is.
+void Intake::refuse_unless_known(const std::shared_ptr<const Request>& request, Problem refusal,
+                                 const std::shared_ptr<Responder>& responder) {
+  const auto decide = [this, request, refusal = std::move(refusal), responder,
+                       is_decided = std::make_shared<bool>()](std::optional<bool> has_orders) {
+    if (std::exchange(*is_decided, true)) return;
+    if (has_orders.value_or(false)) return hand_to_coordinator(request, responder);
+    responder->respond(
+        finish(*request, has_orders ? refusal : Problem{Code::not_sent, "the ledger cannot be read"}));
+  };
+  const auto alarm = loop_.set(request->deadline, [decide] { decide(std::nullopt); });
+  recognition_->has_orders(request->consumer, [this, alarm, decide](std::optional<bool> has_orders) {
+    loop_.cancel(alarm);
+    decide(has_orders);
+  });
+}
+
+void Intake::hand_to_coordinator(const std::shared_ptr<const Request>& request,
+                                 const std::shared_ptr<Responder>& responder) {
   responder->on_hang_up = [this, request] { coordinator_.hang_up(request); };
   coordinator_.submit(request, [this, request, responder](const Reply& reply) {
     if (const auto* forwarded = std::get_if<Forwarded>(&reply))
@@ -183,9 +211,7 @@ std::vector<std::string> Intake::challenges(const Reply& reply) const {
     const bool had_no_token = problem != nullptr && problem->code == Code::no_client_key;
     return {"Bearer" + realm + (had_no_token ? "" : R"(, error="invalid_token")")};
   }
-  const auto is_authorization = [](const auto& name) { return same_but_for_case(name, "Authorization"); };
-  if (std::ranges::none_of(recognition_->config->client_key_headers, is_authorization))
-    return {"ApiKey" + realm};
+  if (!recognition_->config->is_client_key("Authorization")) return {"ApiKey" + realm};
   return {"Basic" + realm, "Bearer" + realm};
 }
 

@@ -36,6 +36,10 @@ class Intake final : public HttpHandler {
   void read_aside(const std::shared_ptr<const Request>& request, std::shared_ptr<Responder> responder);
   void submit(const std::shared_ptr<const Request>& request, std::optional<Problem> flaw,
               const std::shared_ptr<Responder>& responder);
+  void refuse_unless_known(const std::shared_ptr<const Request>& request, Problem refusal,
+                           const std::shared_ptr<Responder>& responder);
+  void hand_to_coordinator(const std::shared_ptr<const Request>& request,
+                           const std::shared_ptr<Responder>& responder);
   Response finish(const Request& request, const Reply& reply);
 
   EventLoop& loop_;

@@ -5,9 +5,9 @@
 #include <algorithm>
 #include <utility>
 
-#include "api/tokens/jwt.hpp"
 #include "core/protocol/payload.hpp"
 #include "core/protocol/reference.hpp"
+#include "util/crypto/digest.hpp"
 #include "util/http/headers.hpp"
 #include "util/http/url.hpp"
 #include "util/text/unicode.hpp"
@@ -42,12 +42,6 @@ bool is_traceparent(std::string_view text) {
 std::optional<Problem> identify(const Envelope& envelope, const Recognition& recognition, Request& request) {
   if (!request.consumer.text.empty()) return std::nullopt;
   const Config& config = *recognition.config;
-  if (config.refuses_rotating_tokens() && has_rotating_token(envelope.client_keys)) {
-    return Problem{Code::rotating_token,
-                   "this bearer token lives for a day or less, and its successor would not be known as the "
-                   "same consumer. The proxy's operator must give --jwt-keys, --consumer-header or "
-                   "--client-key-header"};
-  }
   const auto has_value = [](const Header& header) { return !header.value.empty(); };
   if (!config.client_key_headers.empty() && std::ranges::none_of(envelope.client_keys, has_value)) {
     return Problem{Code::no_client_key,
@@ -95,14 +89,9 @@ std::optional<Problem> flaw_of_encoding(const Headers& headers) {
 
 }  // namespace
 
-bool has_rotating_token(const Headers& headers) {
-  const auto jwt = Jwt::parse(bearer_token(headers));
-  return jwt && jwt->will_rotate(wall_clock());
-}
-
 std::string read_preferences(std::string_view value, Request& request) {
   std::vector<std::string_view> for_legacy;
-  for (const std::string_view whole : split(value, ',')) {
+  for (const std::string_view whole : split_unquoted(value, ',')) {
     const std::string_view preference = whole.substr(0, whole.find(';'));
     const std::size_t equals = std::min(preference.find('='), preference.size());
     const auto is = [&](std::string_view name) {
@@ -121,6 +110,17 @@ std::string read_preferences(std::string_view value, Request& request) {
   return fmt::to_string(fmt::join(for_legacy, ", "));
 }
 
+void read_bearer(const Bearer& bearer, Headers headers, const Recognition& recognition, Request& request) {
+  std::erase_if(headers, [&](const Header& header) {
+    return header.is("Authorization") || !recognition.config->is_client_key(header.name);
+  });
+  request.consumer = bearer.consumer;
+  request.token_expires_at = bearer.expiry;
+  request.account = digest_of_keys(std::move(headers), recognition.secret_digest);
+  request.grant = recognition.secret_digest(fmt::format("grant\n{}{}{}", bytes_of(*request.account),
+                                                        bytes_of(bearer.rights), bearer.consumer.text));
+}
+
 std::optional<Problem> read_headers(Headers headers, std::string query, const Recognition& recognition,
                                     Request& request) {
   drop_hop_by_hop(headers);
@@ -134,7 +134,7 @@ std::optional<Problem> read_headers(Headers headers, std::string query, const Re
     if (header.is("traceparent") && is_traceparent(header.value)) request.traceparent = header.value;
 
     const auto is_named = [&](std::string_view name) { return header.is(name); };
-    if (std::ranges::any_of(recognition.config->client_key_headers, is_named)) {
+    if (recognition.config->is_client_key(header.name)) {
       envelope.client_keys.push_back(std::move(header));
     } else if (std::ranges::none_of(std::array{"Idempotency-Key", "Expect", "Accept-Encoding"}, is_named)) {
       envelope.headers.push_back(std::move(header));

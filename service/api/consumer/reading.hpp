@@ -1,9 +1,11 @@
 #pragma once
 
+#include <functional>
 #include <map>
 #include <optional>
 #include <string>
 
+#include "api/tokens/verifier.hpp"
 #include "config/config.hpp"
 #include "order_proxy/request.hpp"
 #include "util/crypto/consumer_id.hpp"
@@ -18,15 +20,16 @@ struct Recognition {
   SharedConfig config;
   std::map<ConsumerId, ConsumerId> names;  ///< That an operator has given, by the digest of the client keys.
   Digester secret_digest;
+  /// Asks the ledger whether it has any order of a consumer. The answer has no value if the ledger fails.
+  std::function<void(const ConsumerId&, std::function<void(std::optional<bool>)>)> has_orders;
 };
-
-/// Whether the credential in `Authorization` will soon be replaced by another.
-bool has_rotating_token(const Headers& headers);
 
 /// Reads `Prefer` (RFC 7240) into `async` and `wait`. Returns the preferences that go on to the legacy: all
 /// others but `return=minimal`, under which the answer would name no id.
 std::string read_preferences(std::string_view value, Request& request);
 
+/// Fills in what a verified token says. The `headers` are those that go on to the legacy.
+void read_bearer(const Bearer& bearer, Headers headers, const Recognition& recognition, Request& request);
 /// Leaves `consumer` as it is, if a verified token has named it.
 std::optional<Problem> read_headers(Headers headers, std::string query, const Recognition& recognition,
                                     Request& request);

@@ -5,6 +5,11 @@
 #include <charconv>
 #include <cmath>
 #include <memory>
+#include <set>
+
+#include "util/crypto/digest.hpp"
+#include "util/http/headers.hpp"
+#include "util/json/writer.hpp"
 
 namespace order_proxy {
 namespace {
@@ -23,6 +28,21 @@ std::optional<std::string> decode_object(std::string_view base64url) {
 
 std::optional<JsonValue> member(const JsonValue& object, const std::string& name) {
   return object.at({.steps = {name}});
+}
+
+/// The elements of an array, or the words of a string. Any other value is its own only element.
+std::set<std::string> set_of(const JsonValue& claim) {
+  const auto text_of = [](const JsonValue& value) {
+    return value.string_or_integer().value_or(std::string(value.text()));
+  };
+  std::set<std::string> elements;
+  if (claim.is_array()) {
+    for (const JsonValue::Child& element : claim.children()) elements.insert(text_of(element.value));
+  } else {
+    const std::string words = text_of(claim);
+    for (const std::string_view word : split(words, ' ')) elements.emplace(word);
+  }
+  return elements;
 }
 
 }  // namespace
@@ -85,9 +105,13 @@ bool Jwt::is_for(const std::string& audience) const {
   });
 }
 
-bool Jwt::will_rotate(WallTime now) const {
-  const auto expiry = time("exp");
-  return expiry && *expiry - time("iat").value_or(now) <= std::chrono::hours{24};
+Digest Jwt::rights() const {
+  std::string sets;
+  for (const std::string name : {"scope", "scp", "roles", "permissions"}) {
+    const auto value = claim(name);
+    sets += json_array(value ? set_of(*value) : std::set<std::string>{}, json_string);
+  }
+  return plain_digest(sets);
 }
 
 }  // namespace order_proxy

@@ -26,8 +26,8 @@ class Jwt {
   [[nodiscard]] std::optional<JsonValue> claim(const std::string& name) const;
   [[nodiscard]] std::optional<WallTime> time(const std::string& name) const;
   [[nodiscard]] bool is_for(const std::string& audience) const;
-  /// Whether it lives for a day or less, so that its bearer will soon come with another.
-  [[nodiscard]] bool will_rotate(WallTime now) const;
+  /// A digest of its scopes, roles and permissions. Each of these claims counts as a set, in any sequence.
+  [[nodiscard]] Digest rights() const;
 
  private:
   std::string text_;

@@ -10,8 +10,8 @@ struct _cjose_jwk_int;  // NOLINT(bugprone-reserved-identifier): cjose's name fo
 
 namespace order_proxy {
 
-/// The keys of a JWKS (RFC 7517) that can check a signature. Each key has one algorithm, which follows from
-/// its type: RS256, ES256 or HS256. A token cannot choose another.
+/// The keys of a JWKS (RFC 7517) that can check a signature. A token can choose only among the algorithms of
+/// its key's type, and not at all if the key names its `alg`.
 class KeySet {
  public:
   enum class Signature {
@@ -29,7 +29,7 @@ class KeySet {
  private:
   struct Key {
     std::string id;
-    std::string_view algorithm;
+    std::vector<std::string> algorithms;
     std::shared_ptr<_cjose_jwk_int> jwk;
   };
 

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include "ops/logging/log.hpp"
+#include "util/http/headers.hpp"
 #include "util/text/file.hpp"
 
 namespace order_proxy {
@@ -56,10 +57,11 @@ void KeySource::fetch() {
   is_wanted_ = false;
   began_ = loop_.now();
   if (is_url(location_)) {
-    return client_.send({"GET", location_, {}, nullptr, kFetchTimeout}, [this](const CallResult& result) {
-      if (result.status() == 200) return on_text(result.response->body, "");
-      on_text("", result.response ? fmt::format("it answered {}", result.status()) : result.cause);
-    });
+    return client_.send(
+        {"GET", location_, {kUserAgent}, nullptr, kFetchTimeout}, [this](const CallResult& result) {
+          if (result.status() == 200) return on_text(result.response->body, "");
+          on_text("", result.response ? fmt::format("it answered {}", result.status()) : result.cause);
+        });
   }
   const auto read = std::make_shared<std::pair<std::string, std::string>>();
   loop_.offload(
@@ -89,8 +91,9 @@ void KeySource::on_text(const std::string& text, std::string failure) {
     outcome = Fetch::failed;
     log::warning("jwt_keys_failed", {{"detail", "--jwt-keys: " + failure}});
   }
+  failure_ = std::move(failure);
   is_fetching_ = false;
-  timer_.after(failure.empty() ? kMostBetweenFetches : kAfterFailedFetch, [this] { fetch(); });
+  timer_.after(failure_.empty() ? kMostBetweenFetches : kAfterFailedFetch, [this] { fetch(); });
   if (is_wanted_) refresh();
   on_fetched_(outcome, began_);
 }

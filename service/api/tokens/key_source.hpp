@@ -19,6 +19,9 @@ class KeySource {
   KeySource(EventLoop& loop, const Config& config, std::function<void(Fetch, Instant began)> on_fetched);
 
   [[nodiscard]] const KeySet& keys() const { return keys_; }
+  [[nodiscard]] bool has_keys() const { return !text_.empty(); }
+  /// Why the last fetch failed. Empty if it did not.
+  [[nodiscard]] const std::string& failure() const { return failure_; }
   /// Sees to it that a fetch begins after this call. Fetches are at least a second apart.
   void refresh();
   /// Fetches the keys again, by the new `--jwt-ca` and `--jwt-proxy`.
@@ -34,6 +37,7 @@ class KeySource {
   std::function<void(Fetch, Instant)> on_fetched_;
   KeySet keys_;
   std::string text_;
+  std::string failure_;
   bool is_fetching_ = false;
   bool is_wanted_ = false;
   Instant began_{};

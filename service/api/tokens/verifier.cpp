@@ -4,16 +4,24 @@
 
 #include "util/crypto/consumer_id.hpp"
 #include "util/crypto/digest.hpp"
+#include "util/text/unicode.hpp"
 
 namespace order_proxy {
 namespace {
 
 constexpr std::size_t kMostVerified = 50'000;
+constexpr std::size_t kLongestShownClaim = 200;
 /// An issuer whose clock is ahead of ours hands out tokens that seem not to be valid yet.
 constexpr Duration kClockSkew = std::chrono::minutes{1};
 
-Problem bad_token(std::string_view flaw) {
-  return {Code::invalid_token, fmt::format("the bearer token {}", flaw)};
+/// The refusal shows the token's issuer and audience, which are the usual cause and hard to see in a token.
+Problem bad_token(const Jwt& jwt, std::string_view flaw) {
+  const auto shown = [&](const std::string& name) {
+    const auto claim = jwt.claim(name);
+    return claim ? printable(claim->text().substr(0, kLongestShownClaim)) : "missing";
+  };
+  return {Code::invalid_token, fmt::format("the bearer token {}. Its iss is {}, and its aud is {}", flaw,
+                                           shown("iss"), shown("aud"))};
 }
 
 Problem keys_are_away() {
@@ -34,10 +42,10 @@ TokenVerifier::TokenVerifier(EventLoop& loop, SharedConfig config)
 void TokenVerifier::verify(std::string_view token, Instant deadline, std::function<void(Verdict)> done) {
   if (token.empty()) return done(Problem{Code::no_client_key, "send one bearer token in Authorization"});
   const auto known = verified_.find(plain_digest(token));
-  if (known != verified_.end() && loop_.wall() < known->second.expiry) return done(known->second.consumer);
+  if (known != verified_.end() && loop_.wall() < known->second.expiry) return done(known->second);
 
   auto jwt = Jwt::parse(token);
-  if (!jwt) return done(bad_token("is not a signed JWT"));
+  if (!jwt) return done(Problem{Code::invalid_token, "the bearer token is not a signed JWT"});
   if (auto verdict = judge(*jwt)) return done(std::move(*verdict));
 
   // A 401 is final. So an unknown key gets one only from a set that was fetched after its token came.
@@ -54,7 +62,8 @@ std::optional<std::string> TokenVerifier::flaw_of_claims(const Jwt& jwt) const {
   for (const std::string name : {"exp", "nbf"}) {
     if (jwt.claim(name) && !jwt.time(name)) return fmt::format("has an {} that is not a number", name);
   }
-  if (jwt.time("exp").value_or(WallTime::max()) <= loop_.wall()) return "has expired";
+  if (!jwt.claim("exp")) return "has no exp, so it would never expire";
+  if (jwt.time("exp") <= loop_.wall()) return "has expired";
   if (jwt.time("nbf").value_or(WallTime::min()) > loop_.wall() + kClockSkew) return "is not valid yet";
   if (config_->jwt_issuer && text_of(jwt.claim("iss")) != config_->jwt_issuer)
     return "is not from the issuer in --jwt-issuer";
@@ -66,16 +75,16 @@ std::optional<std::string> TokenVerifier::flaw_of_claims(const Jwt& jwt) const {
 }
 
 std::optional<TokenVerifier::Verdict> TokenVerifier::judge(const Jwt& jwt) {
-  if (const auto flaw = flaw_of_claims(jwt)) return bad_token(*flaw);
+  if (const auto flaw = flaw_of_claims(jwt)) return bad_token(jwt, *flaw);
   switch (source_.keys().check(jwt)) {
     case KeySet::Signature::unknown_key: return std::nullopt;
-    case KeySet::Signature::bad: return bad_token("has no valid RS256, ES256 or HS256 signature");
+    case KeySet::Signature::bad:
+      return bad_token(jwt, "has no valid signature by an algorithm that its key allows");
     case KeySet::Signature::good: break;
   }
   if (verified_.size() >= kMostVerified) verified_.clear();
-  ConsumerId consumer{text_of(jwt.claim(config_->consumer_claim))};
-  verified_[plain_digest(jwt.text())] = {consumer, jwt.time("exp").value_or(WallTime::max())};
-  return consumer;
+  return verified_[plain_digest(jwt.text())] = {
+             {text_of(jwt.claim(config_->consumer_claim))}, jwt.rights(), jwt.time("exp").value()};
 }
 
 void TokenVerifier::on_fetched(KeySource::Fetch fetch, Instant began) {
@@ -83,7 +92,8 @@ void TokenVerifier::on_fetched(KeySource::Fetch fetch, Instant began) {
   std::erase_if(waiting_, [&](const Waiting& waiting) {
     auto verdict = fetch == KeySource::Fetch::changed ? judge(waiting.jwt) : std::nullopt;
     if (fetch == KeySource::Fetch::failed) verdict = keys_are_away();
-    if (!verdict && waiting.since <= began) verdict = bad_token("is signed with no key in --jwt-keys");
+    if (!verdict && waiting.since <= began)
+      verdict = bad_token(waiting.jwt, "is signed with no key in --jwt-keys");
     if (!verdict) return false;
     loop_.cancel(waiting.deadline);
     waiting.done(std::move(*verdict));

@@ -10,10 +10,17 @@
 
 namespace order_proxy {
 
+/// What a verified token says of its bearer.
+struct Bearer {
+  ConsumerId consumer;
+  Digest rights{};  ///< As `Jwt::rights` gives them.
+  WallTime expiry;
+};
+
 /// Tells from a bearer token which consumer is asking. Used on the event loop only.
 class TokenVerifier {
  public:
-  using Verdict = std::variant<ConsumerId, Problem>;
+  using Verdict = std::variant<Bearer, Problem>;
 
   TokenVerifier(EventLoop& loop, SharedConfig config);
 
@@ -21,12 +28,9 @@ class TokenVerifier {
   /// runs by the deadline.
   void verify(std::string_view token, Instant deadline, std::function<void(Verdict)> done);
   void configure(const Config& config) { source_.configure(config); }
+  [[nodiscard]] const KeySource& source() const { return source_; }
 
  private:
-  struct Verified {
-    ConsumerId consumer;
-    WallTime expiry;
-  };
   struct Waiting {
     Jwt jwt;
     Instant since;
@@ -42,7 +46,7 @@ class TokenVerifier {
   EventLoop& loop_;
   SharedConfig config_;
   KeySource source_;
-  std::map<Digest, Verified> verified_;  ///< By the token's digest, for as long as the keys stay the same.
+  std::map<Digest, Bearer> verified_;  ///< By the token's digest, for as long as the keys stay the same.
   std::list<Waiting> waiting_;
 };
 

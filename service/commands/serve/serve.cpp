@@ -66,9 +66,17 @@ class Service {
     return store;
   }
 
+  Recognition recognition() {
+    return {.config = config_,
+            .names = consumer_names_,
+            .secret_digest = [keys = ledger_.keys()](std::string_view bytes) { return keys.digest(bytes); },
+            .has_orders = std::bind_front(&db::LedgerThread::has_orders, &ledger_)};
+  }
+
   [[nodiscard]] std::string_view obstacle_to_readiness() const {
     if (draining_) return "the proxy is shutting down";
     if (loop_.now() < no_posts_before_) return "the ledger was restored less than --settle ago";
+    if (tokens_ && !tokens_->source().has_keys()) return "the keys in --jwt-keys have not been loaded yet";
     return ledger_.is_healthy() ? "" : "the ledger cannot be written";
   }
 
@@ -81,7 +89,8 @@ class Service {
   }
 
   [[nodiscard]] Vitals vitals() const {
-    return {coordinator_.vitals(), resource().policy, ledger_.is_healthy()};
+    return {coordinator_.vitals(), resource().policy, ledger_.is_healthy(),
+            tokens_ ? tokens_->source().failure() : ""};
   }
 
   void reload() {
@@ -143,13 +152,8 @@ class Service {
                            legacy_,
                            observers_,
                            random_seed()};
-  Intake intake_{loop_,
-                 coordinator_,
-                 observers_,
-                 {config_, consumer_names_,
-                  [keys = ledger_.keys()](std::string_view bytes) { return keys.digest(bytes); }},
-                 tokens_.get(),
-                 [this] { return obstacle_to_readiness(); }};
+  Intake intake_{loop_,         coordinator_,  observers_,
+                 recognition(), tokens_.get(), [this] { return obstacle_to_readiness(); }};
   HttpServer server_{loop_, config_->listen.host, config_->listen.port, server_settings(*config_), intake_};
   AdminPort admin_{config_->admin_listen.text(),
                    admin_access_,

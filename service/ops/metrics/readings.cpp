@@ -39,6 +39,8 @@ void add_vitals(const Gauges& gauges, const Vitals& vitals) {
   gauges.set("open_breakers", "Breakers that are open: the shared one, and consumers' own.",
              now.open_breakers);
   gauges.set("ledger_writable", "1 while the ledger takes writes.", vitals.ledger_is_writable);
+  gauges.set("jwt_keys_failing", "1 if the last read of --jwt-keys failed.",
+             !vitals.jwt_keys_failure.empty());
   gauges.set("deadline_seconds", "The value of --deadline.", in_seconds(vitals.policy.deadline));
   gauges.set("settle_seconds", "The value of --settle.", in_seconds(vitals.policy.settle));
 }

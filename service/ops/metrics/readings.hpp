@@ -22,6 +22,7 @@ struct Vitals {
   Coordinator::Vitals coordinator;
   Policy policy;
   bool ledger_is_writable = false;
+  std::string jwt_keys_failure;  ///< Why the last read of `--jwt-keys` failed. Empty if it did not.
 };
 
 /// How things stand at one scrape. What could not be read in time is left out, rather than shown as 0.

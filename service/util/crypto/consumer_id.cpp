@@ -13,14 +13,18 @@ constexpr std::size_t kConsumerIdBytes = 10;
 
 }  // namespace
 
-ConsumerId consumer_of(Headers client_keys, const Digester& secret_digest) {
+Digest digest_of_keys(Headers client_keys, const Digester& secret_digest) {
   for (Header& header : client_keys) header.name = ascii_lowered(std::move(header.name));
   std::ranges::stable_sort(client_keys, {}, &Header::name);
   std::string lines = "consumer\n";
   for (const auto& [name, value] : client_keys) {
     if (!value.empty()) lines.append(name).append(":").append(value).append("\n");
   }
-  const Digest digest = secret_digest(lines);
+  return secret_digest(lines);
+}
+
+ConsumerId consumer_of(Headers client_keys, const Digester& secret_digest) {
+  const Digest digest = digest_of_keys(std::move(client_keys), secret_digest);
   return {fmt::format("{:02x}", fmt::join(std::span(digest).first(kConsumerIdBytes), ""))};
 }
 

@@ -9,6 +9,9 @@ namespace order_proxy {
 /// A digest under the ledger's secret key.
 using Digester = std::function<Digest(std::string_view)>;
 
+/// The sequence of the headers and the letter case of their names do not count.
+Digest digest_of_keys(Headers client_keys, const Digester& secret_digest);
+
 /// The id of the consumer that sends these client key headers, in any order and any letter case of their
 /// names.
 ConsumerId consumer_of(Headers client_keys, const Digester& secret_digest);

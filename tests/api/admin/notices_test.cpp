@@ -40,6 +40,14 @@ TEST_F(Notices, AConsumerWhoseOrdersFailIsNamedUntilItStops) {
   EXPECT_TRUE(browser.shows("h1", "Nothing needs attention"));
 }
 
+TEST_F(Notices, KeysThatCannotBeFetchedAreNamed) {
+  proxy.launch({{"jwt-keys", legacy.url() + "/jwks"}, {"jwt-issuer", "none"}, {"jwt-audience", "none"}});
+  ASSERT_TRUE(has_logged("jwt_keys_failed"));
+  open();
+  EXPECT_TRUE(browser.shows("#attention", "Token keys failing"));
+  EXPECT_TRUE(browser.shows("#attention", "it answered"));
+}
+
 TEST_F(Notices, OneReplicaShowsWhatAnotherTurnsAway) {
   const Postgresql database;
   Proxy other(legacy);

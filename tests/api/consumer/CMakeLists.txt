@@ -1,1 +1,1 @@
-suite(consumer_api LINK consumer_api coordinator)
+suite(consumer_api LINK consumer_api coordinator support OpenSSL::Crypto)

@@ -36,13 +36,17 @@ struct Token {
   long life = 600;  // seconds
   std::string header = R"({"alg":"HS256","kid":"first"})";
   std::string key = kSigningKey;
+  bool has_expiry = true;
 
-  // No two are the same.
-  std::string bearer() const {
+  // What the signature covers. No two are the same.
+  std::string unsigned_text() const {
     static int serial = 0;
-    const std::string text = base64url(header) + "." +
-                             base64url(fmt::format(R"({{"sub":"{}","jti":{},"exp":{},{}}})", subject,
-                                                   ++serial, std::time(nullptr) + life, claims));
+    return base64url(header) + "." +
+           base64url(fmt::format(R"({{"sub":"{}","jti":{},"{}":{},{}}})", subject, ++serial,
+                                 has_expiry ? "exp" : "other", std::time(nullptr) + life, claims));
+  }
+  std::string bearer() const {
+    const std::string text = unsigned_text();
     std::array<unsigned char, 32> mac{};
     HMAC(EVP_sha256(), key.data(), static_cast<int>(key.size()),
          reinterpret_cast<const unsigned char*>(text.data()), text.size(), mac.data(), nullptr);

@@ -30,6 +30,9 @@ TEST_F(Tokens, ThatFailGet401AndTheCause) {
   const std::string usual = Token{}.claims;
   for (const auto& [bearer, cause] : std::vector<std::pair<std::string, std::string>>{
            {Token{.life = -1}.bearer(), "expired"},
+           {Token{.has_expiry = false}.bearer(), "has no exp"},
+           {Token{.claims = R"("iss":"other","aud":["a"])"}.bearer(),
+            R"(iss is \"other\", and its aud is [\"a\"])"},
            {Token{.claims = usual + R"(,"nbf":1e12)"}.bearer(), "not valid yet"},
            {Token{.claims = usual + R"(,"nbf":"soon")"}.bearer(), "not a number"},
            {Token{.claims = R"("iss":"other","aud":"orders")"}.bearer(), "--jwt-issuer"},
@@ -96,13 +99,30 @@ TEST_F(Tokens, FollowTheirKeyFileThroughARotation) {
   EXPECT_TRUE(eventually([&] { return ask("GET", "PO-1", verified).status == 401; }));
 }
 
-TEST_F(Tokens, Get503WhileTheKeysCannotBeHad) {
-  const ReservedPort nobody;
-  proxy.set(verifying()).unset("jwt-keys").start({{"jwt-keys", "http://" + nobody.address() + "/jwks"}});
+TEST_F(Tokens, Get503FromAServiceThatIsNotReadyUntilItHasKeys) {
+  Legacy issuer;
+  issuer.otherwise([](const Call&) { return Fault{.refuse = 500}; });
+  const auto admin = [&](const std::string& path) { return call(proxy.admin_port(), {"GET", path}); };
+  proxy.set(verifying()).launch({{"jwt-keys", issuer.url() + "/jwks"}});
+  ASSERT_TRUE(has_logged("jwt_keys_failed"));
   const Reply reply = proxy.post(order("PO-1", Token{}.bearer()));
   EXPECT_EQ(reply.outcome(), "503 not-sent");
   EXPECT_TRUE(contains(reply.body, "--jwt-keys"));
-  EXPECT_TRUE(has_logged("jwt_keys_failed"));
+  EXPECT_TRUE(contains(proxy.get("/readyz").body, "--jwt-keys"));
+  EXPECT_TRUE(contains(admin("/metrics").body, "order_proxy_jwt_keys_failing 1"));
+  EXPECT_EQ(admin("/api/status").json()["jwt_keys_failure"], "it answered 500");
+
+  issuer.otherwise([](const Call&) { return Fault{.refuse = 200, .body = jwks("first", kSigningKey)}; });
+  EXPECT_EQ(proxy.persist(order("PO-1", Token{}.bearer())).outcome(), "201");
+  EXPECT_EQ(proxy.get("/readyz").status, 200);
+  EXPECT_TRUE(contains(admin("/metrics").body, "order_proxy_jwt_keys_failing 0"));
+  EXPECT_EQ(issuer.calls().at(0).header("User-Agent"), "order-proxy");
+
+  issuer.go_down();
+  proxy.process().signal(SIGHUP);
+  EXPECT_TRUE(
+      eventually([&] { return bool(contains(admin("/metrics").body, "order_proxy_jwt_keys_failing 1")); }));
+  EXPECT_EQ(proxy.get("/readyz").status, 200);
 }
 
 TEST_F(Tokens, NeedSettingsThatMakeSense) {
@@ -124,13 +144,35 @@ TEST_F(Tokens, ThatWillRotateAreRefusedUntilTheOperatorHasChosen) {
     EXPECT_TRUE(contains(refused.body, flag));
   EXPECT_TRUE(refused.header("WWW-Authenticate"));
   EXPECT_EQ(hand_over("PO-1", Token{}.bearer()).outcome(), "401 rotating-token");
+  const std::string jwt = Token{.life = 29 * 86'400}.bearer().substr(7);
+  for (const std::string& credential :
+       Strings{jwt, "JWT " + jwt, "DPoP opaque", R"(OAuth oauth_nonce="1", oauth_signature="s")",
+               "AWS4-HMAC-SHA256 Credential=a", R"(digest username="a")", "NTLM TlRM", "Negotiate YII="}) {
+    const Reply reply = proxy.post(order("PO-1", credential));
+    EXPECT_EQ(reply.outcome(), "401 rotating-token") << credential;
+    EXPECT_TRUE(contains(reply.body, "--consumer-header"));
+  }
   EXPECT_EQ(legacy.count(), 0);
 
-  EXPECT_EQ(proxy.post(order("PO-2", Token{.life = 90'000}.bearer())).outcome(), "201");
+  EXPECT_EQ(proxy.post(order("PO-4", "OAuth never-changes")).outcome(), "201");
+  EXPECT_EQ(proxy.post(order("PO-2", Token{.life = 31 * 86'400}.bearer())).outcome(), "201");
   EXPECT_EQ(proxy.post(order("PO-3", Token{.claims = R"("iat":1)"}.bearer())).outcome(), "201");
   proxy.stop();
   proxy.start({{"client-key-header", "Authorization"}});
   EXPECT_EQ(proxy.post(order("PO-1", Token{}.bearer())).outcome(), "201");
+}
+
+TEST_F(Tokens, ThatWillRotateAreTakenFromAConsumerWithAnOrder) {
+  const std::string known = Token{}.bearer();
+  proxy.start({{"client-key-header", "X-Api-Key,Authorization"}});
+  legacy.script("POST", "PO-1", {.refuse = 422});
+  ASSERT_EQ(proxy.post(order("PO-1", known)).status, 422);
+  proxy.stop();
+
+  proxy.unset("client-key-header").start();
+  EXPECT_EQ(ask("GET", "PO-1", known).json()["state"], "rejected");
+  EXPECT_EQ(proxy.post(order("PO-2", known)).outcome(), "201");
+  EXPECT_EQ(ask("GET", "PO-1", Token{}.bearer()).outcome(), "401 rotating-token");
 }
 
 using Challenges = Rig;

@@ -153,7 +153,7 @@ TEST_F(Init, WarnsOfATokenThatRotatesAndDoesNotVouchForIt) {
   const Words headers{"--header",
                       "Authorization: Bearer eyJhbGciOiJSUzI1NiJ9.eyJpYXQiOjEsImV4cCI6MzYwMX0.c2ln",
                       "--second-header", "X-Api-Key: b"};
-  const std::string toml = expect_settings({"Warning: This bearer token will rotate"}, headers);
+  const std::string toml = expect_settings({"Warning: This credential will rotate"}, headers);
   EXPECT_EQ(toml.find("client-key-header"), std::string::npos);
 }
 
