@@ -2,8 +2,8 @@
 
 #include <fmt/format.h>
 
+#include "core/protocol/invariants.hpp"
 #include "core/protocol/reference.hpp"
-#include "core/protocol/transitions.hpp"
 #include "db/ledger/rows.hpp"
 
 namespace order_proxy::reports {

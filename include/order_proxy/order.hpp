@@ -58,6 +58,11 @@ constexpr bool is_settled(State state) {
   return phase_of(state) == Phase::settled;
 }
 
+/// Whether an attempt has sent a POST, and its outcome is not known yet.
+constexpr bool is_posting(State state) {
+  return state == State::pending || state == State::in_doubt;
+}
+
 enum class Channel { status, webhook };
 
 /// A consumer is shown the legacy's id only once it will stay true: an unclaimed order, say, is about to be
@@ -146,6 +151,7 @@ struct Removal {
   bool approved = false;  ///< An operator asked for this DELETE.
   int borrowed = 0;       ///< How many of its consumer's newer credentials the removal has tried.
 
+  void achieve(Deletion at_least) { deletion = std::max(deletion, at_least); }
   bool operator==(const Removal&) const = default;
 };
 
@@ -169,6 +175,7 @@ struct Attempt {
   Evidence evidence = Evidence::none;
   bool by_search = false;  ///< That lookup was a search, so a 404 to a later one is no miss.
 
+  void learn(Evidence at_least) { evidence = std::max(evidence, at_least); }
   bool operator==(const Attempt&) const = default;
 };
 

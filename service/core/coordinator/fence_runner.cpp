@@ -37,8 +37,7 @@ void FenceRunner::hang_up(const RequestPtr& request) {
 }
 
 void FenceRunner::dispatch(const DueOrder& due) {
-  const auto watch = memory_.watches.find(due.id);
-  if (busy_ || (watch != memory_.watches.end() && watch->second.dispatched)) return;
+  if (busy_ || memory_.has_turn(due.id)) return;
   inbox_.emplace_back(protocol::Dispatched{due.id, due.consumer});
   refresh();
 }

@@ -3,21 +3,21 @@
 #include <algorithm>
 #include <limits>
 
+#include "core/protocol/fence.hpp"
 #include "core/protocol/reference.hpp"
-#include "core/protocol/rules.hpp"
+#include "core/protocol/stages/stages.hpp"
+#include "core/protocol/transitions/transition.hpp"
 #include "util/text/unicode.hpp"
 
 namespace order_proxy::protocol {
 namespace {
 
-using Finding = Removal::Finding;
 using Verdict = Resolve::Verdict;
 
 std::optional<std::string> objection_to_id(const Resolve& resolve, const Fence& fence, const Order& order) {
   if (const auto flaw = flaw_of_reference(resolve.legacy_id)) return "the legacy's id " + std::string(*flaw);
   // It was confirmed under this id before, so the verdict only calls its cancellation off.
-  if (order.progress.unsettled.cancellation == Cancellation::of_confirmed &&
-      order.legacy_id == resolve.legacy_id)
+  if (order.cancellation() == Cancellation::of_confirmed && order.legacy_id == resolve.legacy_id)
     return std::nullopt;
   for (const auto* others : {&fence.orders, &resolve.orders_with_id}) {
     for (const Order& other : *others) {
@@ -69,56 +69,30 @@ std::optional<Refusal> refusal_of(const Resolve& resolve, const StepBuilder& ste
   return objection ? std::optional(Refusal{*objection}) : std::nullopt;
 }
 
-// A verdict passes through `compensating`, which holds the fence until the order's calls have closed.
-std::optional<Refusal> apply(StepBuilder& step, const Resolve& resolve) {
-  Order* order = step.fence.find(resolve.order);
+std::optional<Refusal> carry_out(StepBuilder& step, const Resolve& resolve) {
+  const Order* order = step.fence.find(resolve.order);
   if (order == nullptr) return Refusal{"there is no such order"};
   if (auto refusal = refusal_of(resolve, step, *order)) return refusal;
 
-  // The operator has looked, which answers the suspicion of rule 6.
-  for (Order& other : step.fence.orders) {
-    if (share_a_fence(party_of(other), party_of(*order))) other.progress.past.found_nothing = false;
-  }
-  Removal& compensation = order->progress.removal;
-  compensation.retries = 0;
-  compensation.credential = Removal::Credential::own;
-  compensation.approved = true;
-  compensation.finding = resolve.verdict == Verdict::gone     ? Finding::gone
-                         : resolve.verdict == Verdict::exists ? Finding::exists
-                                                              : Finding::none;
-  if (resolve.verdict == Verdict::exists) order->legacy_id = resolve.legacy_id;
-  // A straggler holds the payload of an earlier attempt. The request that ran into it may have had another,
-  // and must not be told that its own was placed.
-  const bool is_other_payload =
-      order->stuck_reason == StuckReason::straggler && order->progress.past.unfound_payload != order->payload;
-  if (resolve.verdict == Verdict::exists && is_other_payload) order->payload = {};
-  order->progress.epoch = step.memory.epoch;
-  ++order->progress.round;
   const bool is_checked = resolve.lookup && (resolve.lookup->meaning == Meaning::found ||
                                              resolve.lookup->meaning == Meaning::absent);
-  step.move(*order, State::compensating,
-            {.what = EventType::resolved,
-             .detail = std::string(name_of(resolve.verdict)) + ": " + resolve.reason +
-                       (is_checked ? " (checked against the legacy)" : "")});
-  if (resolve.verdict != Verdict::retry) compensate(step, *order);
+  Transition(step, *order)
+      .resolve(resolve, std::string(name_of(resolve.verdict)) + ": " + resolve.reason +
+                            (is_checked ? " (checked against the legacy)" : ""));
+  if (resolve.verdict != Verdict::retry) apply(step, *order, advance_removal(step, *order));
   return std::nullopt;
 }
 
-// A confirmed order stays as a tombstone with its id, so that rule 4 protects it and a repeat is still
-// answered.
-std::optional<Refusal> apply(StepBuilder& step, const Erase& erase) {
-  Order* order = step.fence.find(erase.order);
+std::optional<Refusal> carry_out(StepBuilder& step, const Erase& erase) {
+  const Order* order = step.fence.find(erase.order);
   if (order == nullptr) return std::nullopt;
   if (!is_settled(order->state))
     return Refusal{"the order is " + std::string(name_of(order->state)) + ", and not yet settled"};
-  if (!order->answer) return std::nullopt;
-  order->answer.reset();
-  order->tombstone = order->state == State::confirmed;
-  step.note(*order, {.what = EventType::erased, .detail = erase.reason});
+  if (order->answer) Transition(step, *order).erase_answer(erase.reason);
   return std::nullopt;
 }
 
-std::optional<Refusal> apply(StepBuilder& step, const Import& import) {
+std::optional<Refusal> carry_out(StepBuilder& step, const Import& import) {
   if (const auto flaw = flaw_of_reference(import.reference.text)) {
     return Refusal{"the reference " + std::string(*flaw)};
   }
@@ -130,59 +104,25 @@ std::optional<Refusal> apply(StepBuilder& step, const Import& import) {
     return order.is_import() ||
            (is_same_order && order.state == State::confirmed && order.scope == Scope::global);
   });
-  if (is_known) return std::nullopt;
-
-  Order& order = step.create({}, import.reference, State::confirmed);
-  order.tombstone = true;
-  order.legacy_id = import.legacy_id;
-  step.note(order, {.what = EventType::imported});
+  if (!is_known) Transition::import(step, import);
   return std::nullopt;
 }
 
-std::optional<Refusal> apply(StepBuilder& step, const Restore& /*restore*/) {
-  for (Order& order : step.fence.orders) {
-    if (is_settled(order.state)) continue;
-    // The ledger that was lost may have made calls that this one has never heard of.
-    Progress& progress = order.progress;
-    for (OpenCall& call : progress.open_calls) call.listening = false;
-    for (const Verb verb : {Verb::post, Verb::purge}) {
-      progress.open_calls.push_back({.serial = ++progress.calls, .verb = verb, .listening = false});
-    }
-    progress.removal = {.deletion = Removal::Deletion::may_have_worked};
-    progress.attempt.evidence = Evidence::none;
-    step.note(order, {.what = EventType::restored});
-    stick(step, order, StuckReason::restored);
+std::optional<Refusal> carry_out(StepBuilder& step, const Restore& /*restore*/) {
+  for (const Order& order : step.fence.orders) {
+    if (!is_settled(order.state)) Transition(step, order).restore();
   }
   return std::nullopt;
 }
 
-std::optional<Refusal> apply(StepBuilder& step, const Missing& missing) {
-  Order* order = step.fence.find(missing.order);
-  if (order == nullptr || order->state != State::confirmed) return std::nullopt;
-  // The verdict passes through `compensating`, where every order has headers, although it will make no call.
-  order->envelope = std::make_shared<const Envelope>();
-  stick(step, *order, StuckReason::missing);
+std::optional<Refusal> carry_out(StepBuilder& step, const Missing& missing) {
+  const Order* order = step.fence.find(missing.order);
+  if (order != nullptr && order->state == State::confirmed) Transition(step, *order).mark_missing();
   return std::nullopt;
 }
 
-// Rule 4 needs to know of a confirmed order for good, so that one leaves a tombstone.
-std::optional<Refusal> apply(StepBuilder& step, const Expire& expire) {
-  const auto has_expired = [&](const Order& order) {
-    return is_settled(order.state) && !order.is_active() && order.updated_at < expire.before;
-  };
-  for (Order& order : step.fence.orders) {
-    if (!has_expired(order) || order.progress.events == 0) continue;
-    step.writes.forgotten.push_back(order.id);
-    order.tombstone = true;
-    order.answer.reset();
-    order.key.reset();
-    order.payload = {};
-    order.batch.clear();
-    order.request_id.clear();
-    order.progress.events = 0;
-  }
-  std::erase_if(step.fence.orders,
-                [&](const Order& order) { return has_expired(order) && order.state != State::confirmed; });
+std::optional<Refusal> carry_out(StepBuilder& step, const Expire& expire) {
+  Transition::expire(step, expire.before);
   return std::nullopt;
 }
 
@@ -221,7 +161,7 @@ std::variant<Step, Refusal> amend(Loaded loaded, const Amendment& amendment, Wal
   static const Policy kNoLimits{.max_attempts = std::numeric_limits<int>::max()};
   StepBuilder step(std::move(loaded.fence), {.awaits_import = loaded.awaits_import, .epoch = loaded.epoch},
                    {.policy = kNoLimits, .wall = wall, .fresh_id = fresh_id});
-  if (auto refusal = std::visit([&](const auto& change) { return apply(step, change); }, amendment))
+  if (auto refusal = std::visit([&](const auto& change) { return carry_out(step, change); }, amendment))
     return *refusal;
   return std::move(step).finish();
 }

@@ -1,16 +1,19 @@
-#include "core/protocol/rules.hpp"
+#include "core/protocol/credentials.hpp"
+
+#include <algorithm>
+
+#include "core/protocol/evidence.hpp"
 
 namespace order_proxy::protocol {
 namespace {
 
-using Credential = Removal::Credential;
-
-/// A consumer that may not delete at all would else have its stuck order tried with every token it ever gets.
+/// Without a limit, the stuck order of a consumer that may not delete would be tried with its every token.
 constexpr int kMostBorrowedForDelete = 10;
+constexpr const char* kTryingNewest = "trying the consumer's newest credential";
 
 // Rule 8: only the request that cancels a confirmed order has the authority to.
 bool may_borrow(const StepBuilder& step, const Order& order) {
-  return step.policy.names_consumers && order.progress.unsettled.cancellation != Cancellation::of_confirmed;
+  return step.policy.names_consumers && order.cancellation() != Cancellation::of_confirmed;
 }
 
 bool has_untried_credential(const StepBuilder& step, const Order& order) {
@@ -23,47 +26,16 @@ bool is_stuck_for_a_credential(const Order& order) {
          order.stuck_reason == StuckReason::hidden_from_service;
 }
 
-void await_credential(StepBuilder& step, Order& order) {
-  step.watch(order).dispatched = false;
-  order.progress.borrowing.refused = order.progress.borrowing.refused.value_or(WallTime{});
-  order.progress.borrowing.is_waiting = true;
-}
-
-/// Starts the compensation over, without its backoff, but not forgetting what may have worked.
-void restart(StepBuilder& step, Order& order, Credential credential, std::string why) {
-  ++order.progress.round;
-  order.progress.removal.credential = credential;
-  order.progress.removal.retries = 0;
-  // No lookup has borne a `deleted` out, and one under the new credential may be unable to see the order.
-  auto& deletion = order.progress.removal.deletion;
-  deletion = std::min(deletion, Removal::Deletion::may_have_worked);
-  step.move(order, State::compensating, {.what = EventType::borrowed, .detail = std::move(why)});
-}
-
-void restart_with(StepBuilder& step, Order& order, Headers client_keys, std::string why) {
-  const Envelope& old = *order.envelope;
-  order.envelope = std::make_shared<const Envelope>(Envelope{old.query, std::move(client_keys), old.headers});
-  order.progress.borrowing.refused.reset();
-  restart(step, order, Credential::own, std::move(why));
-}
-
-constexpr const char* kTryingNewest = "trying the consumer's newest credential";
-
-void restart_with_newest(StepBuilder& step, Order& order) {
-  ++order.progress.removal.borrowed;
-  restart(step, order, Credential::own, kTryingNewest);
-}
-
 }  // namespace
 
-// The newest is taken as the call is made, since one that was fresh when the order joined the line may have
-// expired by its turn.
+// The newest credential is taken as the call is made. One that was fresh when the order joined the line may
+// have expired by the order's turn.
 std::shared_ptr<const Envelope> envelope_for(StepBuilder& step, const Order& order, Verb verb) {
   const bool borrows = order.progress.borrowing.refused && may_borrow(step, order);
   const NewestCredential* newest = borrows ? step.newest_credential(order.consumer) : nullptr;
   Watch& watch = step.watch(order);
-  // Of a lookup's calls any may bring the result, so its refusal counts against the oldest credential only.
-  if (verb != Verb::lookup || !watch.lookup) {
+  // Any of a lookup's calls may bring its result, so a refusal counts only against the first call's keys.
+  if (verb != Verb::lookup || !watch.lookup.current().has_begun()) {
     watch.borrowed.erase(verb);
     if (newest != nullptr) watch.borrowed[verb] = newest->since;
   }
@@ -72,7 +44,7 @@ std::shared_ptr<const Envelope> envelope_for(StepBuilder& step, const Order& ord
       Envelope{order.envelope->query, newest->client_keys, order.envelope->headers});
 }
 
-bool note_refusal(StepBuilder& step, Order& order, Verb verb) {
+bool note_refusal(StepBuilder& step, const Order& order, Verb verb) {
   if (!may_borrow(step, order)) return false;
   WallTime refused = order.progress.borrowing.refused.value_or(WallTime{});
   const auto& borrowed = step.watch(order).borrowed;
@@ -84,84 +56,78 @@ bool note_refusal(StepBuilder& step, Order& order, Verb verb) {
   } else if (newest != nullptr && newest->client_keys == order.envelope->client_keys) {
     refused = std::max(refused, newest->since);
   }
-  order.progress.borrowing.refused = refused;
+  step.borrowing(order).refused = refused;
   return has_untried_credential(step, order);
 }
 
 // Rule 8: the order was accepted, and its consumer may well come back. So a refusal uses no attempt.
-bool requeue_for_credential(StepBuilder& step, Order& order, const Event& event) {
-  if (!order.progress.unsettled.queue_entry || order.progress.unsettled.cancellation != Cancellation::none ||
-      !may_borrow(step, order))
-    return false;
-  QueueEntry entry = *order.progress.unsettled.queue_entry;
+std::optional<Requeue> requeue_for_credential(StepBuilder& step, const Order& order, Event event) {
+  if (!order.queue_entry() || order.is_cancelled() || !may_borrow(step, order)) return std::nullopt;
+  QueueEntry entry = *order.queue_entry();
   if (event.call == Verb::post) --entry.spent;
   ++entry.outages;
-  if (has_run_out(step, entry)) return false;
-  order.progress.unsettled.queue_entry = entry;
+  if (has_run_out(step, entry)) return std::nullopt;
 
+  step.queue_entry(order) = entry;
   const bool has_another = note_refusal(step, order, *event.call);
-  Event refusal = event;
-  refusal.detail = has_another ? kTryingNewest : "waiting for a newer credential of its consumer";
-  requeue_or_settle(step, order, state_if_unsent(order), std::move(refusal));
-  if (!has_another) await_credential(step, order);
-  return true;
+  event.detail = has_another ? kTryingNewest : "waiting for a newer credential of its consumer";
+  return Requeue{.otherwise = state_if_unsent(order), .event = event, .awaits_credential = !has_another};
 }
 
-bool look_again_with_newest(StepBuilder& step, Order& order, const CallResult& result) {
+bool look_again_with_newest(StepBuilder& step, const Order& order, const CallResult& result) {
   if (!is_refusal_of_credential(result.meaning) || !may_borrow(step, order)) return false;
-  const Progress before = order.progress;
+  const Borrowing before = order.progress.borrowing;
   const bool has_another = note_refusal(step, order, Verb::lookup);
-  // A second look is dropped, and does not wait.
+  // A second look does not wait for a credential. It is dropped.
   if (!has_another && !is_settled(order.state)) await_credential(step, order);
-  if (has_another || order.progress != before) step.note(order, event_of(Verb::lookup, result));
+  if (has_another || order.progress.borrowing != before) step.note(order, event_of(Verb::lookup, result));
   if (has_another) step.note(order, {.what = EventType::borrowed, .detail = kTryingNewest});
   return has_another;
 }
 
-void await_credential_if_stuck(StepBuilder& step, Order& order) {
-  order.progress.borrowing.is_waiting = false;
+Next try_another_credential(StepBuilder& step, const Order& order, Verb verb) {
+  if (!order.envelope->spare_keys.empty()) {
+    return Borrow{Borrow::From::request, "trying the client key of the cancellation",
+                  order.envelope->spare_keys};
+  }
+  const Removal& removal = order.progress.removal;
+  const bool is_own = removal.credential == Removal::Credential::own;
+  if (is_own && note_refusal(step, order, verb) && removal.borrowed < kMostBorrowedForDelete)
+    return Borrow{Borrow::From::newest, kTryingNewest};
+  // A consumer that may not cancel its order must not get it done on the service's authority.
+  if (is_own && step.policy.has_service_credential && order.cancellation() != Cancellation::of_confirmed)
+    return Borrow{Borrow::From::service, "trying the service's credential"};
+  return Stick{StuckReason::unauthorized};
+}
+
+void await_credential(StepBuilder& step, const Order& order) {
+  step.watch(order).queued.has_turn = false;
+  step.borrowing(order) = {.refused = order.progress.borrowing.refused.value_or(WallTime{}),
+                           .is_waiting = true};
+}
+
+void await_credential_if_stuck(StepBuilder& step, const Order& order) {
+  step.borrowing(order).is_waiting = false;
   if (is_stuck_for_a_credential(order) && may_borrow(step, order) &&
       order.progress.removal.borrowed < kMostBorrowedForDelete)
     await_credential(step, order);
 }
 
-void take_awaited_credential(StepBuilder& step, Order& order) {
-  if (!order.progress.borrowing.is_waiting || !has_untried_credential(step, order)) return;
-  order.progress.borrowing.is_waiting = false;
-  if (order.state == State::stuck) return restart_with_newest(step, order);
-  step.watch(order).look_at.reset();
+Next take_awaited_credential(StepBuilder& step, const Order& order) {
+  if (!order.awaits_credential() || !has_untried_credential(step, order)) return Stay{};
+  step.borrowing(order).is_waiting = false;
+  if (order.state == State::stuck) return Borrow{Borrow::From::newest, kTryingNewest};
+  step.watch(order).lookup.end_backoff();
   step.note(order, {.what = EventType::borrowed, .detail = kTryingNewest});
+  return Stay{};
 }
 
-void on_call_refused(StepBuilder& step, Order& order, const CallResult& result, Verb verb) {
-  const Removal& compensation = order.progress.removal;
-  const bool was_confirmed = order.progress.unsettled.cancellation == Cancellation::of_confirmed;
-  if (was_confirmed && compensation.deletion == Removal::Deletion::none && !is_inherited(step, order)) {
-    step.watch(order).heard = result;
-    return confirm(step, order, {.what = EventType::claimed, .detail = "the legacy refused to cancel it"});
-  }
-  if (result.meaning == Meaning::refused) return stick(step, order, StuckReason::refused);
-  if (!order.envelope->spare_keys.empty()) {
-    return restart_with(step, order, order.envelope->spare_keys, "trying the client key of the cancellation");
-  }
-  if (compensation.credential == Credential::own && note_refusal(step, order, verb) &&
-      compensation.borrowed < kMostBorrowedForDelete)
-    return restart_with_newest(step, order);
-  // A consumer that may not cancel its order must not get it done on the service's authority.
-  if (!step.policy.has_service_credential || compensation.credential == Credential::service ||
-      was_confirmed) {
-    return stick(step, order, StuckReason::unauthorized);
-  }
-  restart(step, order, Credential::service, "trying the service's credential");
-}
-
-void lend_credential(StepBuilder& step, Order& order, Waiter& waiter) {
-  const Request& request = *waiter.request;
-  if (!is_stuck_for_a_credential(order) || waiter.lent ||
-      order.envelope->client_keys == request.envelope->client_keys)
-    return;
+Next lend_credential(const Order& order, Waiter& waiter) {
+  const Headers& client_keys = waiter.request->envelope->client_keys;
+  if (!is_stuck_for_a_credential(order) || waiter.lent || order.envelope->client_keys == client_keys)
+    return Stay{};
   waiter.lent = true;
-  restart_with(step, order, request.envelope->client_keys, "trying the client key of a new request");
+  return Borrow{Borrow::From::request, "trying the client key of a new request", client_keys};
 }
 
 }  // namespace order_proxy::protocol

@@ -1,9 +1,9 @@
-#include <algorithm>
-#include <utility>
+#include "core/protocol/fence.hpp"
 
-#include "core/protocol/rules.hpp"
+#include <algorithm>
 
 #include "core/protocol/reference.hpp"
+#include "core/protocol/step.hpp"
 
 namespace order_proxy::protocol {
 namespace {
@@ -27,7 +27,7 @@ const Order* find_under_fence(const Fence& fence, Party party, Predicate matches
 
 /// An import that lists a confirmed order of ours stands for that very order.
 bool is_import_of(const Order& other, const Order& order) {
-  return order.progress.unsettled.cancellation == Cancellation::of_confirmed && other.is_import() &&
+  return order.cancellation() == Cancellation::of_confirmed && other.is_import() &&
          !other.legacy_id.empty() && other.legacy_id == order.legacy_id;
 }
 
@@ -53,10 +53,6 @@ const Order* own_order(const Fence& fence, const Request& request) {
     return order.consumer == request.consumer && order.reference == request.reference;
   });
   return found == fence.orders.end() ? nullptr : &*found;
-}
-
-Order* own_order(Fence& fence, const Request& request) {
-  return const_cast<Order*>(own_order(std::as_const(fence), request));
 }
 
 // Rule 3: a reference has at most one unsettled order, be it stuck.
@@ -110,6 +106,10 @@ bool may_be_straggler(const Fence& fence, Party party, const CallResult& result)
   need_all_orders(fence);
   const auto found_nothing = [](const Order& order) { return order.progress.past.found_nothing; };
   return find_under_fence(fence, party, found_nothing) != nullptr && !is_explained(fence, party, result);
+}
+
+bool post_is_open(const Order& order) {
+  return std::ranges::count(order.progress.open_calls, Verb::post, &OpenCall::verb) > 0;
 }
 
 // An order with an open call is active, so every excerpt has it.

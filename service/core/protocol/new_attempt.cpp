@@ -1,6 +1,12 @@
+#include "core/protocol/new_attempt.hpp"
+
 #include <algorithm>
 
-#include "core/protocol/rules.hpp"
+#include "core/protocol/accepting.hpp"
+#include "core/protocol/evidence.hpp"
+#include "core/protocol/lookups.hpp"
+#include "core/protocol/replies.hpp"
+#include "core/protocol/transitions/transition.hpp"
 
 namespace order_proxy::protocol {
 namespace {
@@ -16,7 +22,7 @@ bool is_out_of_patience(StepBuilder& step, const Waiter& waiter) {
   return step.reached(std::min(waiter.since + step.policy.deadline / 2, waiter.request->deadline));
 }
 
-/// Where calls are slow, a request waits less for its slot: it leaves them twice as long as they usually
+/// Where calls are slow, a request waits less for its slot: it leaves its calls twice as long as they usually
 /// take.
 Instant last_start(const StepBuilder& step, const Waiter& waiter) {
   const Duration deadline = step.policy.deadline;
@@ -29,7 +35,7 @@ Instant last_start(const StepBuilder& step, const Waiter& waiter) {
 
 bool another_is_looking(const StepBuilder& step, const Waiter& waiter) {
   return std::ranges::any_of(step.memory.waiters, [&](const Waiter& other) {
-    return other.lookup && &other != &waiter &&
+    return other.lookup.has_begun() && &other != &waiter &&
            share_a_fence(party_asking(step, *other.request), party_asking(step, *waiter.request));
   });
 }
@@ -39,28 +45,25 @@ bool is_cleared(StepBuilder& step, Waiter& waiter) {
   const Request& request = *waiter.request;
   const PermitRequest permit{request.consumer, Lane::order};
   take_over_lookup(step, waiter);
-  if (result_of(step, waiter.lookup) == nullptr) {
-    if (needs_call(step, waiter.lookup, permit) && has_slot(step, waiter)) {
-      send_lookup(step, waiter.lookup,
-                  {.reference = request.reference, .envelope = request.envelope, .send_by = request.deadline},
-                  permit);
+  if (waiter.lookup.result(step) == nullptr) {
+    if (waiter.lookup.needs_call(step, permit) && has_slot(step, waiter)) {
+      waiter.lookup.send(
+          step, {.reference = request.reference, .envelope = request.envelope, .send_by = request.deadline},
+          permit);
     }
     return false;
   }
   // `absent` is kept until the POST has a slot. Any other result is used up here.
-  const auto result = waiter.lookup->result;
-  if (result->meaning != Meaning::absent) waiter.lookup.reset();
+  const auto result = waiter.lookup.heard();
+  if (result->meaning != Meaning::absent) waiter.lookup = {};
   switch (clearance_of(step.fence, party_asking(step, request), *result)) {
     case Clearance::free: return true;
     case Clearance::in_use:
       refuse(step, waiter, Code::reference_in_use, "the legacy already has an order with this reference");
       break;
-    case Clearance::straggler: {
-      Order& order = take_up(step, request);
-      step.move(order, State::stuck, event_of(Verb::lookup, *result));
-      stick_as_straggler(step, order);
+    case Clearance::straggler:
+      Transition(step, Transition::take_up(step, request)).meet_straggler(event_of(Verb::lookup, *result));
       break;
-    }
     case Clearance::unauthorized: step.answer(waiter, Forwarded{result->answer}); break;
     case Clearance::unclear:
       refuse(step, waiter, Code::not_sent, "the lookup failed, so nothing was sent: " + describe(*result),
@@ -80,7 +83,7 @@ bool held_up_by_fence(StepBuilder& step, Waiter& waiter) {
   }
   if (holder == nullptr && !another_is_looking(step, waiter)) return false;
 
-  waiter.lookup.reset();
+  waiter.lookup = {};
   const bool is_hopeless = holder != nullptr && holder->state == State::stuck;
   if (is_hopeless || waiter.hung_up || is_out_of_patience(step, waiter)) {
     step.answer(waiter, holder != nullptr
@@ -104,13 +107,14 @@ bool has_slot(StepBuilder& step, Waiter& waiter) {
            slot->refused->wait);
     return false;
   }
+  const bool has_looked = waiter.lookup.has_begun();
   const bool may_go =
-      waiter.lookup ? step.now < waiter.request->deadline : !step.reached(last_start(step, waiter));
+      has_looked ? step.now < waiter.request->deadline : !step.reached(last_start(step, waiter));
   if (!may_go) {
     refuse(step, waiter, Code::not_sent,
-           waiter.lookup ? "the lookup took too long"
-                         : "no slot for a call to the legacy came free in time: it has all that it can take, "
-                           "or that --max-in-flight and --max-rate allow");
+           has_looked ? "the lookup took too long"
+                      : "no slot for a call to the legacy came free in time: it has all that it can take, "
+                        "or that --max-in-flight and --max-rate allow");
   }
   return may_go && slot != nullptr;
 }
@@ -126,7 +130,9 @@ void try_new_attempt(StepBuilder& step, Waiter& waiter) {
   // A queued order gets its slot and its lookup when its turn comes.
   if (request.async) return accept(step, waiter);
   if ((step.policy.has_lookup && !is_cleared(step, waiter)) || !has_slot(step, waiter)) return;
-  begin_attempt(step, take_up(step, request), &waiter, waiter.lookup);
+  const auto& clearance = waiter.lookup.heard();
+  const Post post{.sender = &waiter, .by_search = clearance && clearance->is_search};
+  apply(step, Transition::take_up(step, request), post);
 }
 
 }  // namespace order_proxy::protocol

@@ -1,6 +1,8 @@
+#include "core/protocol/replies.hpp"
+
 #include <algorithm>
 
-#include "core/protocol/rules.hpp"
+#include "core/protocol/evidence.hpp"
 
 namespace order_proxy::protocol {
 namespace {
@@ -21,7 +23,7 @@ Duration expected_wait(const StepBuilder& step, const Order& order) {
     if (window.call.order == order.id && window.closes_at) free_at = std::max(free_at, *window.closes_at);
   }
   if (const auto watch = step.memory.watches.find(order.id); watch != step.memory.watches.end()) {
-    free_at = std::max(free_at, watch->second.retry_at);
+    free_at = std::max(free_at, watch->second.removing.retry_at);
   }
   return std::max(kSoon, std::chrono::ceil<Duration>(free_at - step.now));
 }
@@ -44,7 +46,7 @@ Problem problem(Code code, std::string detail, const Order* own) {
   return {.code = code,
           .detail = std::move(detail),
           .state = own != nullptr ? std::optional(own->state) : std::nullopt,
-          .awaits_credential = own != nullptr && own->progress.borrowing.is_waiting};
+          .awaits_credential = own != nullptr && own->awaits_credential()};
 }
 
 // The holder may be another consumer's order, so nothing is said of it but that it is there.
@@ -59,7 +61,7 @@ Problem fence_problem(const StepBuilder& step, const Order& holder, const Order*
 }
 
 Problem failure_problem(StepBuilder& step, const Order& order) {
-  const auto& heard = step.watch(order).heard;
+  const auto& heard = step.watch(order).replies.last_result;
   const std::string cause = heard ? ": " + describe(*heard) : "";
   if (order.state == State::not_sent)
     return problem(Code::not_sent, "the order was not sent" + cause, &order);
@@ -84,7 +86,7 @@ Standing standing(const Order& order, bool accepted) {
           .legacy_id = shows_legacy_id(order.state, Channel::status) ? order.legacy_id : "",
           .answer = is_settled(order.state) ? order.answer : nullptr,
           .accepted = accepted,
-          .awaits_credential = order.progress.borrowing.is_waiting};
+          .awaits_credential = order.awaits_credential()};
 }
 
 std::string describe(const CallResult& result) {
@@ -112,7 +114,7 @@ Reply overdue(const Fence& fence, const Memory& memory, const Request& request, 
     return problem(Code::outcome_unknown,
                    "the ledger is not available, and may have recorded this request; send it again", own);
   }
-  if (work == LedgerWork::done && waiter != nullptr && waiter->lookup) {
+  if (work == LedgerWork::done && waiter != nullptr && waiter->lookup.has_begun()) {
     return problem(Code::not_sent, "the lookup was not answered in time, so nothing was sent", own);
   }
   return problem(Code::not_sent, "the ledger is not available, so nothing was sent", own);

@@ -1,6 +1,14 @@
+#include "core/protocol/requests.hpp"
+
 #include <algorithm>
 
-#include "core/protocol/rules.hpp"
+#include "core/protocol/accepting.hpp"
+#include "core/protocol/credentials.hpp"
+#include "core/protocol/evidence.hpp"
+#include "core/protocol/new_attempt.hpp"
+#include "core/protocol/replies.hpp"
+#include "core/protocol/stages/stages.hpp"
+#include "core/protocol/transitions/transition.hpp"
 
 namespace order_proxy::protocol {
 namespace {
@@ -20,7 +28,7 @@ bool key_has_other_payload(const StepBuilder& step, const Request& request, cons
 
 /// Only the request whose bytes were sent gets the answer as it came.
 void forward(StepBuilder& step, Waiter& waiter, const Order& order) {
-  const auto& first_hand = step.watch(order).first_hand;
+  const auto& first_hand = step.watch(order).replies.first_hand;
   step.answer(waiter, waiter.role == Role::sender && first_hand ? Forwarded{first_hand}
                                                                 : Forwarded{order.answer, true});
 }
@@ -57,39 +65,35 @@ void serve_accepted(StepBuilder& step, Waiter& waiter, const Order& order) {
 /// Whether the attempt's outcome may still become known at any moment.
 bool can_be_joined(const StepBuilder& step, const Order& order) {
   if (order.state == State::queued) return true;
-  return (order.state == State::pending || order.state == State::in_doubt) &&
+  return is_posting(order.state) &&
          (answer_is_awaited(order) || awaits_sighting(order) || is_recoverable(step, order));
 }
 
-void join(StepBuilder& step, Waiter& waiter, Order& order) {
+void join(StepBuilder& step, Waiter& waiter, const Order& order) {
   if (waiter.role == Role::newcomer) {
     waiter.role = Role::joined;
-    // A repeat need not wait out the backoff of the looks, nor trust an old one.
-    step.watch(order).look_at.reset();
-    step.watch(order).sight = Sight::none;
+    look_afresh(step, order);
   }
-  if (order.progress.unsettled.queue_entry || !may_send_again(step, order)) return;
+  if (order.queue_entry() || !may_send_again(step, order)) return;
   // One request sends one POST. Its consumer's next repeat may send another.
   if (waiter.role == Role::sender) {
     refuse(step, waiter, Code::legacy_failed,
            "the legacy does not have the order yet; send the same request again");
   } else if (has_slot(step, waiter)) {
-    bind_key(step, order, *waiter.request);
-    send_post(step, order, &waiter);
+    Transition(step, order).bind_key(*waiter.request);
+    apply(step, order, Post{.sender = &waiter, .is_first = false});
   }
 }
 
 /// The column "a repeat" of the table of states. Returns false where the repeat is left to the fence.
-bool serve_repeat(StepBuilder& step, Waiter& waiter, Order& order) {
+bool serve_repeat(StepBuilder& step, Waiter& waiter, const Order& order) {
   const Request& request = *waiter.request;
-  if (order.state == State::stuck) lend_credential(step, order, waiter);
-  if (order.state == State::stuck || order.progress.unsettled.cancellation != Cancellation::none)
-    return false;
+  if (order.state == State::stuck) apply(step, order, lend_credential(order, waiter));
+  if (order.state == State::stuck || order.is_cancelled()) return false;
 
   if (order.state == State::unclaimed) {
     if (!can_be_claimed(step, order)) return false;
-    order.request_id = request.id;
-    confirm(step, order, {.what = EventType::claimed, .detail = "a repeat came in time"});
+    Transition(step, order).claim(request);
     forward(step, waiter, order);
   } else if (request.async && !is_settled(order.state)) {
     accept(step, waiter);
@@ -114,7 +118,7 @@ void serve_place(StepBuilder& step, Waiter& waiter) {
   if (key_has_other_payload(step, request, request.payload)) {
     return refuse(step, waiter, Code::key_reused, "this Idempotency-Key was used with another payload");
   }
-  Order* own = own_order(step.fence, request);
+  const Order* own = own_order(step.fence, request);
   const int cancellations = own != nullptr ? own->progress.cancellations : 0;
   const bool is_repeat = own != nullptr && own->payload == request.payload;
   if (!is_repeat) waiter.cancellations = cancellations;

@@ -2,33 +2,33 @@
 
 #include <algorithm>
 
-#include "core/protocol/rules.hpp"
+#include "core/protocol/accepting.hpp"
+#include "core/protocol/calls.hpp"
+#include "core/protocol/credentials.hpp"
+#include "core/protocol/lookups.hpp"
+#include "core/protocol/replies.hpp"
+#include "core/protocol/requests.hpp"
+#include "core/protocol/stages/stages.hpp"
+#include "core/protocol/transitions/transition.hpp"
 
 namespace order_proxy::protocol {
 namespace {
 
-void on_lookup_ended(StepBuilder& step, const CallEnded& ended) {
-  const auto fill = [&](std::optional<Lookup>& lookup) {
-    if (lookup) note_result(*lookup, ended);
-  };
-  for (Waiter& waiter : step.memory.waiters) fill(waiter.lookup);
-  for (auto& [order, watch] : step.memory.watches) fill(watch.lookup);
-  for (AbandonedLookup& abandoned : step.memory.abandoned) note_result(abandoned.lookup, ended);
-}
-
 void on_call_ended(StepBuilder& step, const CallEnded& ended) {
-  if (ended.id.order == 0) return on_lookup_ended(step, ended);
+  if (ended.id.order == 0) return hear_lookup(step.memory, ended);
 
   // If we were paused past the window, others have closed the call and moved on. Then it is no news.
-  Order* order = step.fence.find(ended.id.order);
+  const Order* order = step.fence.find(ended.id.order);
   if (order == nullptr) return;
   const CallResult result = reinterpret(step, *order, ended.result);
-  const std::optional<Verb> verb = end_call(step, *order, {ended.id, result});
-  if (verb == Verb::post) on_post_ended(step, *order, result);
-  if (verb == Verb::purge) on_delete_ended(step, *order, result);
+  const std::optional<Verb> verb = end_call(step, *order, ended.id.serial, result);
+  if (verb == Verb::purge) apply(step, *order, on_delete_ended(step, *order, result));
+  if (verb != Verb::post) return;
+  Transition(step, *order).hear_post(result);
+  apply(step, *order, on_post_ended(step, *order, result));
 }
 
-void apply(StepBuilder& step, const Input& input) {
+void take_in(StepBuilder& step, const Input& input) {
   auto& waiters = step.memory.waiters;
   std::visit(
       Match{
@@ -51,7 +51,8 @@ void apply(StepBuilder& step, const Input& input) {
           },
           [&](const CallEnded& ended) { on_call_ended(step, ended); },
           [&](const Dispatched& dispatched) {
-            if (const Order* order = step.fence.find(dispatched.order)) step.watch(*order).dispatched = true;
+            if (const Order* order = step.fence.find(dispatched.order))
+              step.watch(*order).queued.has_turn = true;
           },
       },
       input);
@@ -75,20 +76,20 @@ void serve_waiters(StepBuilder& step) {
   }
 }
 
-void advance(StepBuilder& step, Order& order) {
+void advance(StepBuilder& step, const Order& order) {
   switch (order.state) {
-    case State::queued: return send_queued(step, order);
+    case State::queued: return apply(step, order, try_from_queue(step, order));
     case State::pending:
-    case State::in_doubt: return await_outcome(step, order);
-    case State::unclaimed: return await_claim(step, order);
-    case State::compensating: return compensate(step, order);
-    case State::stuck:
-    case State::confirmed: return;
+    case State::in_doubt:
+      apply(step, order, time_the_post(step, order));
+      return apply(step, order, look_for_outcome(step, order));
+    case State::unclaimed: return apply(step, order, await_claim(step, order));
+    case State::compensating: return apply(step, order, advance_removal(step, order));
+    case State::stuck: return;
+    case State::confirmed:
     case State::rejected:
     case State::compensated:
-    case State::not_sent:
-      if (order.progress.second_look_at) take_second_look(step, order);
-      return;
+    case State::not_sent: return apply(step, order, take_second_look(step, order));
   }
 }
 
@@ -112,7 +113,7 @@ Step take_step(Fence fence, Memory memory, std::span<const Input> inputs, const 
   // Results come last, so that a 2xx finds out who has stopped waiting for it.
   for (const bool results : {false, true}) {
     for (const Input& input : inputs) {
-      if (std::holds_alternative<CallEnded>(input) == results) apply(step, input);
+      if (std::holds_alternative<CallEnded>(input) == results) take_in(step, input);
     }
   }
 
@@ -121,10 +122,12 @@ Step take_step(Fence fence, Memory memory, std::span<const Input> inputs, const 
   do {
     moves = step.moves();
     step.begin_pass();
-    for (Order& order : step.fence.orders) run_windows(step, order);
-    for (Order& order : step.fence.orders) take_awaited_credential(step, order);
+    for (const Order& order : step.fence.orders) {
+      while (auto lost_answer = run_windows(step, order)) apply(step, order, Doubt{*lost_answer});
+    }
+    for (const Order& order : step.fence.orders) apply(step, order, take_awaited_credential(step, order));
     serve_waiters(step);
-    for (Order& order : step.fence.orders) advance(step, order);
+    for (const Order& order : step.fence.orders) advance(step, order);
   } while (step.moves() != moves);
 
   release_waiters_if_draining(step);
@@ -158,9 +161,7 @@ Excerpt excerpt_for(std::vector<ConsumerId> consumers, const Fence& known, const
     if (const auto* dispatched = std::get_if<Dispatched>(&input)) consumers.push_back(dispatched->consumer);
   }
   for (const Order& order : known.orders) {
-    const auto watch = memory.watches.find(order.id);
-    if (order.is_active() || (watch != memory.watches.end() && watch->second.dispatched))
-      consumers.push_back(order.consumer);
+    if (order.is_active() || memory.has_turn(order.id)) consumers.push_back(order.consumer);
   }
   std::ranges::sort(consumers);
   consumers.erase(std::ranges::unique(consumers).begin(), consumers.end());
@@ -182,13 +183,12 @@ Fence absorb(Loaded loaded, Version known, Memory& memory) {
   if (loaded.fence.version == known) return std::move(loaded.fence);
 
   // Somebody else has written, and may have called the legacy: what we learnt from it is out of date.
-  for (Waiter& waiter : memory.waiters) waiter.lookup.reset();
+  for (Waiter& waiter : memory.waiters) waiter.lookup = {};
   memory.abandoned.clear();
   for (auto& [order, watch] : memory.watches) {
-    watch.lookup.reset();
-    watch.sight = Sight::none;
-    watch.heard.reset();
-    watch.first_hand.reset();
+    watch.lookup.forget();
+    watch.replies.last_result.reset();
+    watch.replies.first_hand.reset();
   }
   std::erase_if(memory.windows, [&](const Window& window) {
     const Order* order = loaded.fence.find(window.call.order);

@@ -1,17 +1,12 @@
 #pragma once
 
-#include <map>
-#include <memory>
 #include <optional>
-#include <set>
 #include <span>
 #include <variant>
 #include <vector>
 
-#include "order_proxy/ledger.hpp"
-#include "order_proxy/legacy.hpp"
+#include "core/protocol/memory.hpp"
 #include "order_proxy/policy.hpp"
-#include "order_proxy/request.hpp"
 
 // Every rule about orders, as a pure function: no I/O, no clock, no thread.
 //
@@ -21,18 +16,10 @@
 
 namespace order_proxy::protocol {
 
-using RequestPtr = std::shared_ptr<const Request>;
-
-/// Names a call among those of one fence in one process. A lookup belongs to no order: its `order` is 0.
-struct CallId {
-  OrderId order = 0;
-  int serial = 0;
-  bool operator==(const CallId&) const = default;
-};
-
 struct Arrived {
   RequestPtr request;
-  int cancellations = 0;  ///< Of its order, in the first load after it came. See `arrival_of`.
+  /// How often its order had been cancelled in the first load after the request came. See `arrival_of`.
+  int cancellations = 0;
 };
 /// The consumer closed its side of the connection. It may or may not still read.
 struct HungUp {
@@ -41,7 +28,7 @@ struct HungUp {
 /// The caller has answered the request itself, with `overdue`.
 struct Departed {
   RequestPtr request;
-  /// If not, it was told that nothing was done, whatever has been committed since.
+  /// If false, the request was told that nothing was done, whatever has been committed since.
   bool was_engaged = false;
 };
 struct CallEnded {
@@ -54,102 +41,6 @@ struct Dispatched {
   ConsumerId consumer;
 };
 using Input = std::variant<Arrived, HungUp, Departed, CallEnded, Dispatched>;
-
-/// A lookup is never durable: what it shows holds only as long as nobody else writes the fence, and no POST
-/// under the fence is sent or closes.
-struct Lookup {
-  /// Of its calls. One that is overdue is heard out while another is made, and the first result counts.
-  std::vector<int> serials;
-  Instant overdue_at;
-  std::optional<CallResult> result;
-};
-
-/// A lookup whose request has been answered. A repeat takes it over, or it would never outlast a slow legacy.
-struct AbandonedLookup {
-  ConsumerId consumer;
-  Reference reference;
-  Headers client_keys;
-  Lookup lookup;
-};
-
-/// A request that has not been answered yet.
-struct Waiter {
-  enum class Role {
-    newcomer,  ///< Nothing durable has been done for it.
-    joined,    ///< It waits for the outcome of an attempt, up to its whole deadline.
-    sender,    ///< The same, and a POST carries its own bytes.
-    accepted,  ///< What it asked is durable, so it can be told 202.
-    answered,
-  };
-
-  RequestPtr request;
-  Instant since;
-  Role role = Role::newcomer;
-  bool hung_up = false;
-  bool lent = false;      ///< Its credential has been offered to a stuck order.
-  int cancellations = 0;  ///< Of its order, when it arrived.
-  std::optional<Lookup> lookup;
-
-  [[nodiscard]] bool awaits_outcome() const { return role == Role::joined || role == Role::sender; }
-  [[nodiscard]] bool is_engaged() const { return awaits_outcome() || role == Role::accepted; }
-};
-
-/// When an open call closes, by this process's clock. Empty while we listen for its answer ourselves.
-struct Window {
-  CallId call;
-  std::optional<Instant> closes_at;
-};
-
-/// What the last lookup showed, for as long as that can be acted on.
-enum class Sight {
-  none,
-  absent,
-  ours,                ///< A sighting: see rule 4.
-  ours_at_delete_url,  ///< A sighting by the very path that the DELETE will take.
-};
-
-/// What this process knows of one round of an order, beyond the record.
-struct Watch {
-  int round = 0;
-  Instant since;            ///< When this process first saw the round.
-  bool dispatched = false;  ///< It is this queued order's turn.
-  std::optional<Instant> overdue_at;
-  std::optional<Instant> claim_until;
-  std::optional<Instant> doubt_until;
-  int retries = 0;  ///< The count for which `retry_at` was drawn.
-  Instant retry_at;
-
-  std::optional<Lookup> lookup;
-  Sight sight = Sight::none;
-  int fruitless_looks = 0;
-  std::optional<Instant> look_at;    ///< Of the next look, if the last was fruitless.
-  bool has_seen_all_closed = false;  ///< Of the POSTs of an attempt that is being recovered.
-  std::optional<Meaning> to_verify;  ///< The result of the last DELETE, until the lookup has had its say.
-
-  /// `NewestCredential::since` of what the last call with each verb has carried, unless that was the order's
-  /// own.
-  std::map<Verb, WallTime> borrowed;
-
-  std::optional<CallResult> heard;             ///< The last result, as it came, for those who waited for it.
-  std::shared_ptr<const Response> first_hand;  ///< `Order::answer` with its cookies, for the sender.
-  /// The requests that asked to queue the order, as long as it may be that none of them has been told 202.
-  std::vector<std::weak_ptr<const Request>> awaiting_202;
-};
-
-/// What a process knows of a fence beyond its record. A crash may take it at any time.
-struct Memory {
-  std::vector<Waiter> waiters;
-  std::vector<Window> windows;
-  std::map<OrderId, Watch> watches;
-  std::vector<AbandonedLookup> abandoned;
-  int lookups = 0;
-  std::vector<KeyBinding> bindings;
-  std::map<ConsumerId, std::int64_t> backlogs;
-  std::set<ConsumerId> strangers;
-  std::int64_t stranger_bytes = 0;
-  bool awaits_import = false;
-  int epoch = 0;
-};
 
 /// Calls need a slot, and take it before their intent is written, so that no intent grows old in a line.
 enum class Lane { order, queue, compensation };
@@ -167,7 +58,7 @@ struct Refused {
   Duration wait{};
 };
 
-/// The reply to a request for a permit. One that is still in line has none.
+/// The reply to a request for a permit. A request that is still in line has no reply yet.
 struct Slot {
   PermitRequest request;
   std::optional<Refused> refused;
@@ -181,7 +72,7 @@ struct Environment {
   OrderId fresh_id = 0;       ///< The first of as many unused ids as there are requests.
   bool draining = false;
   bool paused = false;
-  Duration usual_latency{};  ///< Of an order's calls together, lately.
+  Duration usual_latency{};  ///< How long an order's lookup and POST have lately taken together.
   std::span<const Slot> slots;
   const NewestCredentials* credentials = nullptr;
 };

@@ -3,28 +3,9 @@
 #include <algorithm>
 #include <utility>
 
-#include "core/protocol/transitions.hpp"
+#include "core/protocol/invariants.hpp"
 
 namespace order_proxy::protocol {
-namespace {
-
-/// A settled order keeps nothing of its request, and nothing that only an unsettled one needs.
-void settle(Order& order) {
-  Progress& progress = order.progress;
-  if (!progress.second_look_at) {
-    order.envelope.reset();
-    progress.route.clear();
-    progress.borrowing.refused.reset();
-  }
-  order.body.reset();
-  progress.attempt = {.evidence = order.state == State::confirmed ? Evidence::ours : Evidence::none,
-                      .by_search = progress.attempt.by_search};
-  progress.removal = {};
-  progress.unsettled.queue_entry.reset();
-  progress.unsettled.cancellation = Cancellation::none;
-}
-
-}  // namespace
 
 StepBuilder::StepBuilder(Fence fence_before, Memory memory_before, const Environment& environment)
     : policy(environment.policy),
@@ -33,43 +14,34 @@ StepBuilder::StepBuilder(Fence fence_before, Memory memory_before, const Environ
       draining(environment.draining),
       paused(environment.paused),
       usual_latency(environment.usual_latency),
-      fence(std::move(fence_before)),
       memory(std::move(memory_before)),
+      fence_(std::move(fence_before)),
       slots_(environment.slots.begin(), environment.slots.end()),
       credentials_(environment.credentials),
       entropy_(environment.entropy),
       fresh_id_(environment.fresh_id) {}
 
-Order& StepBuilder::create(const ConsumerId& consumer, const Reference& reference, State state) {
-  return fence.orders.emplace_back(Order{
-      .id = fresh_id_++, .consumer = consumer, .reference = reference, .state = state, .created_at = wall});
-}
-
-void StepBuilder::move(Order& order, State state, Event event) {
-  require(state == order.state || is_legal_move(order.state, state),
-          "an order moves only by a legal transition");
+void StepBuilder::record(const Order& order, Event event, bool changed_state) {
   event.order = order.id;
-  event.number = ++order.progress.events;
-  event.at = wall;
-  event.state = state;
-  event.changed_state = state != order.state || event.what == EventType::imported;
+  event.number = ++edit(order).progress.events;
+  event.at = edit(order).updated_at = wall;
+  event.state = order.state;
+  event.changed_state = changed_state;
   event.attempt = order.attempts;
   event.legacy_id = order.legacy_id;
   event.request_id = order.request_id;
-  writes.events.push_back(std::move(event));
+  writes_.events.push_back(std::move(event));
+}
 
-  // What was seen of an order before its removal began is too old to delete on.
-  if (state == State::compensating && order.state != state) {
-    Watch& seen = watch(order);
-    seen.lookup.reset();
-    seen.look_at.reset();
-    seen.sight = Sight::none;
+// A cookie is for the one consumer that hears the answer first, so the ledger does not keep it.
+void StepBuilder::keep_answer(const Order& order, std::shared_ptr<const Response> answer) {
+  edit(order).answer = answer;
+  if (answer && find_header(answer->headers, "Set-Cookie") != nullptr) {
+    Response copy = *answer;
+    std::erase_if(copy.headers, [](const Header& header) { return header.is("Set-Cookie"); });
+    edit(order).answer = std::make_shared<const Response>(std::move(copy));
   }
-  if (state != order.state) order.progress.borrowing.is_waiting = false;
-  order.state = state;
-  order.updated_at = wall;
-  if (state != State::stuck) order.stuck_reason.reset();
-  if (is_settled(state)) settle(order);
+  watch(order).replies.first_hand = std::move(answer);
 }
 
 Watch& StepBuilder::watch(const Order& order) {
@@ -92,10 +64,10 @@ void StepBuilder::answer(Waiter& waiter, Reply reply) {
 }
 
 void StepBuilder::abandon_lookup(Waiter& waiter) {
-  if (!waiter.lookup) return;
+  if (!waiter.lookup.has_begun()) return;
   const Request& request = *waiter.request;
-  memory.abandoned.push_back({request.consumer, request.reference, request.envelope->client_keys,
-                              *std::exchange(waiter.lookup, std::nullopt)});
+  memory.abandoned.push_back(
+      {request.consumer, request.reference, request.envelope->client_keys, std::exchange(waiter.lookup, {})});
 }
 
 void StepBuilder::send(Send send) {
@@ -137,7 +109,7 @@ void StepBuilder::begin_pass() {
 }
 
 Step StepBuilder::finish() && {
-  for (const Event& event : writes.events) {
+  for (const Event& event : writes_.events) {
     if (const auto broken = broken_invariant(*fence.find(event.order))) require(false, *broken);
   }
   std::erase_if(memory.waiters, [](const Waiter& waiter) { return waiter.role == Waiter::Role::answered; });
@@ -145,7 +117,19 @@ Step StepBuilder::finish() && {
     const Order* order = fence.find(entry.first);
     return order == nullptr || (is_settled(order->state) && !order->is_active());
   });
-  return {std::move(fence), std::move(memory), std::move(writes), std::move(effects_)};
+  return {std::move(fence_), std::move(memory), std::move(writes_), std::move(effects_)};
+}
+
+Event event_of(Verb verb, const CallResult& result) {
+  if (result.fate == CallResult::Fate::unsent) {
+    return {.what = EventType::unsent, .call = verb, .meaning = Meaning::unsent, .detail = result.cause};
+  }
+  return {.what = result.response ? EventType::answered : EventType::unanswered,
+          .call = verb,
+          .status = result.status(),
+          .meaning = result.meaning,
+          .took = std::chrono::round<Duration>(result.ended - result.started),
+          .detail = result.cause};
 }
 
 }  // namespace order_proxy::protocol

@@ -7,9 +7,14 @@
 namespace order_proxy::protocol {
 
 /// A step while it is being made. Every rule is written in these few operations.
+///
+/// Rules see the fence as `const`. They can write only the parts of an order that this class hands out.
+/// Everything else, and the state above all, can be written only by `Transition`.
 class StepBuilder {
  public:
   StepBuilder(Fence fence_before, Memory memory_before, const Environment& environment);
+  StepBuilder(const StepBuilder&) = delete;
+  StepBuilder& operator=(const StepBuilder&) = delete;
 
   const Policy& policy;
   const Instant now;
@@ -17,17 +22,27 @@ class StepBuilder {
   const bool draining;
   const bool paused;
   const Duration usual_latency;
-  Fence fence;
+  const Fence& fence = fence_;
   Memory memory;
-  Writes writes;
 
-  /// Adds an order to the fence. References to the other orders are void afterwards.
-  Order& create(const ConsumerId& consumer, const Reference& reference, State state = State::not_sent);
-  /// Records an event, and checks the move against the table of transitions. Every change comes with one.
-  void move(Order& order, State state, Event event);
-  void note(Order& order, Event event) { move(order, order.state, std::move(event)); }
+  /// Records an event that leaves the order in its state. A change of an order is durable only if the same
+  /// step records an event.
+  void note(const Order& order, Event event) { record(order, std::move(event), false); }
+
+  // What a stage may write: all of it is forgotten with the attempt, the removal or the place in the queue.
+  Attempt& attempt(const Order& order) { return edit(order).progress.attempt; }
+  Removal& removal(const Order& order) { return edit(order).progress.removal; }
+  QueueEntry& queue_entry(const Order& order) { return edit(order).progress.unsettled.queue_entry.value(); }
+  void keep_id(const Order& order, std::string legacy_id) { edit(order).legacy_id = std::move(legacy_id); }
+  void keep_answer(const Order& order, std::shared_ptr<const Response> answer);
+
+  // What calls.cpp and credentials.cpp own.
+  int next_serial(const Order& order) { return ++edit(order).progress.calls; }
+  std::vector<OpenCall>& open_calls(const Order& order) { return edit(order).progress.open_calls; }
+  Borrowing& borrowing(const Order& order) { return edit(order).progress.borrowing; }
+
   Watch& watch(const Order& order);
-  /// Null if none is known.
+  /// The consumer's newest credential, or null if none is known.
   [[nodiscard]] const NewestCredential* newest_credential(const ConsumerId& consumer) const;
 
   void answer(Waiter& waiter, Reply reply);
@@ -51,12 +66,20 @@ class StepBuilder {
   void pass_again() { ++changes_of_memory_; }
   /// Grows whenever a rule does something that may enable another.
   [[nodiscard]] std::size_t moves() const {
-    return writes.events.size() + effects_.answers.size() + changes_of_memory_;
+    return writes_.events.size() + effects_.answers.size() + changes_of_memory_;
   }
   /// Checks the invariants of every order that has changed.
   Step finish() &&;
 
  private:
+  friend class Transition;
+
+  /// `order` is one of the fence's, which this class owns.
+  Order& edit(const Order& order) { return fence_.orders.at(&order - fence_.orders.data()); }
+  void record(const Order& order, Event event, bool changed_state);
+
+  Fence fence_;
+  Writes writes_;
   Effects effects_;
   std::vector<Slot> slots_;
   const NewestCredentials* credentials_;
@@ -64,5 +87,8 @@ class StepBuilder {
   OrderId fresh_id_;
   std::size_t changes_of_memory_ = 0;
 };
+
+/// The line of the audit trail for the result of a call.
+Event event_of(Verb verb, const CallResult& result);
 
 }  // namespace order_proxy::protocol

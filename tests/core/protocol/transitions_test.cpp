@@ -1,12 +1,11 @@
-#include "core/protocol/transitions.hpp"
-
 #include <gtest/gtest.h>
 
 #include <map>
 #include <set>
 #include <sstream>
 
-#include "core/protocol/step_builder.hpp"
+#include "core/protocol/invariants.hpp"
+#include "core/protocol/transitions/transition.hpp"
 #include "support/files.hpp"
 
 namespace order_proxy::protocol {
@@ -54,15 +53,16 @@ TEST(Transitions, AreThoseOfTheDiagramInThePromise) {
 TEST(TransitionsDeathTest, AnIllegalMoveEndsTheProcess) {
   const Policy policy;
   StepBuilder step({}, {}, {.policy = policy});
-  Order& order = step.create({"acme"}, {"PO-1"});
-  EXPECT_DEATH(step.move(order, State::unclaimed, {}), "only by a legal transition");
+  const Order& order = Transition::take_up(step, {});
+  EXPECT_DEATH(apply(step, order, Remove{}), "only by a legal transition");
 }
 
 TEST(TransitionsDeathTest, SoDoesAStepThatBreaksAnInvariant) {
   const Policy policy;
   StepBuilder step({}, {}, {.policy = policy});
-  step.move(step.create({"acme"}, {"PO-1"}), State::queued, {});
-  EXPECT_DEATH(std::move(step).finish(), "a queued order has a queue entry");
+  const Request without_a_body;
+  Transition(step, Transition::take_up(step, without_a_body)).accept(without_a_body, 0);
+  EXPECT_DEATH(std::move(step).finish(), "a body is kept just for a queue entry");
 }
 
 }  // namespace

@@ -1,4 +1,4 @@
-#include "core/protocol/transitions.hpp"
+#include "core/protocol/invariants.hpp"
 
 #include <fmt/core.h>
 

@@ -1,0 +1,118 @@
+#include <algorithm>
+
+#include "core/protocol/calls.hpp"
+#include "core/protocol/evidence.hpp"
+#include "core/protocol/reference.hpp"
+#include "core/protocol/stages/stages.hpp"
+
+namespace order_proxy::protocol {
+namespace {
+
+constexpr int kMostOpenPosts = 5;
+/// While somebody wants the order, a legacy that has come back is noticed within this time.
+constexpr Duration kLongestLookInterval = std::chrono::seconds{4};
+
+bool is_wanted(const StepBuilder& step, const Order& order) {
+  return order.queue_entry() || std::ranges::any_of(step.memory.waiters, [&](const Waiter& waiter) {
+           return waiter.awaits_outcome() && own_order(step.fence, *waiter.request) == &order;
+         });
+}
+
+Next keep_looking(StepBuilder& step, const Order& order, const CallResult& result) {
+  const Duration longest = step.policy.settle / 5;
+  step.watch(order).lookup.back_off(
+      step, result.retry_after, is_wanted(step, order) ? std::min(longest, kLongestLookInterval) : longest);
+  return Stay{};
+}
+
+/// The legacy has said that it takes the order. So a record need not show the reference, as long as the
+/// lookup can address that reference and the ledger knows no other order under it.
+const Record* find_accepted(const StepBuilder& step, const Order& order, const CallResult& result) {
+  if (result.meaning != Meaning::found || result.records.size() != 1) return nullptr;
+  const Record& record = result.records.front();
+  // Rule 7: after a gap in the history, only its id shows that the record is not a later order's.
+  if (is_inherited(step, order)) return order.legacy_id.empty() ? nullptr : sighting(step, order, result);
+  const bool is_ours = !ids_differ(record.id, order.legacy_id) &&
+                       lookup_addresses(order.reference, step.policy) &&
+                       !another_order_exists(step.fence, order);
+  return is_ours ? &record : sighting(step, order, result);
+}
+
+Next look_for_accepted(StepBuilder& step, const Order& order) {
+  OrderLookup& lookup = step.watch(order).lookup;
+  const auto result = step.policy.has_lookup ? lookup.look(step, order) : std::nullopt;
+  if (!result) return Stay{};
+  const Record* record = find_accepted(step, order, *result);
+  if (record == nullptr) return keep_looking(step, order, *result);
+  if (order.legacy_id.empty()) step.keep_id(order, record->id);
+  // With several POSTs, nothing tells which of them has made the order, so all stay open.
+  if (order.progress.attempt.posts == 1) close_call(step, order, order.progress.open_calls.front().serial);
+  lookup.remember(Sight::ours);
+  return Created{result->ended, event_of(Verb::lookup, *result)};
+}
+
+/// Every POST had closed before this lookup began, so the lookup has the last word.
+Next on_last_look(const StepBuilder& step, const Order& order, const CallResult& result) {
+  const Event event = event_of(Verb::lookup, result);
+  if (result.meaning == Meaning::absent && lookup_addresses(order.reference, step.policy))
+    return NeverArrived{event};
+  return Remove{event};
+}
+
+/// Rule 8: an order that would be kept if it exists is not given up for a lookup that was refused.
+bool can_wait_for_credential(const StepBuilder& step, const Order& order, const CallResult& result) {
+  if (!is_refusal_of_credential(result.meaning) || !order.awaits_credential() || order.is_cancelled())
+    return false;
+  if (const auto& entry = order.queue_entry()) return step.wall < entry->give_up_at;
+  return step.policy.no_delete && step.wall < order.updated_at + step.policy.give_up_after;
+}
+
+bool queue_may_send_again(StepBuilder& step, const Order& order) {
+  const auto& entry = order.queue_entry();
+  if (!entry || !may_send_again(step, order) || has_run_out(step, *entry)) return false;
+  if (!step.reached(step.now + (entry->due_at - step.wall))) return false;
+  const Slot* slot = step.slot({order.consumer, Lane::queue});
+  return slot != nullptr && !slot->refused;
+}
+
+Next recover(StepBuilder& step, const Order& order) {
+  if (queue_may_send_again(step, order)) return Post{.is_first = false};
+  Watch& watch = step.watch(order);
+  // The last POST has closed since the last look, so there is no reason to wait.
+  if (!post_is_open(order) && !std::exchange(watch.posting.has_seen_all_closed, true))
+    watch.lookup.end_backoff();
+  const auto result = watch.lookup.look(step, order);
+  if (!result) return Stay{};
+  if (const Record* record = sighting(step, order, *result)) return Recovered{*record, *result};
+  if (!post_is_open(order) && !is_inconclusive(result->meaning) &&
+      !can_wait_for_credential(step, order, *result))
+    return on_last_look(step, order, *result);
+  watch.lookup.remember(result->meaning == Meaning::absent ? Sight::absent : Sight::none);
+  return keep_looking(step, order, *result);
+}
+
+}  // namespace
+
+Next look_for_outcome(StepBuilder& step, const Order& order) {
+  if (awaits_sighting(order)) return look_for_accepted(step, order);
+  if (order.state == State::in_doubt && is_recoverable(step, order)) return recover(step, order);
+  return Stay{};
+}
+
+void look_afresh(StepBuilder& step, const Order& order) {
+  OrderLookup& lookup = step.watch(order).lookup;
+  lookup.end_backoff();
+  lookup.remember(Sight::none);
+}
+
+bool may_send_again(StepBuilder& step, const Order& order) {
+  const Watch& watch = step.watch(order);
+  if (order.state != State::in_doubt || !is_recoverable(step, order) || awaits_sighting(order)) return false;
+  if (watch.lookup.sight() != Sight::absent || std::ssize(order.progress.open_calls) >= kMostOpenPosts)
+    return false;
+  if (order.is_cancelled() || step.draining || step.now < step.policy.no_posts_before) return false;
+  // A POST whose connection lives may only be slow. It gets a second deadline before it counts as lost.
+  return !answer_is_awaited(order) || step.reached(*watch.posting.overdue_at + step.policy.deadline);
+}
+
+}  // namespace order_proxy::protocol

@@ -1,0 +1,164 @@
+#include "core/protocol/calls.hpp"
+#include "core/protocol/credentials.hpp"
+#include "core/protocol/evidence.hpp"
+#include "core/protocol/reference.hpp"
+#include "core/protocol/stages/absence.hpp"
+#include "core/protocol/stages/stages.hpp"
+
+namespace order_proxy::protocol {
+namespace {
+
+constexpr Duration kFirstDeleteRetry{250};
+
+/// A DELETE is blind if nothing has shown that our POST made the order.
+bool is_blind(const Order& order) {
+  return order.progress.attempt.evidence != Evidence::ours;
+}
+
+bool lacks_id(const StepBuilder& step, const Order& order) {
+  return step.policy.deletes_by_id && flaw_of_reference(order.legacy_id).has_value();
+}
+
+/// Why no DELETE may go out, whatever a lookup shows.
+std::optional<StuckReason> objection_to_delete(const StepBuilder& step, const Order& order) {
+  if (another_order_has_its_id(step.fence, order)) return StuckReason::other_order;
+  if (order.progress.removal.approved) return std::nullopt;
+  if (order.progress.route != step.policy.route) return StuckReason::route_changed;
+  if (is_inherited(step, order) || !is_blind(order)) return std::nullopt;
+  if (step.memory.awaits_import && !order.progress.attempt.looked_up) return StuckReason::not_imported;
+  if (step.policy.hold_blind_deletes) return StuckReason::held;
+  return std::nullopt;
+}
+
+/// Why no DELETE may go out if the order exists. The order can still settle if the lookup shows it absent.
+std::optional<StuckReason> reason_not_to_delete(const StepBuilder& step, const Order& order) {
+  if (step.policy.no_delete) return StuckReason::cannot_delete;
+  if (is_inherited(step, order)) return StuckReason::restored;
+  return std::nullopt;
+}
+
+/// Why the DELETE needs a sighting first. Without a lookup, the order is stuck for this reason.
+std::optional<StuckReason> reason_to_look(const StepBuilder& step, const Order& order) {
+  if (const auto reason = reason_not_to_delete(step, order)) return reason;
+  const bool may_hit_another = is_blind(order) || order.progress.removal.approved;
+  if (may_hit_another && another_order_exists(step.fence, order)) return StuckReason::other_order;
+  if (lacks_id(step, order)) return StuckReason::no_id;
+  // If an earlier DELETE has worked, the legacy may have given the id to a new order since.
+  const bool may_be_reused =
+      step.policy.deletes_by_id && order.progress.removal.deletion != Removal::Deletion::none;
+  if (may_be_reused && step.policy.has_lookup && lookup_addresses(order.reference, step.policy))
+    return StuckReason::not_identified;
+  // A lookup that went astray has not shown that the reference was free before our POST.
+  const bool may_be_older = is_blind(order) && !lookup_addresses(order.reference, step.policy);
+  if (may_be_older || delete_may_go_astray(step, order)) return StuckReason::not_addressable;
+  return std::nullopt;
+}
+
+/// What is wrong with a lookup that has found something, but is no sighting.
+StuckReason why_no_sighting(const StepBuilder& step, const Order& order, const CallResult& result) {
+  if (const auto reason = reason_not_to_delete(step, order)) return *reason;
+  if (result.meaning == Meaning::found && another_order_exists(step.fence, order))
+    return StuckReason::other_order;
+  return lookup_addresses(order.reference, step.policy) ? StuckReason::not_identified
+                                                        : StuckReason::not_addressable;
+}
+
+Next look_before_delete(StepBuilder& step, const Order& order) {
+  OrderLookup& lookup = step.watch(order).lookup;
+  const auto result = lookup.look(step, order);
+  if (!result) return Stay{};
+  const Record* record = sighting(step, order, *result);
+  const bool is_kept = step.policy.no_delete && is_recoverable(step, order) && !order.is_cancelled() &&
+                       order.progress.removal.deletion == Removal::Deletion::none;
+  if (record != nullptr && is_kept) return Recovered{*record, *result};
+
+  if (record != nullptr && order.legacy_id.empty()) step.keep_id(order, record->id);
+  step.note(order, event_of(Verb::lookup, *result));
+  if (!shows_records(result->meaning)) return on_nothing_found(step, order, *result);
+  if (record == nullptr) return Stick{why_no_sighting(step, order, *result)};
+
+  step.attempt(order).learn(Evidence::seen);
+  if (const auto reason = reason_not_to_delete(step, order)) return Stick{*reason};
+  if (lacks_id(step, order)) return Stick{StuckReason::no_id};
+  lookup.remember(Sight::ours);
+  return Stay{};
+}
+
+Next look_at_delete_url(StepBuilder& step, const Order& order) {
+  if (step.policy.delete_url == Policy::DeleteUrl::is_action) return Stick{StuckReason::not_addressable};
+  OrderLookup& lookup = step.watch(order).lookup;
+  const auto result = lookup.look(step, order, true);
+  if (!result) return Stay{};
+  step.note(order, event_of(Verb::lookup, *result));
+  if (sighting(step, order, *result) != nullptr) {
+    lookup.remember(Sight::ours_at_delete_url);
+  } else if (is_inconclusive(result->meaning)) {
+    lookup.remember(Sight::none);
+    ++step.removal(order).retries;
+  } else {
+    return Stick{StuckReason::not_addressable};
+  }
+  return Stay{};
+}
+
+bool backoff_is_over(StepBuilder& step, const Order& order) {
+  auto& removing = step.watch(order).removing;
+  const int retries = order.progress.removal.retries;
+  if (removing.retries != retries) {
+    removing.retries = retries;
+    removing.retry_at = step.now + step.backoff(kFirstDeleteRetry, retries, step.policy.settle / 5);
+  }
+  return step.reached(removing.retry_at);
+}
+
+Next send_delete(StepBuilder& step, const Order& order) {
+  if (step.slot({order.consumer, Lane::compensation}) == nullptr) return Stay{};
+  step.watch(order).lookup.remember(Sight::none);
+  Call call{.verb = Verb::purge,
+            .reference = order.reference,
+            .legacy_id = order.legacy_id,
+            .envelope = envelope_for(step, order, Verb::purge),
+            .as_service = order.progress.removal.credential == Removal::Credential::service,
+            .send_by = step.now + step.policy.deadline};
+  step.note(order, open_call(step, order, std::move(call), Lane::compensation));
+  return Stay{};
+}
+
+/// Rule 3: the fence holds until no DELETE can land on a later order.
+Next await_open_calls(StepBuilder& step, const Order& order) {
+  if (!order.progress.open_calls.empty()) return Stay{};
+  // Rule 7: that includes a DELETE that the ledger has forgotten.
+  if (is_inherited(step, order) && !step.reached(step.watch(order).since + step.policy.settle)) return Stay{};
+  if (order.progress.removal.finding != Removal::Finding::exists) return Removed{};
+  return Confirm{{.what = EventType::resolved, .detail = "it exists"}};
+}
+
+}  // namespace
+
+Next advance_removal(StepBuilder& step, const Order& order) {
+  if (order.progress.removal.finding != Removal::Finding::none) return await_open_calls(step, order);
+
+  // Rule 3: a DELETE that overtook its POST would find nothing, and leave a ghost.
+  if (post_is_open_under_fence(step.fence, party_of(order)) || answer_is_awaited(order)) return Stay{};
+  // Rule 4: delete only what is ours.
+  if (const auto reason = objection_to_delete(step, order)) return Stick{*reason};
+  const auto must_look = reason_to_look(step, order);
+  if (must_look && !step.policy.has_lookup) return Stick{*must_look};
+
+  // A pause uses up no window of doubt: that starts anew afterwards.
+  if (step.paused) step.watch(order).removing.doubt_until.reset();
+  if (step.draining || step.paused || !backoff_is_over(step, order)) return Stay{};
+
+  const Watch& watch = step.watch(order);
+  if (watch.removing.to_verify) return verify_delete(step, order);
+  if (!must_look) return send_delete(step, order);
+  const Sight sight = watch.lookup.sight();
+  if (reason_not_to_delete(step, order) || sight < Sight::ours) return look_before_delete(step, order);
+  // The lookup shows that the order exists, but not which order a router would find at the DELETE's path.
+  if (delete_may_go_astray(step, order) && step.policy.delete_url != Policy::DeleteUrl::is_lookup &&
+      sight != Sight::ours_at_delete_url)
+    return look_at_delete_url(step, order);
+  return send_delete(step, order);
+}
+
+}  // namespace order_proxy::protocol
