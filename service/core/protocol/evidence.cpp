@@ -50,7 +50,7 @@ bool awaits_sighting(const Order& order) {
 }
 
 bool has_run_out(const StepBuilder& step, const QueueEntry& entry) {
-  return entry.spent + entry.refusals >= step.policy.max_attempts || step.wall >= entry.give_up_at;
+  return entry.spent + entry.refusals >= step.policy.max_attempts || step.ledger_time >= entry.give_up_at;
 }
 
 State state_if_unsent(const Order& order) {

@@ -67,7 +67,9 @@ struct Slot {
 struct Environment {
   const Policy& policy;
   Instant now;
-  WallTime wall;
+  WallTime wall;  ///< For the audit trail.
+  WallTime ledger_time =
+      wall;  ///< For the times that the ledger stores to act on, such as `QueueEntry::due_at`.
   std::uint64_t entropy = 0;  ///< For jitter.
   OrderId fresh_id = 0;       ///< The first of as many unused ids as there are requests.
   bool draining = false;

@@ -11,6 +11,7 @@ StepBuilder::StepBuilder(Fence fence_before, Memory memory_before, const Environ
     : policy(environment.policy),
       now(environment.now),
       wall(environment.wall),
+      ledger_time(environment.ledger_time),
       draining(environment.draining),
       paused(environment.paused),
       usual_latency(environment.usual_latency),

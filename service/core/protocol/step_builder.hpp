@@ -19,6 +19,7 @@ class StepBuilder {
   const Policy& policy;
   const Instant now;
   const WallTime wall;
+  const WallTime ledger_time;
   const bool draining;
   const bool paused;
   const Duration usual_latency;

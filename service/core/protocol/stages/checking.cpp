@@ -6,7 +6,7 @@ namespace order_proxy::protocol {
 // Rule 6: a POST that outlived its window would be at the legacy by now.
 Next take_second_look(StepBuilder& step, const Order& order) {
   const auto& due_at = order.progress.second_look_at;
-  if (!due_at || !step.reached(step.now + (*due_at - step.wall))) return Stay{};
+  if (!due_at || !step.reached(step.now + (*due_at - step.ledger_time))) return Stay{};
   if (!step.policy.has_lookup || order.progress.route != step.policy.route)
     return EndSecondLook{{.what = EventType::lapsed, .detail = "no second look: the settings have changed"}};
   if (fence_holder(step.fence, party_of(order)) != nullptr) return Stay{};

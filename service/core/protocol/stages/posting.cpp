@@ -51,7 +51,7 @@ Next on_failed(StepBuilder& step, const Order& order, const CallResult& result, 
     const int posts = order.progress.attempt.posts;
     const Duration wait =
         posts > 1 ? step.backoff(std::chrono::seconds{1}, posts - 2, step.policy.settle) : Duration{};
-    step.queue_entry(order).due_at = step.wall + std::max(wait, result.retry_after);
+    step.queue_entry(order).due_at = step.ledger_time + std::max(wait, result.retry_after);
   }
   if (post_is_open(order) || is_recoverable(step, order)) return Doubt{event};
   return Remove{event};

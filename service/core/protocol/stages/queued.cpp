@@ -28,7 +28,7 @@ Next on_not_free(StepBuilder& step, const Order& order, const CallResult& result
 Next try_from_queue(StepBuilder& step, const Order& order) {
   Watch& watch = step.watch(order);
   bool& has_turn = watch.queued.has_turn;
-  if (step.draining || step.paused || step.wall < order.due_at()) has_turn = false;
+  if (step.draining || step.paused || step.ledger_time < order.due_at()) has_turn = false;
   if (!has_turn) return Stay{};
   if (has_run_out(step, *order.queue_entry())) return Requeue{state_if_unsent(order), {EventType::gave_up}};
   if (is_held_by_another(step.fence, order) || step.now < step.policy.no_posts_before) {

@@ -63,14 +63,14 @@ Next on_last_look(const StepBuilder& step, const Order& order, const CallResult&
 bool can_wait_for_credential(const StepBuilder& step, const Order& order, const CallResult& result) {
   if (!is_refusal_of_credential(result.meaning) || !order.awaits_credential() || order.is_cancelled())
     return false;
-  if (const auto& entry = order.queue_entry()) return step.wall < entry->give_up_at;
+  if (const auto& entry = order.queue_entry()) return step.ledger_time < entry->give_up_at;
   return step.policy.no_delete && step.wall < order.updated_at + step.policy.give_up_after;
 }
 
 bool queue_may_send_again(StepBuilder& step, const Order& order) {
   const auto& entry = order.queue_entry();
   if (!entry || !may_send_again(step, order) || has_run_out(step, *entry)) return false;
-  if (!step.reached(step.now + (entry->due_at - step.wall))) return false;
+  if (!step.reached(step.now + (entry->due_at - step.ledger_time))) return false;
   const Slot* slot = step.slot({order.consumer, Lane::queue});
   return slot != nullptr && !slot->refused;
 }

@@ -50,8 +50,8 @@ void Transition::accept(const Request& request, std::int64_t stranger_bytes) {
   bind_key(request);
   order_.body = request.body;
   progress_.unsettled.queue_entry = QueueEntry{.spent = is_under_way ? 1 : 0,
-                                               .due_at = step_.wall,
-                                               .give_up_at = step_.wall + step_.policy.give_up_after,
+                                               .due_at = step_.ledger_time,
+                                               .give_up_at = step_.ledger_time + step_.policy.give_up_after,
                                                .stranger_bytes = stranger_bytes};
   move(is_under_way ? order_.state : State::queued, {EventType::accepted});
 }

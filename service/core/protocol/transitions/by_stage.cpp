@@ -177,7 +177,7 @@ void Transition::to(Requeue requeue) {
   const Duration delay = entry.outages > 0
                              ? step_.backoff(kFirstRetry, entry.outages, kLongestInOutage)
                              : step_.backoff(kFirstRetry, entry.spent + entry.refusals, kLongestAfterAttempt);
-  const WallTime earliest = std::max(entry.due_at, step_.wall + std::max(delay, requeue.retry_after));
+  const WallTime earliest = std::max(entry.due_at, step_.ledger_time + std::max(delay, requeue.retry_after));
   entry.due_at = std::min(earliest, entry.give_up_at);
   forget_attempt();
   progress_.borrowing.is_waiting = false;
@@ -234,7 +234,7 @@ void Transition::end_as_gone(Event event) {
   order_.tombstone = false;
   if (progress_.removal.finding == Removal::Finding::absent) {
     progress_.past.unfound_payload = order_.payload;
-    if (step_.policy.has_lookup) progress_.second_look_at = step_.wall + 2 * step_.policy.settle;
+    if (step_.policy.has_lookup) progress_.second_look_at = step_.ledger_time + 2 * step_.policy.settle;
   }
   ++progress_.round;
   to(Requeue{State::compensated, std::move(event)});
