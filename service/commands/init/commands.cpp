@@ -54,7 +54,6 @@ std::function<Options()> add_probing_options(Command& command) {
 std::shared_ptr<const Envelope> envelope_of(Headers headers, const Config& config) {
   if (find_header(headers, "Content-Type") == nullptr)
     headers.push_back({"Content-Type", "application/json"});
-  if (find_header(headers, "User-Agent") == nullptr) headers.push_back(kUserAgent);
   Request request;
   const Recognition recognition{.config = std::make_shared<const Config>(config),
                                 .secret_digest = plain_digest};
@@ -66,10 +65,10 @@ std::shared_ptr<const Envelope> envelope_of(Headers headers, const Config& confi
       config.client_key_headers.front()));
 }
 
-/// Why `serve` would turn this credential away, as one that is soon replaced by another.
-std::optional<std::string> why_refused_as_rotating(const Headers& headers, const Config& config) {
-  if (!config.refuses_rotating_tokens()) return std::nullopt;
-  return why_keys_rotate(envelope_of(headers, config)->client_keys, wall_clock());
+/// Whether `serve` would turn this credential away, as one that is soon replaced by another.
+bool is_refused_as_rotating(const Headers& headers, const Config& config) {
+  return config.refuses_rotating_tokens() &&
+         why_keys_rotate(envelope_of(headers, config)->client_keys, wall_clock());
 }
 
 bool is_agreed(const Config& config, const Options& options) {
@@ -97,8 +96,12 @@ bool with_bench(const Config& config, const Options& options, Prober::DeleteUrl 
   const auto second_consumer =
       options.second_headers.empty() ? nullptr : envelope_of(options.second_headers, config);
   if (!is_agreed(config, options)) return false;
-  if (const auto why = why_refused_as_rotating(options.headers, config))
-    report.warn("client key", "This credential will rotate, so the proxy answers it with 401: " + *why + ".");
+  if (is_refused_as_rotating(options.headers, config)) {
+    report.warn(
+        "client key",
+        "This credential will rotate, so the proxy answers it with 401 until it can tell whose it is. "
+        "Give --consumer-header, or for a JWT --jwt-keys.");
+  }
   Prober prober(config, delete_url);
   try {
     probes({prober, report, sample, second_consumer});
@@ -142,7 +145,7 @@ void adopt_client_keys(const Headers& headers, Draft& draft) {
 
 void adopt_consumer_scope(const Headers& headers, Draft& draft) {
   const Config config = draft.config();
-  if (why_refused_as_rotating(headers, config)) return;
+  if (is_refused_as_rotating(headers, config)) return;
   if (config.refuses_rotating_tokens()) {
     draft.set("client-key-header", fmt::to_string(fmt::join(config.client_key_headers, ",")),
               "These must not rotate. If they do, name consumers by jwt-keys or consumer-header.");
