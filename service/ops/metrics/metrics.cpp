@@ -1,6 +1,7 @@
 #include "ops/metrics/metrics.hpp"
 
 #include <prometheus/counter.h>
+#include <prometheus/gauge.h>
 #include <prometheus/histogram.h>
 #include <prometheus/registry.h>
 #include <prometheus/text_serializer.h>
@@ -97,6 +98,23 @@ struct Metrics::Series {
 
 Metrics::Metrics() : series_(std::make_unique<Series>()) {}
 Metrics::~Metrics() = default;
+
+void Metrics::identify(const std::string& ledger_id, const Url& legacy) {
+  const auto add_info = [&](const std::string& name, const std::string& help,
+                            const prometheus::Labels& labels) {
+    prometheus::BuildGauge()
+        .Name(kMetricPrefix + name)
+        .Help(help)
+        .Register(series_->registry)
+        .Add(labels)
+        .Set(1);
+  };
+  add_info("ledger_info", "The id of the ledger, which its replicas share.", {{"ledger", ledger_id}});
+  // A password or a query may be a secret, and the scheme does not make another legacy.
+  const std::string host = legacy.origin.substr(legacy.origin.find_last_of("/@") + 1);
+  add_info("legacy_info", "Where the orders of this ledger are placed.",
+           {{"ledger", ledger_id}, {"legacy", ascii_lowered(host) + legacy.path}});
+}
 
 void Metrics::recorded(const Order& order, const Event& event) {
   if (event.changed_state) series_->transitions.count(event.state);

@@ -5,6 +5,7 @@
 
 #include "ops/metrics/readings.hpp"
 #include "order_proxy/observer.hpp"
+#include "util/http/url.hpp"
 
 namespace order_proxy {
 
@@ -14,6 +15,9 @@ class Metrics final : public Observer {
  public:
   Metrics();
   ~Metrics() override;
+
+  /// Says which ledger this process serves, and before which legacy. The alerts group processes by these.
+  void identify(const std::string& ledger_id, const Url& legacy);
 
   void recorded(const Order& order, const Event& event) override;
   void answered(const Request& request, const Reply& reply, int status) override;

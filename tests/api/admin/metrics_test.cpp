@@ -123,6 +123,28 @@ TEST_F(Metrics, LeaveOutWhatCannotBeRead) {
   EXPECT_TRUE(reaches("ledger_readable", 1));
 }
 
+TEST_F(Metrics, NameTheLedgerAndItsLegacy) {
+  const auto info_of = [](const Proxy& process) {
+    const std::string all = call(process.admin_port(), {"GET", "/metrics"}).body;
+    const std::size_t at = all.find("\norder_proxy_legacy_info") + 1;
+    return all.substr(at, all.find('\n', at) - at);
+  };
+  proxy.unset("legacy-url").start({{"legacy-url", legacy.url() + "?key=hunter2"}});
+  const std::string info = info_of(proxy);
+  const std::string id = info.substr(info.find('"') + 1, 16);
+  const std::string address = legacy.url().substr(std::string_view("http://").size());
+  EXPECT_EQ(info, "order_proxy_legacy_info{ledger=\"" + id + "\",legacy=\"" + address + "\"} 1");
+  EXPECT_TRUE(scrape().contains("ledger_info{ledger=\"" + id + "\"}"));
+  proxy.stop();
+  proxy.start();
+  EXPECT_EQ(info_of(proxy), info);
+
+  Proxy other(legacy);
+  other.start();
+  EXPECT_TRUE(contains(info_of(other), address));
+  EXPECT_FALSE(contains(info_of(other), id));
+}
+
 TEST_F(Metrics, AreWhatTheAlertsUseAndTheManualLists) {
   proxy.start();
   std::string served;
