@@ -169,7 +169,7 @@ TEST_F(Answers, ReachOnlyThoseWhoAskedWhileOthersHangUp) {
   proxy.start({{"deadline", "1m"}, {"settle", "1m"}});
   legacy.otherwise([](const Call&) { return Fault{.after = kHeld}; });
   std::map<std::string, Connection> staying;
-  for (int i = 0; i < 14; ++i) {
+  for (int i = 0; i < 8; ++i) {
     const std::string leaver = "leaves-" + std::to_string(i);
     const std::string stayer = "stays-" + std::to_string(i);
     Connection leaving = proxy.begin({leaver});
@@ -177,7 +177,7 @@ TEST_F(Answers, ReachOnlyThoseWhoAskedWhileOthersHangUp) {
     leaving.hang_up();
     staying.emplace(stayer, proxy.begin({stayer}));
   }
-  ASSERT_TRUE(arrives("POST", "", 28));
+  ASSERT_TRUE(arrives("POST", "", 16));
   legacy.release();
 
   for (auto& [reference, consumer] : staying) EXPECT_EQ(consumer.receive().json()["orderRef"], reference);

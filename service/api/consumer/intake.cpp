@@ -12,9 +12,6 @@
 namespace order_proxy {
 namespace {
 
-/// A larger body is read away from the loop, where it would hold up other orders.
-constexpr std::size_t kLargestOnTheLoop = 64U << 10U;
-
 struct Path {
   enum class Kind { unknown, health, readiness, orders, one_order };
 
@@ -108,19 +105,11 @@ void Intake::verify_token(Incoming incoming, const std::shared_ptr<Request>& req
   // The token counts only if the legacy gets it too, and `Connection` could name it as this hop's own.
   drop_hop_by_hop(incoming.headers);
   const std::string token(bearer_token(incoming.headers));
-  const auto has_hung_up = std::make_shared<bool>(false);
-  responder->on_hang_up = [has_hung_up] { *has_hung_up = true; };
   tokens_->verify(token, request->deadline,
-                  [this, incoming = std::move(incoming), request, has_hung_up,
+                  [this, incoming = std::move(incoming), request,
                    responder = std::move(responder)](TokenVerifier::Verdict verdict) mutable {
                     if (auto* refusal = std::get_if<Problem>(&verdict))
                       return submit(request, std::move(*refusal), responder);
-                    if (*has_hung_up) {
-                      return submit(
-                          request,
-                          Problem{Code::not_sent, "the connection was closed while the keys were fetched"},
-                          responder);
-                    }
                     read_bearer(std::get<Bearer>(verdict), incoming.headers, *recognition_, *request);
                     take_order_request(std::move(incoming), request, std::move(responder));
                   });
@@ -194,12 +183,26 @@ void Intake::refuse_unless_known(const std::shared_ptr<const Request>& request, 
 
 void Intake::hand_to_coordinator(const std::shared_ptr<const Request>& request,
                                  const std::shared_ptr<Responder>& responder) {
-  responder->on_hang_up = [this, request] { coordinator_.hang_up(request); };
-  coordinator_.submit(request, [this, request, responder](const Reply& reply) {
-    if (const auto* forwarded = std::get_if<Forwarded>(&reply))
-      return responder->respond(finish(*request, reply), forwarded_body(*forwarded));
-    responder->respond(finish(*request, reply));
-  });
+  coordinator_.submit(request,
+                      [this, request, responder](const Reply& reply) { respond(request, reply, responder); });
+  responder->on_hang_up([this, request] { coordinator_.hang_up(request); });
+}
+
+void Intake::respond(const std::shared_ptr<const Request>& request, const Reply& reply,
+                     const std::shared_ptr<Responder>& responder) {
+  if (const auto* forwarded = std::get_if<Forwarded>(&reply))
+    return responder->respond(finish(*request, reply), forwarded_body(*forwarded));
+  const auto* standing = std::get_if<Standing>(&reply);
+  if (standing == nullptr || !standing->answer || standing->answer->body.size() <= kLargestOnTheLoop)
+    return responder->respond(finish(*request, reply));
+
+  // A status embeds the legacy's answer, which must be parsed for that.
+  const auto response = std::make_shared<Response>();
+  loop_.offload([request, reply, response] { *response = response_to(*request, reply); },
+                [this, request, reply, response, responder] {
+                  observer_.answered(*request, reply, response->status);
+                  responder->respond(std::move(*response));
+                });
 }
 
 // Some clients send their credential only once a challenge has named its scheme. We do not know which one the

@@ -40,6 +40,8 @@ class Intake final : public HttpHandler {
                            const std::shared_ptr<Responder>& responder);
   void hand_to_coordinator(const std::shared_ptr<const Request>& request,
                            const std::shared_ptr<Responder>& responder);
+  void respond(const std::shared_ptr<const Request>& request, const Reply& reply,
+               const std::shared_ptr<Responder>& responder);
   Response finish(const Request& request, const Reply& reply);
 
   EventLoop& loop_;

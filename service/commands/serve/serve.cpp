@@ -35,6 +35,7 @@ std::uint64_t random_seed() {
 class Service {
  public:
   Service(Written flags, SharedConfig config) : flags_(std::move(flags)), config_(std::move(config)) {
+    metrics_.identify(db::ledger_id(ledger_.keys()), resource().legacy_url);
     observers_.add(log_observer_);
     observers_.add(webhooks_);
     observers_.add(metrics_);
@@ -101,6 +102,7 @@ class Service {
     } catch (const std::exception& error) {
       return log::error("reload_failed", {{"detail", std::string(error.what()) + "; nothing has changed"}});
     }
+    memory_.resize(config_->max_buffered);
     intake_.configure(config_);
     legacy_.configure(*config_, resource());
     coordinator_.configure(coordinator_settings(*config_, resource(), no_posts_before_));
@@ -133,6 +135,7 @@ class Service {
   db::ConsumerNames consumer_names_;
 
   EventLoop loop_;
+  MemoryAccount memory_{loop_, config_->max_buffered};
   std::unique_ptr<TokenVerifier> tokens_ =
       config_->jwt_keys.empty() ? nullptr : std::make_unique<TokenVerifier>(loop_, config_);
   LogObserver log_observer_;
@@ -145,7 +148,7 @@ class Service {
   Webhooks webhooks_{location_, config_};
   RequestRecorder recorder_{db::open_store(location_, db::IfMissing::refuse)};
   Retention retention_{db::open_store(location_, db::IfMissing::refuse), config_->retention};
-  HttpLegacy legacy_{loop_, *config_, resource()};
+  HttpLegacy legacy_{loop_, *config_, resource(), &memory_};
   Coordinator coordinator_{coordinator_settings(*config_, resource(), no_posts_before_),
                            loop_,
                            ledger_,
@@ -154,7 +157,8 @@ class Service {
                            random_seed()};
   Intake intake_{loop_,         coordinator_,  observers_,
                  recognition(), tokens_.get(), [this] { return obstacle_to_readiness(); }};
-  HttpServer server_{loop_, config_->listen.host, config_->listen.port, server_settings(*config_), intake_};
+  HttpServer server_{loop_,  memory_, config_->listen.host, config_->listen.port, server_settings(*config_),
+                     intake_};
   AdminPort admin_{config_->admin_listen.text(),
                    admin_access_,
                    {location_, metrics_, loop_, [this] { return vitals(); }, [this] { return config_; }}};

@@ -40,7 +40,6 @@ Coordinator::Settings coordinator_settings(const Config& config, const Resource&
 HttpServer::Settings server_settings(const Config& config) {
   return {.max_connections = affordable_connections(config),
           .max_body = config.max_body,
-          .max_buffered = config.max_buffered,
           .read_timeout = config.only_resource().policy.deadline,
           .idle_timeout = config.idle_timeout,
           .tls = config.tls};

@@ -8,7 +8,7 @@ namespace {
 
 bool is_array_of_several(std::string_view json) {
   return trimmed(without_byte_order_mark(json), " \t\r\n").starts_with('[') &&
-         JsonValue::parse(json)->children().size() > 1;
+         JsonValue::parse(json)->children(2).size() > 1;
 }
 
 }  // namespace

@@ -1,1 +1,1 @@
-component(client PUBLIC loop PRIVATE util CURL::libcurl OpenSSL::Crypto)
+component(client PUBLIC loop util PRIVATE CURL::libcurl OpenSSL::Crypto)

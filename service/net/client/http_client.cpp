@@ -16,7 +16,7 @@ namespace order_proxy {
 /// as one descriptor: libcurl opens, pools and closes them as it likes.
 class HttpClient::Pool {
  public:
-  explicit Pool(EventLoop& loop) : room(loop), timer_(loop) {
+  explicit Pool(EventLoop& loop) : timer_(loop) {
     if (epoll_ < 0) throw std::system_error(errno, std::generic_category(), "epoll_create1");
     curl_multi_setopt(multi_, CURLMOPT_MAXCONNECTS, 4096L);
     curl_multi_setopt(multi_, CURLMOPT_SOCKETDATA, this);
@@ -44,7 +44,6 @@ class HttpClient::Pool {
   }
 
   std::shared_ptr<const Options> options;
-  AnswerRoom room;
 
   void add(std::unique_ptr<Transfer> transfer) {
     CURL* handle = transfer->handle();
@@ -112,12 +111,11 @@ HttpClient::HttpClient(EventLoop& loop, Options options) {
 HttpClient::~HttpClient() = default;
 
 void HttpClient::configure(Options options) {
-  pool_->room.resize(options.max_buffered);
   pool_->options = std::make_shared<const Options>(std::move(options));
 }
 
 void HttpClient::send(Outgoing request, std::function<void(CallResult)> done) {
-  pool_->add(std::make_unique<Transfer>(std::move(request), pool_->options, pool_->room, std::move(done)));
+  pool_->add(std::make_unique<Transfer>(std::move(request), pool_->options, std::move(done)));
 }
 
 }  // namespace order_proxy

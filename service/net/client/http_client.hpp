@@ -6,6 +6,7 @@
 
 #include "net/loop/event_loop.hpp"
 #include "order_proxy/legacy.hpp"
+#include "util/memory/account.hpp"
 
 namespace order_proxy {
 
@@ -16,10 +17,12 @@ class HttpClient {
   struct Options {
     Duration connect_timeout = std::chrono::seconds{10};
     std::size_t max_answer = 10U << 20U;
-    /// For large answers together, from their arrival until `CallResult::room` is dropped.
-    std::size_t max_buffered = SIZE_MAX;
-    std::string ca;           ///< PEM. If empty, the system's authorities are trusted.
-    std::string certificate;  ///< PEM, to show to the server.
+    /// If set, a large answer waits in its socket until it has a claim here, which lasts as long as it is
+    /// kept.
+    MemoryAccount* memory = nullptr;
+    bool drops_bodies = false;  ///< Only the status and the headers of an answer are wanted.
+    std::string ca;             ///< PEM. If empty, the system's authorities are trusted.
+    std::string certificate;    ///< PEM, to show to the server.
     Secret private_key;
     Secret proxy;  ///< A URL. The proxy variables of the environment are ignored.
   };

@@ -10,10 +10,8 @@ namespace order_proxy {
 namespace {
 
 constexpr std::size_t kMaxHeaderBytes = 64U << 10U;
-/// An answer up to this size never waits for room.
-constexpr std::size_t kSmallAnswer = 128U << 10U;
-/// Servers commonly hang up on a client that has not read for 30 s.
-constexpr Duration kLongestWaitForRoom = std::chrono::seconds{20};
+/// An answer's claim also covers one copy, such as the record in it or the same answer without its cookies.
+constexpr std::size_t kCopiesOfAnswer = 2;
 
 Instant now() {
   return std::chrono::steady_clock::now();
@@ -40,8 +38,8 @@ std::string flaw_of_certificate(CURL* handle) {
 }  // namespace
 
 Transfer::Transfer(HttpClient::Outgoing request, std::shared_ptr<const HttpClient::Options> options,
-                   AnswerRoom& room, std::function<void(CallResult)> done)
-    : request_(std::move(request)), options_(std::move(options)), room_(room), done_(std::move(done)) {
+                   std::function<void(CallResult)> done)
+    : request_(std::move(request)), options_(std::move(options)), done_(std::move(done)) {
   set_request();
   set_connection();
   set(CURLOPT_PREREQDATA, this);
@@ -145,32 +143,39 @@ bool Transfer::on_header(std::string_view line) {
 }
 
 std::size_t Transfer::on_body(std::string_view bytes) {
-  const std::size_t size = response_.body.size() + bytes.size();
+  const std::size_t size = body_bytes_ + bytes.size();
   if (size > options_->max_answer) {
     why_aborted_ = "the answer is larger than --max-answer";
     return CURL_WRITEFUNC_ERROR;
   }
-  if (size > kSmallAnswer && !has_room_for(size)) return CURL_WRITEFUNC_PAUSE;
-  response_.body += bytes;
+  if (size > MemoryAccount::kLargestSmallClaim && !has_room()) return CURL_WRITEFUNC_PAUSE;
+  body_bytes_ = size;
+  if (!options_->drops_bodies) response_.body += bytes;
   return bytes.size();
 }
 
-bool Transfer::has_room_for(std::size_t size) {
-  if (!claim_) {
-    curl_off_t spent_us = 0;
-    curl_easy_getinfo(handle(), CURLINFO_TOTAL_TIME_T, &spent_us);
-    const Duration time_left = request_.timeout - Duration{spent_us / 1000};
-    claim_ = room_.claim(now() + std::min(time_left / 2, kLongestWaitForRoom),
-                         [this] { curl_easy_pause(handle(), CURLPAUSE_CONT); });
+// An answer claims all that it can need at once. Answers that each held a part could wait for one another.
+bool Transfer::has_room() {
+  if (claim_ || options_->memory == nullptr) return true;
+  curl_off_t announced = -1;
+  curl_easy_getinfo(handle(), CURLINFO_CONTENT_LENGTH_DOWNLOAD_T, &announced);
+  const std::size_t size = announced > 0 ? std::min(static_cast<std::size_t>(announced), options_->max_answer)
+                                         : options_->max_answer;
+  const auto take = [this, size, announced](MemoryAccount::Claim claim) {
+    claim_ = std::move(claim);
+    if (announced > 0) response_.body.reserve(size);
+  };
+  if (auto claim = options_->memory->try_claim(MemoryAccount::Use::answer, kCopiesOfAnswer * size)) {
+    take(std::move(*claim));
+    return true;
   }
-  if (size > claim_->bytes()) {
-    curl_off_t announced = -1;
-    curl_easy_getinfo(handle(), CURLINFO_CONTENT_LENGTH_DOWNLOAD_T, &announced);
-    const std::size_t expected = announced > 0 ? static_cast<std::size_t>(announced) : 2 * size;
-    if (!claim_->grow_to(std::clamp(expected, size, options_->max_answer))) return false;
-  }
-  if (response_.body.capacity() < claim_->bytes()) response_.body.reserve(claim_->bytes());
-  return true;
+  if (wait_) return false;
+  wait_ = options_->memory->await(MemoryAccount::Use::answer, kCopiesOfAnswer * size,
+                                  [this, take](MemoryAccount::Claim claim) {
+                                    take(std::move(claim));
+                                    curl_easy_pause(handle(), CURLPAUSE_CONT);
+                                  });
+  return false;
 }
 
 std::string Transfer::cause_of(CURLcode code) const {
@@ -191,8 +196,9 @@ void Transfer::finish(CURLcode code) {
     drop_hop_by_hop(response_.headers);
     result.fate = CallResult::Fate::answered;
     result.retry_after = retry_after_in(response_.headers, wall_clock());
-    result.response = std::make_shared<const Response>(std::move(response_));
-    result.room = std::move(claim_);
+    if (claim_) claim_->resize(response_.body.capacity() + response_.body.size());
+    result.response = claim_ ? share_with_claim(std::move(response_), std::move(*claim_))
+                             : std::make_shared<const Response>(std::move(response_));
   } else {
     result.fate = started_ ? CallResult::Fate::unanswered : CallResult::Fate::unsent;
     result.cause = cause_of(code);

@@ -12,6 +12,9 @@ class io_context;
 
 namespace order_proxy {
 
+/// A larger body or answer is parsed by `offload`, since on the loop it would hold up other orders.
+inline constexpr std::size_t kLargestOnTheLoop = 64U << 10U;
+
 /// The one thread on which orders are handled. Only `post` may be called from another.
 class EventLoop final : public Clock {
  public:

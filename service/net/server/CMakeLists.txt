@@ -1,1 +1,1 @@
-component(server PUBLIC loop PRIVATE asio util OpenSSL::SSL)
+component(server PUBLIC loop util PRIVATE asio OpenSSL::SSL)

@@ -11,11 +11,16 @@ namespace asio = boost::asio;
 using boost::system::error_code;
 using namespace std::chrono_literals;
 
-/// Ten thousand waiting connections keep one small chunk each. An upload gets a large one.
+/// Ten thousand waiting connections keep one small chunk each. A quick upload gets a large one.
 constexpr std::size_t kSmallChunk = 2048;
 constexpr std::size_t kLargeChunk = 32U << 10U;
-/// What responses may take however little room is left, so that clients who read promptly are not cut off.
-constexpr std::size_t kLeastRoomForResponses = 32U << 20U;
+/// Of the requests that a client sends without waiting for its response.
+constexpr std::size_t kMostBytesAhead = 256U << 10U;
+// About what a connection takes beside its buffers, what OpenSSL and Asio add for TLS, and what the handler
+// needs for a request beside its bytes.
+constexpr std::size_t kConnectionOverhead = 2U << 10U;
+constexpr std::size_t kTlsOverhead = 112U << 10U;
+constexpr std::size_t kHandlingOverhead = 12U << 10U;
 constexpr Duration kHandshakeTime = 10s;
 constexpr Duration kTimeOverLimit = 250ms;
 constexpr Duration kWriteTime = 30s;
@@ -29,7 +34,9 @@ Connection::Connection(Port& port, asio::ip::tcp::socket socket)
       socket_(std::move(socket)),
       tls_context_(port.settings.tls),
       timer_(port.loop),
-      chunk_(kSmallChunk) {
+      chunk_(kSmallChunk),
+      upload_(port.memory.charge(MemoryAccount::Use::request)) {
+  count_overhead();
   if (!tls_context_) return;
   SSL_CTX_up_ref(tls_context_.get());
   asio::ssl::context context(tls_context_.get());
@@ -43,6 +50,7 @@ void Connection::with_stream(Use use) {
 
 void Connection::start(bool is_over_limit) {
   is_over_limit_ = is_over_limit;
+  port_.over_limit += is_over_limit ? 1 : 0;
   set_silent(true);
   const auto begin = [this, self = shared_from_this()](error_code error) {
     error || phase_ == Phase::closed ? close() : await_request();
@@ -55,10 +63,13 @@ void Connection::start(bool is_over_limit) {
 void Connection::close() {
   if (std::exchange(phase_, Phase::closed) == Phase::closed) return;
   set_silent(false);
-  release_upload();
+  end_upload();
+  handled_.reset();
   release_large_body();
+  count_overhead();
   timer_.reset();
-  on_hang_up = nullptr;
+  notice_hang_up_ = nullptr;
+  port_.over_limit -= is_over_limit_ ? 1 : 0;
   error_code ignored;
   socket_.close(ignored);
   port_.connections.erase(this);
@@ -92,14 +103,28 @@ void Connection::await_request() {
 }
 
 void Connection::refuse_for_limit() {
-  refuse(503, "the proxy has as many connections as it can take (--max-connections)");
+  refuse(503, "the proxy has as many connections as it can take (--max-connections, --max-buffered)");
 }
 
-// A read stays pending while a request is handled. It notices a hang-up, or brings the next request.
+void Connection::refuse_for_memory() {
+  refuse(503, "the proxy holds as many bytes of requests and answers as it may (--max-buffered)");
+}
+
+void Connection::count_overhead() {
+  const std::size_t bytes = kConnectionOverhead + (tls_context_ ? kTlsOverhead : 0) +
+                            (phase_ == Phase::handling ? kHandlingOverhead : 0) + chunk_.size() +
+                            (phase_ == Phase::reading ? 0 : unread_.capacity()) + outgoing_.capacity();
+  const std::size_t before = std::exchange(overhead_, phase_ == Phase::closed ? 0 : bytes);
+  port_.count_overhead(before, overhead_);
+}
+
+// A read is always pending, so that a hang-up is noticed whatever the client has sent before it.
 void Connection::receive() {
-  if (input_has_ended_ || std::exchange(receiving_, true)) return;
-  const std::size_t size = reader_ && reader_->body.size() >= kSmallChunk ? kLargeChunk : kSmallChunk;
-  if (phase_ != Phase::lingering && chunk_.size() != size) chunk_ = std::vector<char>(size);
+  if (input_has_ended_ || std::exchange(receiving_, true)) return count_overhead();
+  const bool expects_much = is_streaming_ && (phase_ == Phase::reading || drops_input_);
+  const std::size_t size = expects_much ? kLargeChunk : kSmallChunk;
+  if (chunk_.size() != size) chunk_ = std::vector<char>(size);
+  count_overhead();
   with_stream([&](auto& stream) {
     stream.async_read_some(asio::buffer(chunk_),
                            [self = shared_from_this()](error_code error, std::size_t count) {
@@ -110,12 +135,35 @@ void Connection::receive() {
 
 void Connection::on_received(std::size_t count, bool has_ended) {
   receiving_ = false;
-  input_has_ended_ = has_ended;
-  if (phase_ == Phase::lingering) return has_ended ? close() : receive();
+  if (phase_ == Phase::closed) return;
+  is_streaming_ = count == chunk_.size();
+  if (!drops_input_) unread_.append(chunk_.data(), count);
+  if (has_ended) end_input();
 
-  unread_.append(chunk_.data(), count);
-  if (phase_ == Phase::idle || phase_ == Phase::reading) read_request();
-  if (phase_ == Phase::handling && has_ended && on_hang_up) std::exchange(on_hang_up, nullptr)();
+  if (phase_ == Phase::idle || phase_ == Phase::reading) return read_request();
+  if (phase_ == Phase::lingering && has_ended) return close();
+  keep_for_later();
+  receive();
+}
+
+void Connection::end_input() {
+  input_has_ended_ = true;
+  if (notice_hang_up_) std::exchange(notice_hang_up_, nullptr)();
+}
+
+void Connection::on_hang_up(std::function<void()> notice) {
+  if (phase_ != Phase::handling && phase_ != Phase::closed) return;
+  if (input_has_ended_ || phase_ == Phase::closed) return notice();
+  notice_hang_up_ = std::move(notice);
+}
+
+// To stop reading would hide a hang-up behind the bytes that wait. So requests that there is no room for are
+// dropped, and the connection closes after this response, which tells the client to send them again.
+void Connection::keep_for_later() {
+  const bool has_room = unread_.size() <= kSmallChunk ||
+                        (unread_.size() <= kMostBytesAhead && port_.memory.used() < port_.memory.size());
+  drops_input_ = drops_input_ || !has_room;
+  if (drops_input_) std::string().swap(unread_);
 }
 
 void Connection::read_request() {
@@ -134,6 +182,7 @@ void Connection::read_request() {
     if (auto flaw = reader_->read(unread_)) return refuse(flaw->status, std::move(flaw->detail));
     if (is_over_limit_ && !(reader_->is_done() && port_.handler.is_probe(reader_->target)))
       return refuse_for_limit();
+    if (!is_streaming_ || reader_->is_done()) unread_.shrink_to_fit();
     if (!make_room()) return;
     if (reader_->is_done()) return hand_over();
     if (reader_->take_expectation()) transmit("HTTP/1.1 100 Continue\r\n\r\n");
@@ -141,51 +190,38 @@ void Connection::read_request() {
   input_has_ended_ ? close() : receive();
 }
 
-// The largest unfinished upload gives way, and large bodies leave an eighth of the room alone. So neither
-// uploads that stall nor large orders whose calls hang can keep ordinary orders out.
 bool Connection::make_room() {
-  const std::size_t size = reader_->size() + unread_.size();
-  const std::size_t all = port_.settings.max_buffered;
-  const std::size_t share = size <= kLargeChunk ? all : std::max(all - all / 8, port_.settings.max_body);
-  const std::size_t room = std::max(share, size);  // Any request fits when it is alone.
-  const std::size_t responses = size <= kLargeChunk ? 0 : port_.outgoing.bytes();
-  *port_.buffered += size - std::exchange(upload_, size);
-  while (upload_ > 0 && *port_.buffered + responses > room) {
-    const auto upload_of = [](const auto& entry) { return entry.first->upload_; };
-    Connection* largest = std::ranges::max_element(port_.connections, {}, upload_of)->first;
-    largest->refuse(503, "the proxy holds as many bytes of requests and answers as it may (--max-buffered)");
-  }
+  port_.uploads.erase({upload_.bytes(), this});
+  upload_.resize(reader_->size() + (reader_->is_done() ? 0 : unread_.capacity()));
+  port_.uploads.emplace(upload_.bytes(), this);
+  while (!port_.memory.has_room_for(upload_)) port_.free_memory();
   return phase_ == Phase::reading;
 }
 
-void Connection::release_upload() {
-  *port_.buffered -= std::exchange(upload_, 0);
+MemoryAccount::Claim Connection::end_upload() {
+  port_.uploads.erase({upload_.bytes(), this});
   reader_.reset();
+  return std::exchange(upload_, port_.memory.charge(MemoryAccount::Use::request));
 }
 
 void Connection::hand_over() {
-  const auto uncount = [buffered = port_.buffered,
-                        size = std::exchange(upload_, 0)](const std::string* body) {
-    *buffered -= size;
-    delete body;
-  };
-  reader_->body.shrink_to_fit();
   Incoming request{std::move(reader_->method), std::move(reader_->target), std::move(reader_->headers),
-                   Body(new std::string(std::move(reader_->body)), uncount), arrived_};
+                   nullptr, arrived_};
+  std::string body = std::move(reader_->body);
   framing_ = reader_->framing();
-  reader_.reset();
+  handled_ = request.body = share_with_claim(std::move(body), end_upload());
   timer_->cancel();
   phase_ = Phase::handling;
-  if (unread_.empty()) {
-    unread_.shrink_to_fit();
-    receive();
-  }
+  receive();
   port_.handler.handle(std::move(request), shared_from_this());
 }
 
 void Connection::refuse(int status, std::string detail) {
-  release_upload();
+  end_upload();
+  set_silent(false);
   framing_ = {};
+  drops_input_ = true;
+  std::string().swap(unread_);
   phase_ = Phase::handling;
   respond(port_.handler.refusal(status, std::move(detail)));
 }
@@ -193,33 +229,15 @@ void Connection::refuse(int status, std::string detail) {
 void Connection::respond(const Response& response, Body body) {
   if (phase_ != Phase::handling) return;
   phase_ = Phase::writing;
-  on_hang_up = nullptr;
-  framing_.keep_alive = framing_.keep_alive && !port_.draining && !is_over_limit_;
+  notice_hang_up_ = nullptr;
+  handled_.reset();
+  framing_.keep_alive = framing_.keep_alive && !port_.draining && !is_over_limit_ && !drops_input_;
   close_after(kWriteTime);
   std::string bytes = serialize_head(response, body->size(), framing_);
   if (!framing_.carries_body(response)) return transmit(std::move(bytes));
   if (body->size() <= kLargeChunk) return transmit(std::move(bytes.append(*body)));
-  large_body_ = port_.outgoing.add_reader(body, port_.loop.now());
-  make_room_for_response();
+  large_body_ = port_.outgoing.add_reader(this, body, port_.loop.now());
   transmit(std::move(bytes));
-}
-
-// Clients that do not read give way. Their answers are in the ledger, so a repeat gets them. Responses get
-// only a third of the room, since answers on their way through the ledger, and the allocator's slack, need
-// the rest.
-void Connection::make_room_for_response() {
-  const std::size_t all = port_.settings.max_buffered;
-  const std::size_t room =
-      std::max((all - std::min(all, port_.buffered->load())) / 3, kLeastRoomForResponses);
-  while (port_.outgoing.bytes() > room) {
-    const OutgoingBodies::Entry* stalest = port_.outgoing.stalest(large_body_);
-    if (stalest == nullptr) return;
-    std::vector<std::shared_ptr<Connection>> readers;
-    for (const auto& [address, connection] : port_.connections) {
-      if (connection->large_body_ == stalest) readers.push_back(connection);
-    }
-    for (const auto& reader : readers) reader->close();
-  }
 }
 
 void Connection::transmit(std::string bytes) {
@@ -228,10 +246,13 @@ void Connection::transmit(std::string bytes) {
     return;
   }
   outgoing_ = std::move(bytes);
+  count_overhead();
   with_stream([&](auto& stream) {
     asio::async_write(stream, asio::buffer(outgoing_),
                       [self = shared_from_this()](error_code error, std::size_t) {
-                        error ? self->close() : self->on_transmitted();
+                        if (!error) return self->on_transmitted();
+                        self->end_input();
+                        self->close();
                       });
   });
 }
@@ -253,7 +274,7 @@ void Connection::transmit_large_body() {
 }
 
 void Connection::release_large_body() {
-  if (large_body_ != nullptr) port_.outgoing.remove_reader(std::exchange(large_body_, nullptr));
+  if (large_body_ != nullptr) port_.outgoing.remove_reader(this, std::exchange(large_body_, nullptr));
 }
 
 void Connection::on_transmitted() {
@@ -261,10 +282,11 @@ void Connection::on_transmitted() {
   if (!queued_.empty()) return transmit(std::exchange(queued_, {}));
   if (phase_ != Phase::writing) return;
   if (large_body_ != nullptr) return transmit_large_body();
-  if (framing_.keep_alive) return await_request();
+  if (framing_.keep_alive && !drops_input_) return await_request();
   if (input_has_ended_) return close();
 
   phase_ = Phase::lingering;
+  drops_input_ = true;
   error_code ignored;
   socket_.shutdown(asio::socket_base::shutdown_send, ignored);
   close_after(kLingerTime);

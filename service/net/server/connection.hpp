@@ -2,35 +2,16 @@
 
 #include <utility>  // Asio 1.74 needs it first.
 
-#include <atomic>
 #include <boost/asio/ip/tcp.hpp>
 #include <boost/asio/ssl/stream.hpp>
 #include <list>
-#include <map>
 #include <optional>
 #include <vector>
 
-#include "net/server/http_server.hpp"
-#include "net/server/outgoing_bodies.hpp"
+#include "net/server/port.hpp"
 #include "net/server/wire.hpp"
 
 namespace order_proxy {
-
-class Connection;
-
-/// What the connections of one server share.
-struct Port {
-  EventLoop& loop;
-  HttpHandler& handler;
-  HttpServer::Settings settings;
-  bool draining = false;
-  std::map<Connection*, std::shared_ptr<Connection>> connections;
-  /// Those within the limit that have sent nothing of a next request, the oldest first.
-  std::list<Connection*> silent;
-  /// Bytes of requests. The last holder of a body may be another thread, or outlive the server.
-  std::shared_ptr<std::atomic<std::size_t>> buffered = std::make_shared<std::atomic<std::size_t>>(0);
-  OutgoingBodies outgoing;
-};
 
 /// One client. A response is bound to this object, never to a descriptor, so a late one cannot reach another.
 class Connection final : public Responder, public std::enable_shared_from_this<Connection> {
@@ -42,8 +23,10 @@ class Connection final : public Responder, public std::enable_shared_from_this<C
   void close();
   /// Closes a silent connection to make room for a new one, unless its request has come meanwhile.
   bool give_way();
+  void refuse_for_memory();
   using Responder::respond;
   void respond(const Response& response, Body body) override;
+  void on_hang_up(std::function<void()> notice) override;
   [[nodiscard]] bool is_writing() const { return phase_ == Phase::writing; }
 
  private:
@@ -55,11 +38,13 @@ class Connection final : public Responder, public std::enable_shared_from_this<C
   void receive();
   void on_received(std::size_t count, bool has_ended);
   void read_request();
+  void keep_for_later();
+  void end_input();
+  void count_overhead();
   bool make_room();
-  void release_upload();
+  MemoryAccount::Claim end_upload();
   void hand_over();
   void refuse(int status, std::string detail);
-  void make_room_for_response();
   void transmit(std::string bytes);
   void transmit_large_body();
   void release_large_body();
@@ -80,9 +65,14 @@ class Connection final : public Responder, public std::enable_shared_from_this<C
   std::vector<char> chunk_;
   std::string unread_;
   bool receiving_ = false;
+  bool is_streaming_ = false;  ///< The last read filled its chunk, so more is likely to be there.
   bool input_has_ended_ = false;
+  bool drops_input_ = false;  ///< No further request will be read, but the end of the input still counts.
+  std::function<void()> notice_hang_up_;
   std::optional<RequestReader> reader_;
-  std::size_t upload_ = 0;  ///< What the request being read has added to `Port::buffered`.
+  MemoryAccount::Claim upload_;  ///< Of the request being read.
+  Body handled_;                 ///< Keeps the claim of the request being handled.
+  std::size_t overhead_ = 0;     ///< As last told to the port.
   Instant arrived_;
   Framing framing_;
 

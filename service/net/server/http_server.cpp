@@ -20,8 +20,9 @@ constexpr Duration kAcceptPause{20};
 
 class HttpServer::Listener {
  public:
-  Listener(EventLoop& loop, const std::string& host, int number, Settings settings, HttpHandler& handler)
-      : port{loop, handler, std::move(settings)}, acceptor(loop.context()), pause_(loop) {
+  Listener(EventLoop& loop, MemoryAccount& memory, const std::string& host, int number, Settings settings,
+           HttpHandler& handler)
+      : port{loop, memory, handler, std::move(settings)}, acceptor(loop.context()), pause_(loop) {
     try {
       const tcp::endpoint address = *tcp::resolver(loop.context())
                                          .resolve(host, std::to_string(number), tcp::resolver::passive)
@@ -37,16 +38,12 @@ class HttpServer::Listener {
   Listener(const Listener&) = delete;
   Listener& operator=(const Listener&) = delete;
 
-  ~Listener() {
-    while (!port.connections.empty()) std::shared_ptr(port.connections.begin()->second)->close();
-  }
-
   Port port;
   tcp::acceptor acceptor;
 
  private:
   void accept() {
-    if (port.connections.size() >= port.settings.max_connections + kRefusalsAtOnce) return accept_later();
+    if (port.over_limit >= kRefusalsAtOnce) return accept_later();
     acceptor.async_accept([this](error_code error, tcp::socket socket) {
       if (error == boost::asio::error::operation_aborted) return;
       // Out of descriptors, the listener stays readable: trying again at once would spin.
@@ -54,17 +51,9 @@ class HttpServer::Listener {
 
       const auto connection = std::make_shared<Connection>(port, std::move(socket));
       port.connections.emplace(connection.get(), connection);
-      connection->start(port.connections.size() > port.settings.max_connections && !close_oldest_silent());
+      connection->start(!port.make_room_for_connection());
       accept();
     });
-  }
-
-  bool close_oldest_silent() {
-    // The search ends with the first that closes, and so never steps on from an entry that is gone.
-    for (Connection* silent : port.silent) {  // NOLINT(readability-use-anyofallof)
-      if (silent->give_way()) return true;
-    }
-    return false;
   }
 
   void accept_later() {
@@ -74,9 +63,9 @@ class HttpServer::Listener {
   Timer pause_;
 };
 
-HttpServer::HttpServer(EventLoop& loop, const std::string& host, int port, Settings settings,
-                       HttpHandler& handler)
-    : listener_(std::make_unique<Listener>(loop, host, port, std::move(settings), handler)) {}
+HttpServer::HttpServer(EventLoop& loop, MemoryAccount& memory, const std::string& host, int port,
+                       Settings settings, HttpHandler& handler)
+    : listener_(std::make_unique<Listener>(loop, memory, host, port, std::move(settings), handler)) {}
 
 HttpServer::~HttpServer() = default;
 

@@ -6,6 +6,7 @@
 
 #include "net/loop/event_loop.hpp"
 #include "order_proxy/message.hpp"
+#include "util/memory/account.hpp"
 
 struct ssl_ctx_st;
 
@@ -15,7 +16,7 @@ struct Incoming {
   std::string method;
   std::string target;
   Headers headers;
-  Body body;  ///< It counts against `max_buffered` for as long as anybody keeps it.
+  Body body;  ///< The request's memory stays claimed for as long as anybody keeps it.
   Instant arrived;
 };
 
@@ -31,8 +32,9 @@ class Responder {
     Body body = std::make_shared<const std::string>(std::move(response.body));
     respond(response, std::move(body));
   }
-  /// Runs if the client closes its side before the response. It may still be reading.
-  std::function<void()> on_hang_up;
+  /// `notice` runs once if the client closes its side before the response, and at once if the client has
+  /// done so already. The client may still be reading.
+  virtual void on_hang_up(std::function<void()> notice) = 0;
 };
 
 class HttpHandler {
@@ -52,14 +54,14 @@ class HttpServer {
   struct Settings {
     std::size_t max_connections = 0;
     std::size_t max_body = 0;
-    std::size_t max_buffered = 0;
     Duration read_timeout{};  ///< For a whole request, from its first byte.
     Duration idle_timeout{};
     std::shared_ptr<ssl_ctx_st> tls;
   };
 
   /// Throws if it cannot listen.
-  HttpServer(EventLoop& loop, const std::string& host, int port, Settings settings, HttpHandler& handler);
+  HttpServer(EventLoop& loop, MemoryAccount& memory, const std::string& host, int port, Settings settings,
+             HttpHandler& handler);
   ~HttpServer();
 
   void configure(Settings settings);

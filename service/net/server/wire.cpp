@@ -77,9 +77,16 @@ class RequestReader::Parser final : public http::basic_parser<true> {
     if (content_length().value_or(0) > max_body) error = http::error::body_limit;
   }
 
-  // The body grows as it comes: a length that is only announced takes no memory.
+  // The body grows as it comes: a length that is only announced takes no memory. A string's own growth would
+  // overshoot that length.
   std::size_t on_body_impl(std::string_view bytes, error_code& /*error*/) override {
-    reader_.body += bytes;
+    std::string& body = reader_.body;
+    if (const std::size_t size = body.size() + bytes.size(); size > body.capacity()) {
+      std::string larger;
+      larger.reserve(std::min<std::size_t>(2 * size, content_length().value_or(max_body)));
+      body = std::move(larger.append(body));
+    }
+    body += bytes;
     return bytes.size();
   }
   std::size_t on_chunk_body_impl(std::uint64_t /*left*/, std::string_view bytes, error_code& error) override {
@@ -128,7 +135,7 @@ bool RequestReader::is_done() const {
 }
 
 std::size_t RequestReader::size() const {
-  return target.size() + parser_->header_bytes + headers.size() * sizeof(Header) + body.size();
+  return target.size() + parser_->header_bytes + headers.capacity() * sizeof(Header) + body.capacity();
 }
 
 bool RequestReader::take_expectation() {

@@ -105,12 +105,14 @@ std::string id_in(const JsonValue& record, const std::optional<JsonPointer>& poi
   return value && is_utf8(value->text()) ? as_id(value->string_or_integer().value_or("")) : "";
 }
 
-/// Keeps those of `values` that are records of the reference, and says what the values show.
-Meaning sift(const std::vector<JsonValue>& values, const Dialect& dialect, const Reference& reference,
+/// Keeps the records of the reference, of which `values` is one or a list, and says what the values show.
+Meaning sift(const JsonValue& values, bool is_list, const Dialect& dialect, const Reference& reference,
              CallResult& result) {
   const FenceName fence = protocol::fence_of(reference);
   bool has_others = false;
-  for (const JsonValue& value : values) {
+  bool is_empty = true;
+  const auto take = [&](const JsonValue& value) {
+    is_empty = false;
     const auto member = value.at(dialect.lookup_reference);
     const auto shown = member ? member->string_or_integer() : std::nullopt;
     if (shown && protocol::fence_of({*shown}) != fence) {
@@ -118,8 +120,14 @@ Meaning sift(const std::vector<JsonValue>& values, const Dialect& dialect, const
     } else if (std::string id = id_in(value, dialect.lookup_id); shown || !id.empty()) {
       result.records.push_back({std::move(id), shown.has_value(), std::string(value.text())});
     }
+    return true;
+  };
+  if (is_list) {
+    values.for_each_child([&](const JsonValue::Child& element) { return take(element.value); });
+  } else {
+    take(values);
   }
-  if (values.empty()) return Meaning::absent;
+  if (is_empty) return Meaning::absent;
   if (!result.records.empty()) return Meaning::found;
   result.cause = has_others ? "it shows only orders with other references"
                             : fmt::format(
@@ -208,7 +216,7 @@ CallResult Classifier::classify(const Call& call, CallResult result) {
     case Verb::post: result.meaning = read_create(result); break;
     case Verb::lookup:
       result.meaning = read_lookup(call, result);
-      result.is_search = lookup_is_search_;
+      result.is_search = *lookup_is_search_;
       if (result.meaning == Meaning::absent && has_next_page(*result.response, dialect_)) {
         result.meaning = Meaning::other;
         result.cause =
@@ -258,7 +266,7 @@ Meaning Classifier::read_lookup(const Call& call, CallResult& result) {
   // A URL that is only for deleting will never show the order, however often it is asked.
   if (call.at_delete_url && (status == 501 || delete_status_means(status) == Meaning::refused))
     return Meaning::other;
-  if (!says_not_there(status) || !(lookup_is_search_ || call.is_search) || call.at_delete_url)
+  if (!says_not_there(status) || !(*lookup_is_search_ || call.is_search) || call.at_delete_url)
     return lookup_status_means(status);
   result.cause = "a search shows a miss as an empty list, so its route is away or --lookup-url is wrong";
   return Meaning::unknown;
@@ -271,17 +279,15 @@ Meaning Classifier::read_records(const Call& call, CallResult& result) {
     return Meaning::unknown;
   }
   if (call.at_delete_url || (!body->is_array() && !dialect_.lookup_items))
-    return sift({*body}, dialect_, call.reference, result);
+    return sift(*body, false, dialect_, call.reference, result);
 
   const auto list = body->is_array() ? body : body->at(*dialect_.lookup_items);
   if (!list || !list->is_array()) {
     result.cause = fmt::format("it has no list at --lookup-items ({})", dialect_.lookup_items->text);
     return Meaning::unknown;
   }
-  lookup_is_search_ = true;
-  std::vector<JsonValue> values;
-  for (const JsonValue::Child& element : list->children()) values.push_back(element.value);
-  return sift(values, dialect_, call.reference, result);
+  *lookup_is_search_ = true;
+  return sift(*list, true, dialect_, call.reference, result);
 }
 
 Meaning Classifier::read_delete(CallResult& result) const {

@@ -1,5 +1,8 @@
 #pragma once
 
+#include <atomic>
+#include <memory>
+
 #include "config/dialect.hpp"
 #include "order_proxy/legacy.hpp"
 
@@ -9,7 +12,8 @@ namespace order_proxy {
 class Classifier {
  public:
   explicit Classifier(Dialect dialect)
-      : dialect_(std::move(dialect)), lookup_is_search_(dialect_.lookup_items.has_value()) {}
+      : dialect_(std::move(dialect)),
+        lookup_is_search_(std::make_shared<std::atomic<bool>>(dialect_.lookup_items.has_value())) {}
 
   /// Takes what the HTTP client saw, and fills in the rest of the result.
   CallResult classify(const Call& call, CallResult result);
@@ -22,7 +26,8 @@ class Classifier {
 
   Dialect dialect_;
   /// A search shows a miss as an empty list, so its 404 only says that the route is away.
-  bool lookup_is_search_;
+  /// Copies of a classifier share what they learn of this, so that a copy can work on another thread.
+  std::shared_ptr<std::atomic<bool>> lookup_is_search_;
 };
 
 }  // namespace order_proxy

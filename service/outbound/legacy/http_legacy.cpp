@@ -4,8 +4,8 @@
 
 namespace order_proxy {
 
-HttpLegacy::HttpLegacy(EventLoop& loop, const Config& config, const Resource& resource)
-    : loop_(loop), classifier_(resource.dialect) {
+HttpLegacy::HttpLegacy(EventLoop& loop, const Config& config, const Resource& resource, MemoryAccount* memory)
+    : loop_(loop), memory_(memory), classifier_(resource.dialect) {
   configure(config, resource);
 }
 
@@ -13,7 +13,7 @@ void HttpLegacy::configure(const Config& config, const Resource& resource) {
   resource_ = resource;
   client_.configure({.connect_timeout = resource.connect_timeout,
                      .max_answer = config.max_answer,
-                     .max_buffered = config.max_buffered / 8,
+                     .memory = memory_,
                      .ca = resource.legacy_ca,
                      .certificate = resource.legacy_cert,
                      .private_key = resource.legacy_key,
@@ -39,10 +39,17 @@ void HttpLegacy::call(Call call, std::function<void(CallResult)> done) {
         "the id is missing, or the body in [delete] has no quotes around a value that is no integer");
   }
   call.body = nullptr;
-  client_.send(std::move(*request),
-               [this, call = std::move(call), done = std::move(done)](CallResult result) {
-                 done(classifier_.classify(call, std::move(result)));
-               });
+  client_.send(std::move(*request), [this, call = std::move(call), done = std::move(done)](
+                                        CallResult result) { classify(call, std::move(result), done); });
+}
+
+void HttpLegacy::classify(const Call& call, CallResult result, const std::function<void(CallResult)>& done) {
+  if (!result.response || result.response->body.size() <= kLargestOnTheLoop)
+    return done(classifier_.classify(call, std::move(result)));
+  const auto shared = std::make_shared<CallResult>(std::move(result));
+  loop_.offload(
+      [classifier = classifier_, call, shared]() mutable { *shared = classifier.classify(call, *shared); },
+      [done, shared] { done(std::move(*shared)); });
 }
 
 }  // namespace order_proxy

@@ -29,6 +29,7 @@ void WebhookSender::configure(SharedConfig config) {
   config_ = std::move(config);
   client_.configure({.connect_timeout = config_->webhook_timeout,
                      .max_answer = config_->max_answer,
+                     .drops_bodies = true,
                      .ca = config_->webhook_ca,
                      .proxy = config_->webhook_proxy});
   for (auto& [consumer, receiver] : receivers_) receiver.revive();

@@ -5,7 +5,7 @@
 
 #include <algorithm>
 #include <array>
-#include <span>
+#include <utility>
 
 #include "util/text/units.hpp"
 
@@ -18,8 +18,31 @@ constexpr std::int64_t kLargestExponent = 1'000'000'000'000;
 
 }  // namespace
 
+class Canonical::Hash {
+ public:
+  Hash() { crypto_generichash_init(&state_, nullptr, 0, crypto_generichash_BYTES); }
+
+  void add(std::string_view bytes) {
+    crypto_generichash_update(&state_, reinterpret_cast<const unsigned char*>(bytes.data()), bytes.size());
+  }
+  std::array<unsigned char, crypto_generichash_BYTES> finish() {
+    std::array<unsigned char, crypto_generichash_BYTES> digest{};
+    crypto_generichash_final(&state_, digest.data(), digest.size());
+    return digest;
+  }
+
+ private:
+  crypto_generichash_state state_{};
+};
+
+void Canonical::literal(char letter) {
+  hash_long_array();
+  form_ += letter;
+}
+
 // As significant digits and a power of ten: 10.50, 10.5 and 1.05e1 are all 105e-1.
 void Canonical::number(std::string_view spelling) {
+  hash_long_array();
   const std::size_t e = std::min(spelling.find_first_of("eE"), spelling.size());
   const std::string_view mantissa = spelling.substr(0, e);
   const std::string_view power = e == spelling.size() ? "0" : spelling.substr(e + 1);
@@ -48,6 +71,7 @@ void Canonical::number(std::string_view spelling) {
 }
 
 void Canonical::string(std::string_view text) {
+  hash_long_array();
   form_ += 's';
   form_ += std::to_string(text.size());
   form_ += ':';
@@ -57,45 +81,70 @@ void Canonical::string(std::string_view text) {
 void Canonical::key(std::string_view name) {
   const std::size_t begin = form_.size();
   string(name);
-  members_.push_back({.begin = begin, .key_size = form_.size() - begin});
+  members_.push_back({static_cast<std::uint32_t>(begin), static_cast<std::uint32_t>(form_.size() - begin)});
 }
 
 void Canonical::open(char bracket) {
-  containers_.push_back({form_.size(), members_.size()});
+  hash_long_array();
+  containers_.push_back({form_.size(), members_.size(), bracket == '['});
   form_ += bracket;
 }
 
 void Canonical::close(char bracket) {
-  const auto [begin, first_member] = containers_.back();
-  containers_.pop_back();
-  if (members_.size() > first_member + 1) sort_members(first_member);
-  members_.resize(first_member);
+  Container& container = containers_.back();
+  if (members_.size() > container.first_member + 1) sort_members(container);
+  members_.resize(container.first_member);
   form_ += bracket;
-  if (form_.size() - begin <= kLongestInline) return;
+  if (container.hash || form_.size() - container.begin > kLongestInline) {
+    move_to_hash(container);
+    const auto digest = container.hash->finish();
+    form_ += '#';
+    form_.append(digest.begin(), digest.end());
+  }
+  containers_.pop_back();
+}
 
-  std::array<unsigned char, crypto_generichash_BYTES> digest{};
-  crypto_generichash(digest.data(), digest.size(), reinterpret_cast<const unsigned char*>(&form_[begin]),
-                     form_.size() - begin, nullptr, 0);
-  form_.resize(begin);
-  form_ += '#';
-  form_.append(digest.begin(), digest.end());
+// The elements of an array keep their order, so a long one need never be in memory as a whole.
+void Canonical::hash_long_array() {
+  if (containers_.empty()) return;
+  Container& container = containers_.back();
+  if (container.is_array && form_.size() - container.begin > kLongestInline) move_to_hash(container);
+}
+
+void Canonical::move_to_hash(Container& container) {
+  if (!container.hash) container.hash = std::make_shared<Hash>();
+  container.hash->add(std::string_view(form_).substr(container.begin));
+  form_.resize(container.begin);
 }
 
 // Members of one name keep their order, since it decides which of them a parser takes.
-void Canonical::sort_members(std::size_t first) {
-  const std::span members = std::span(members_).subspan(first);
-  const std::size_t begin = members.front().begin;
-  for (std::size_t n = 0; n < members.size(); ++n) {
-    members[n].size = (n + 1 < members.size() ? members[n + 1].begin : form_.size()) - members[n].begin;
+void Canonical::sort_members(Container& object) {
+  const auto first = members_.begin() + static_cast<std::ptrdiff_t>(object.first_member);
+  for (auto member = first; member != members_.end(); ++member) {
+    const auto next = std::next(member);
+    member->size =
+        (next != members_.end() ? next->begin : static_cast<std::uint32_t>(form_.size())) - member->begin;
   }
   const std::string_view form = form_;
-  std::ranges::stable_sort(members, {},
-                           [&](const Member& member) { return form.substr(member.begin, member.key_size); });
+  std::ranges::sort(first, members_.end(), {}, [&](const Member& member) {
+    return std::pair{form.substr(member.begin, member.key_size), member.begin};
+  });
 
-  std::string sorted;
-  sorted.reserve(form.size() - begin);
-  for (const Member& member : members) sorted += form.substr(member.begin, member.size);
-  form_.replace(begin, sorted.size(), sorted);
+  std::string sorted = "{";
+  if (form.size() - object.begin > kLongestInline) {
+    object.hash = std::make_shared<Hash>();
+    object.hash->add(std::exchange(sorted, ""));
+  }
+  for (auto member = first; member != members_.end(); ++member) {
+    const std::string_view text = form.substr(member->begin, member->size);
+    if (object.hash) {
+      object.hash->add(text);
+    } else {
+      sorted += text;
+    }
+  }
+  form_.resize(object.begin);
+  form_ += sorted;
 }
 
 }  // namespace order_proxy

@@ -1,5 +1,8 @@
 #pragma once
 
+#include <cstdint>
+#include <deque>
+#include <memory>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -12,7 +15,7 @@ namespace order_proxy {
 class Canonical {
  public:
   /// `t`, `f` or `z`, for true, false and null.
-  void literal(char letter) { form_ += letter; }
+  void literal(char letter);
   void number(std::string_view spelling);
   void string(std::string_view text);
   void key(std::string_view name);
@@ -22,21 +25,27 @@ class Canonical {
   std::string take() && { return std::move(form_); }
 
  private:
+  class Hash;
+  /// Where a member of an open object stands in the form. An object can have millions, so this is kept small.
   struct Member {
-    std::size_t begin = 0;
-    std::size_t key_size = 0;
-    std::size_t size = 0;
+    std::uint32_t begin = 0;
+    std::uint32_t key_size = 0;
+    std::uint32_t size = 0;
   };
   struct Container {
     std::size_t begin = 0;
     std::size_t first_member = 0;
+    bool is_array = false;
+    std::shared_ptr<Hash> hash;  ///< Of a long container: what it has taken is no longer in the form.
   };
 
-  void sort_members(std::size_t first);
+  void hash_long_array();
+  void move_to_hash(Container& container);
+  void sort_members(Container& object);
 
   std::string form_;
   std::vector<Container> containers_;
-  std::vector<Member> members_;
+  std::deque<Member> members_;
 };
 
 }  // namespace order_proxy

@@ -38,22 +38,34 @@ std::optional<std::string> JsonValue::string_or_integer() const {
   return std::nullopt;
 }
 
-std::vector<JsonValue::Child> JsonValue::children() const {
-  std::vector<Child> children;
-  if (!is_array() && !is_object()) return children;
-  for (std::string_view rest = trimmed(text_.substr(1, text_.size() - 2), " \t\r\n"); !rest.empty();) {
-    std::string name = is_array() ? std::to_string(children.size()) : read_string(take_until_separator(rest));
-    children.push_back({std::move(name), JsonValue(take_until_separator(rest))});
+void JsonValue::for_each_child(const std::function<bool(Child)>& visit) const {
+  if (!is_array() && !is_object()) return;
+  std::string_view rest = trimmed(text_.substr(1, text_.size() - 2), " \t\r\n");
+  for (std::size_t index = 0; !rest.empty(); ++index) {
+    std::string name = is_array() ? std::to_string(index) : read_string(take_until_separator(rest));
+    if (!visit({std::move(name), JsonValue(take_until_separator(rest))})) return;
   }
+}
+
+std::vector<JsonValue::Child> JsonValue::children(std::size_t most) const {
+  std::vector<Child> children;
+  for_each_child([&](Child child) {
+    children.push_back(std::move(child));
+    return children.size() < most;
+  });
   return children;
 }
 
 std::optional<JsonValue> JsonValue::at(const JsonPointer& pointer) const {
   JsonValue value = *this;
   for (const std::string& step : pointer.steps) {
-    const std::vector<Child> all = value.children();
-    if (std::ranges::count(all, step, &Child::name) != 1) return std::nullopt;
-    value = std::ranges::find(all, step, &Child::name)->value;
+    std::vector<JsonValue> matches;
+    value.for_each_child([&](const Child& child) {
+      if (child.name == step) matches.push_back(child.value);
+      return matches.size() < 2;
+    });
+    if (matches.size() != 1) return std::nullopt;
+    value = matches.front();
   }
   return value;
 }

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <cstdint>
+#include <functional>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -23,8 +25,10 @@ class JsonValue {
   /// What a string says, or an integer's digits.
   [[nodiscard]] std::optional<std::string> string_or_integer() const;
 
-  /// The members of an object, or the elements of an array.
-  [[nodiscard]] std::vector<Child> children() const;
+  /// Visits the members of an object, or the elements of an array, for as long as `visit` returns true.
+  void for_each_child(const std::function<bool(Child)>& visit) const;
+  /// The first `most` of them. This list can take twenty times the memory of the text.
+  [[nodiscard]] std::vector<Child> children(std::size_t most = SIZE_MAX) const;
   /// Nothing if the pointer leads nowhere, or through a member that is there twice.
   [[nodiscard]] std::optional<JsonValue> at(const JsonPointer& pointer) const;
 

@@ -28,6 +28,7 @@ struct Consumer final : Responder {
     statuses.push_back(response.status);
     answered.set_value();
   }
+  void on_hang_up(std::function<void()> /*notice*/) override {}
 
   std::vector<int> statuses;
   std::promise<void> answered;

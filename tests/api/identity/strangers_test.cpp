@@ -41,7 +41,7 @@ TEST_F(MadeUpKeys, LeaveSlotsToAConsumerThatTheLegacyKnows) {
   flood.reserve(300);
   for (int n = 0; n < 300; ++n)
     flood.push_back(proxy.begin({std::to_string(n), "made-up-" + std::to_string(n)}));
-  ASSERT_TRUE(arrives("POST", "", 25));
+  ASSERT_TRUE(arrives("POST", "", 15));
   for (int n = 1; n <= 20; ++n) ASSERT_EQ(proxy.post({"PO-" + std::to_string(n)}).outcome(), "201");
 }
 

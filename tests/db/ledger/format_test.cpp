@@ -104,5 +104,24 @@ TEST(Format2, OfAPayloadsCanonicalForm) {
             "{s1:as1:xs1:b[n105e-1;tz]}");
 }
 
+// A container whose form is longer than 512 bytes stands as `#` and the BLAKE2b digest of that form.
+TEST(Format2, OfALongPayloadsCanonicalForm) {
+  std::string array = "[1";
+  for (int n = 1; n < 2000; ++n) array += ",1";
+  std::string object = R"({"k199":true)";
+  for (int n = 0; n < 199; ++n) object += R"(,"k)" + std::to_string(n) + R"(":true)";
+  EXPECT_EQ(to_hex(std::get<std::string>(canonical_form(R"({"b":)" + object + R"(},"a":)" + array + "]}"))),
+            "7b73313a61233ae7e9343bdc03b3ad4052f3a6d7e890cbc8e51263c082c774c684c72ab6c8c273313a6223fe77f27fb8"
+            "33a8aa0fa00432df4a20be30cef1faed4ca54e4943828e86e7c4f87d");
+
+  const auto form_of = [](const std::string& start, std::size_t letters, const std::string& end) {
+    return std::get<std::string>(canonical_form(start + std::string(letters, 'x') + end));
+  };
+  EXPECT_EQ(form_of(R"([1,")", 500, R"("])").size(), 512);
+  EXPECT_EQ(form_of(R"([1,")", 501, R"("])").size(), 33);
+  EXPECT_EQ(form_of(R"({"b":1,"a":")", 492, R"("})").size(), 512);
+  EXPECT_EQ(form_of(R"({"b":1,"a":")", 493, R"("})").size(), 33);
+}
+
 }  // namespace
 }  // namespace order_proxy::db
