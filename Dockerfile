@@ -33,6 +33,8 @@ RUN order-proxy --version
 # The default ledger, orders.db, is thus on the volume, for `serve` and for the `ledger` commands.
 WORKDIR /var/lib/order-proxy
 VOLUME /var/lib/order-proxy
+# The ledger's mark goes to /dev/shm, which Docker empties when it restarts a container. docs/deploying.md
+# says how to keep the mark through a crash.
 ENV ORDER_PROXY_LISTEN=0.0.0.0:8080
 EXPOSE 8080
 ENTRYPOINT ["order-proxy"]

@@ -3,7 +3,9 @@
 #include <fmt/format.h>
 
 #include "db/drivers/engine.hpp"
+#include "db/drivers/postgresql_pooler.hpp"
 #include "db/drivers/postgresql_session.hpp"
+#include "db/drivers/server.hpp"
 
 namespace order_proxy::sql {
 namespace {
@@ -11,6 +13,9 @@ namespace {
 /// Bounds what a long transaction keeps in memory.
 constexpr std::size_t kMostUnanswered = 4096;
 constexpr std::string_view kLockTimedOut = "55P03";
+constexpr std::string_view kStatementTimedOut = "57014";
+/// A pooler whose pool is full lets a client wait.
+constexpr Duration kPatienceWithPooler = std::chrono::seconds{10};
 
 /// The keep-alives let the server notice a machine that has vanished.
 constexpr std::string_view kSessionSettings =
@@ -33,17 +38,23 @@ constexpr std::string_view kEndStalledSessions =
     "AND usename = session_user AND application_name = 'order-proxy' AND backend_xid IS NOT NULL "
     "AND wait_event_type = 'Client' AND state_change < clock_timestamp() - interval '1500 ms'";
 
-void require_durability(const Row& row) {
+void require_durability(const Row& row, bool has_durable_storage) {
   if (row["synchronous_commit"].bytes() == "local" && !row["standbys"].bytes().empty()) {
     throw Error(
         Error::Kind::failed,
         "the server has a synchronous standby, but synchronous_commit = local does not wait for it, so a "
         "failover could lose orders: set it to on");
   }
-  for (const char* setting : {"fsync", "synchronous_commit", "full_page_writes"}) {
-    if (row[setting].bytes() != "off") continue;
+  if (row["synchronous_commit"].bytes() == "off") {
     throw Error(Error::Kind::failed,
-                fmt::format("the server has {} = off, so a crash could lose orders: turn it on", setting));
+                "the server has synchronous_commit = off, so a crash could lose orders: turn it on");
+  }
+  for (const char* setting : {"fsync", "full_page_writes"}) {
+    if (has_durable_storage || row[setting].bytes() != "off") continue;
+    throw Error(Error::Kind::failed,
+                fmt::format("the server has {} = off, so a crash could lose orders: turn it on, or set "
+                            "--durable-storage if the storage below it keeps every commit, as Neon's does",
+                            setting));
   }
 }
 
@@ -53,16 +64,28 @@ void require_utf8(const Row& row) {
               fmt::format("the database's encoding is {}: create it with UTF8", row.bytes(0)));
 }
 
-class PostgresqlConnection final : public Connection {
+/// The name of a file of PostgreSQL's log starts with its timeline. Aurora refuses these functions.
+std::optional<std::string> read_timeline(Session& session) {
+  std::optional<std::string> timeline;
+  try {
+    session.run_script("SELECT left(pg_walfile_name(pg_current_wal_lsn()), 8)",
+                       [&](const Row& row) { timeline = row.text(0); });
+  } catch (const Refusal& refusal) {
+    if (refusal.sqlstate == kStatementTimedOut) throw;
+  }
+  return timeline;
+}
+
+class PostgresqlConnection final : public Connection, private Server {
  public:
-  PostgresqlConnection(std::string url, Access access, std::optional<Duration> limit)
-      : url_(std::move(url)), access_(access), limit_(limit) {
+  PostgresqlConnection(std::string url, Access access, PostgresqlOptions options)
+      : url_(std::move(url)), access_(access), options_(options) {
     connect();
   }
 
   [[nodiscard]] Dialect dialect() const override { return Dialect::postgresql; }
   [[nodiscard]] const Engine& engine() const override { return postgresql_engine(); }
-  [[nodiscard]] int session() const override { return sessions_; }
+  Server* server() override { return this; }
 
   void run(std::string_view statement, std::span<const Value> parameters, OnRow on_row) override {
     if (session_ && session_->unanswered() >= kMostUnanswered) finish();
@@ -88,7 +111,9 @@ class PostgresqlConnection final : public Connection {
     if (session_) finish();
     send(access == Access::write ? "BEGIN ISOLATION LEVEL READ COMMITTED"
                                  : "BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY");
-    if (access == Access::write) send(kPrepareToWrite, {}, require_durability);
+    if (access == Access::write)
+      send(kPrepareToWrite, {},
+           [this](const Row& row) { require_durability(row, options_.has_durable_storage); });
     transaction_ = access;
   }
 
@@ -116,16 +141,35 @@ class PostgresqlConnection final : public Connection {
   }
 
  private:
+  [[nodiscard]] const Identity& identity() const override { return identity_; }
+
+  WallTime now() override {
+    return WallTime{Duration{number("SELECT CAST(extract(epoch FROM clock_timestamp()) * 1000 AS BIGINT)")}};
+  }
+
+  // The lock is shared, since the server may not yet have noticed that this client's last session is over.
+  void announce(std::int64_t name) override { send("SELECT pg_advisory_lock_shared($1)", {name}); }
+
+  bool is_connected(std::int64_t name) override {
+    return number("SELECT pg_try_advisory_xact_lock($1)", {name}) == 0;
+  }
+
   void connect() {
     session_.reset();
+    const std::optional<Duration> limit = options_.time_limit;
     // The server's own time-out comes first, if the server is there.
-    Session session(url_, access_, limit_ ? std::optional(*limit_ * 3 / 2) : std::nullopt);
-    session.run_script(fmt::format(kSessionSettings, limit_.value_or(Duration{}).count()) +
+    Session session(url_, access_, limit ? std::optional(*limit * 3 / 2) : std::nullopt);
+    require_own_server_process(session, [this] { return Session(url_, access_, kPatienceWithPooler); });
+    session.run_script(fmt::format(kSessionSettings, limit.value_or(Duration{}).count()) +
                        std::string(access_ == Access::write ? kWriterSettings : ""));
+    Identity identity{.session = identity_.session + 1};
+    if (access_ == Access::write) identity.timeline = read_timeline(session);
     session.send("SHOW server_encoding", {}, require_utf8);
+    session.send("SELECT CAST(extract(epoch FROM pg_postmaster_start_time()) * 1000000 AS BIGINT)", {},
+                 [&](const Row& row) { identity.started_at = row.text(0); });
     session.finish();
     session_ = std::move(session);
-    ++sessions_;
+    identity_ = std::move(identity);
   }
 
   /// After any failure the session is dropped, which rolls back all that it began. The next one may reach
@@ -159,17 +203,17 @@ class PostgresqlConnection final : public Connection {
 
   std::string url_;
   Access access_;
-  std::optional<Duration> limit_;
+  PostgresqlOptions options_;
   std::optional<Session> session_;
-  int sessions_ = 0;
+  Identity identity_;
   std::optional<Access> transaction_;
 };
 
 }  // namespace
 
 std::unique_ptr<Connection> open_postgresql(const std::string& url, Access access,
-                                            std::optional<Duration> limit) {
-  return std::make_unique<PostgresqlConnection>(url, access, limit);
+                                            PostgresqlOptions options) {
+  return std::make_unique<PostgresqlConnection>(url, access, options);
 }
 
 }  // namespace order_proxy::sql

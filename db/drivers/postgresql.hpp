@@ -9,10 +9,18 @@
 
 namespace order_proxy::sql {
 
+struct PostgresqlOptions {
+  /// For one statement. Commands have none, since they may read the whole ledger.
+  std::optional<Duration> time_limit;
+  /// The operator vouches that storage below the server keeps every commit, without `fsync` and
+  /// `full_page_writes`.
+  bool has_durable_storage = false;
+};
+
 /// Connects now, and again whenever the connection is lost. With `Access::write`, every transaction refuses
-/// a server that cannot make it durable. Without a `limit`, a statement may take as long as it needs.
+/// a server that cannot make it durable.
 std::unique_ptr<Connection> open_postgresql(const std::string& url, Access access,
-                                            std::optional<Duration> limit = std::nullopt);
+                                            PostgresqlOptions options = {});
 
 bool is_postgresql_url(std::string_view text);
 

@@ -116,10 +116,10 @@ void Session::finish() {
 }
 
 // A pipeline takes one statement at a time.
-void Session::run_script(const std::string& script) {
+void Session::run_script(const std::string& script, OnRow on_row) {
   require(PQexitPipelineMode(connection_.get()) == 1 && PQsendQuery(connection_.get(), script.c_str()) == 1);
   std::optional<Refusal> refusal;
-  receive({}, refusal);
+  receive({.on_row = std::move(on_row)}, refusal);
   require(PQenterPipelineMode(connection_.get()) == 1);
   if (refusal) throw Refusal(*refusal);
 }

@@ -30,11 +30,13 @@ class Session {
   void send(std::string_view statement, std::span<const Value> parameters = {}, OnRow on_row = nullptr);
   /// Hands out the rows of all that was sent, one at a time, and throws the first `Refusal`.
   void finish();
-  /// Only when nothing is unanswered.
-  void run_script(const std::string& script);
+  /// Only when nothing is unanswered. It prepares nothing.
+  void run_script(const std::string& script, OnRow on_row = nullptr);
 
   [[nodiscard]] std::size_t unanswered() const { return unanswered_.size(); }
   [[nodiscard]] bool awaits_rows() const;
+  /// The id of the server's process, as it was given when the session began.
+  [[nodiscard]] int greeted_process() const { return PQbackendPID(connection_.get()); }
   /// Whether the server has ended the session while it was idle.
   [[nodiscard]] bool was_closed() const;
 

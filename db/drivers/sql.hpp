@@ -82,6 +82,7 @@ enum class Dialect { sqlite, postgresql };
 enum class Access { read, write };
 
 class Engine;
+class Server;
 
 /// One connection, for one thread at a time. Anything here may throw `Error`.
 class Connection {
@@ -90,8 +91,8 @@ class Connection {
 
   [[nodiscard]] virtual Dialect dialect() const = 0;
   [[nodiscard]] virtual const Engine& engine() const = 0;
-  /// Changes whenever the connection is made anew, and so may have reached another server.
-  [[nodiscard]] virtual int session() const { return 0; }
+  /// Null if the database is a file of this host.
+  virtual Server* server() { return nullptr; }
 
   /// Runs a statement with parameters `$1`, `$2`..., and keeps it prepared. It may be put off until
   /// `finish`, so that many share one round trip; `on_row` must stay valid until then, and must not use

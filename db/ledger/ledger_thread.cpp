@@ -109,7 +109,6 @@ void LedgerThread::scan(std::function<Result()> read, std::function<void(std::op
 }
 
 void LedgerThread::run() {
-  store_.watch_for_lost_commits();
   const auto has_work = [this] {
     return !writes_.empty() || !reads_.loads.empty() || !reads_.scans.empty() || !large_reads_.empty();
   };

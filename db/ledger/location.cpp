@@ -4,7 +4,6 @@
 
 #include <filesystem>
 
-#include "db/drivers/postgresql.hpp"
 #include "db/ledger/sealing.hpp"
 #include "util/crypto/secret.hpp"
 #include "util/text/file.hpp"
@@ -43,8 +42,8 @@ std::string Location::restored_file() const {
   return fs::weakly_canonical(where).string() + ".restored";
 }
 
-Location locate(std::string where, std::optional<Duration> time_limit) {
-  Location location{.where = std::move(where), .time_limit = time_limit};
+Location locate(std::string where, sql::PostgresqlOptions server) {
+  Location location{.where = std::move(where), .server = server};
   if (!location.is_postgresql()) refuse_other_servers(location.where);
   if (const auto key = secret_from_environment("ORDER_PROXY_SEAL_KEY"))
     location.seal_key = key_from(key->text.reveal(), key->source);

@@ -3,6 +3,7 @@
 #include <optional>
 #include <string>
 
+#include "db/drivers/postgresql.hpp"
 #include "order_proxy/values.hpp"
 
 // Where a ledger and its key are.
@@ -12,8 +13,7 @@ namespace order_proxy::db {
 struct Location {
   std::string where;               ///< The value of --ledger. It may hold a password: show `name()`.
   std::optional<Secret> seal_key;  ///< Without it, the key is in `key_file()`.
-  /// For one statement of a PostgreSQL ledger. Commands have none, since they may read all of it.
-  std::optional<Duration> time_limit;
+  sql::PostgresqlOptions server;   ///< Of no effect on a file.
 
   [[nodiscard]] bool is_postgresql() const;
   [[nodiscard]] std::string name() const;
@@ -25,7 +25,7 @@ struct Location {
 };
 
 /// The location, with the key from ORDER_PROXY_SEAL_KEY or the file in ORDER_PROXY_SEAL_KEY_FILE.
-Location locate(std::string where, std::optional<Duration> time_limit = std::nullopt);
+Location locate(std::string where, sql::PostgresqlOptions server = {});
 
 /// The operator's key, from the environment or else the key file, if either has one.
 std::optional<Secret> find_key(const Location& location);

@@ -3,6 +3,7 @@
 #include <fcntl.h>
 #include <fmt/format.h>
 #include <sys/file.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include <filesystem>
@@ -65,7 +66,7 @@ Keys unwrap_keys(sql::Connection& connection, const Location& location) {
 }
 
 std::unique_ptr<sql::Connection> connect(const Location& location, sql::Access access, IfMissing if_missing) {
-  if (location.is_postgresql()) return sql::open_postgresql(location.where, access, location.time_limit);
+  if (location.is_postgresql()) return sql::open_postgresql(location.where, access, location.server);
   if (fs::exists(location.restored_file()))
     throw std::runtime_error("a restore of it was interrupted; run `order-proxy ledger restore` again");
   if (if_missing == IfMissing::refuse && !fs::exists(location.where))
@@ -92,6 +93,12 @@ std::unique_ptr<sql::Connection> connect_to_write(const Location& location, IfMi
   }
   if (!location.is_postgresql()) sql::start_sqlite_log(*connection);
   return connection;
+}
+
+bool is_mount_point(const std::string& path) {
+  struct statx status{};
+  checked(::statx(AT_FDCWD, path.c_str(), 0, 0, &status), path);
+  return (status.stx_attributes & STATX_ATTR_MOUNT_ROOT) != 0;
 }
 
 bool is_outdated(int format) {
@@ -186,13 +193,35 @@ void upgrade(const Location& location, const ServiceLock& /*held*/,
     const Keys keys = unwrap_keys(*connection, location);
     if (on_start) on_start(format);
     // It may take long, and so may the wait for another replica that is at it.
-    const auto patient = connect({.where = location.where}, sql::Access::write, IfMissing::refuse);
+    Location unhurried = location;
+    unhurried.server.time_limit.reset();
+    const auto patient = connect(unhurried, sql::Access::write, IfMissing::refuse);
     // SQLite keeps what it needs to undo a statement, which here grows with the ledger.
     if (!location.is_postgresql()) patient->run_script("PRAGMA temp_store = FILE");
     sql::Transaction transaction(*patient, sql::Access::write);
     migrate(*patient, [&] { return std::optional(keys); });
     transaction.commit();
   });
+}
+
+Location fit_to_serve(Location location) {
+  if (location.is_postgresql()) return location;
+  naming(location, [&] {
+    const bool exists = fs::exists(location.where);
+    if (exists && is_mount_point(location.where)) {
+      throw std::runtime_error(
+          "the file is a mount point, so its latest orders, which are in the -wal file beside it, would be "
+          "lost with the container: mount its folder instead");
+    }
+    if (!fs::exists(location.key_file()) || fs::exists(location.restored_file())) return;
+    if (exists && read_format(*connect(location, sql::Access::write, IfMissing::refuse)) > 0) return;
+    throw std::runtime_error(fmt::format(
+        "it is missing or empty, but its key file {} is there, so a ledger may have been lost. Put it back, "
+        "or run `order-proxy ledger restore`, or begin a new one with `order-proxy ledger import` and a dump "
+        "of the legacy. If there never was a ledger, remove the key file",
+        location.key_file()));
+  });
+  return location;
 }
 
 std::unique_ptr<sql::Connection> open_empty(const Location& location) {

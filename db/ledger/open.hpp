@@ -35,6 +35,10 @@ void sync_path(const std::string& path);
 /// Makes a file that only its owner can read, and is durable when this returns.
 void write_key_file(const std::string& path, const Secret& key);
 
+/// Gives the location back, unless a service could lose orders there, or may have lost them. It creates no
+/// file.
+Location fit_to_serve(Location location);
+
 /// Held by the one process that may serve a SQLite ledger. It ends with the process, however that ends.
 /// On a PostgreSQL ledger it does nothing.
 class ServiceLock {

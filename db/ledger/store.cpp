@@ -39,10 +39,10 @@ void send_for_epoch(sql::Connection& connection, int& epoch) {
 class LoadedFacts {
  public:
   void send_for(sql::Connection& connection) {
-    connection.send(
-        "SELECT name, value FROM facts WHERE name IN ($1, $2, $3, $4, $5)",
-        {fact::kEpoch, fact::kBrokenEpoch, fact::kAwaitsImport, fact::kPaused, fact::kFormerRoute},
-        [this](const Row& row) { values_[row.text(0)] = row.text(1); });
+    connection.send("SELECT name, value FROM facts WHERE name IN ($1, $2, $3, $4, $5, $6)",
+                    {fact::kEpoch, fact::kBrokenEpoch, fact::kWholeSince, fact::kAwaitsImport, fact::kPaused,
+                     fact::kFormerRoute},
+                    [this](const Row& row) { values_[row.text(0)] = row.text(1); });
   }
 
   void add_to(Loaded& loaded) const {
@@ -51,6 +51,7 @@ class LoadedFacts {
     loaded.awaits_import = values_.contains(fact::kAwaitsImport);
     loaded.paused = values_.contains(fact::kPaused);
     add_former_route(loaded.fence.orders);
+    renew_epochs(loaded);
     for (auto& [consumer, orders] : loaded.latest_confirmed) add_former_route(orders);
   }
 
@@ -58,6 +59,15 @@ class LoadedFacts {
   [[nodiscard]] std::string_view text(std::string_view name) const {
     const auto found = values_.find(name);
     return found != values_.end() ? std::string_view(found->second) : "";
+  }
+
+  /// An order from before a gap that has since been vouched for is as good as one of today's epoch.
+  void renew_epochs(Loaded& loaded) const {
+    const auto whole_since =
+        std::max<std::int64_t>(parse_count(text(fact::kWholeSince)).value_or(0), loaded.broken_epoch);
+    for (Order& order : loaded.fence.orders) {
+      if (order.progress.epoch >= whole_since) order.progress.epoch = loaded.epoch;
+    }
   }
 
   void add_former_route(std::vector<Order>& orders) const {
@@ -137,7 +147,7 @@ std::vector<std::optional<Loaded>> Store::load(std::span<const Load> loads, std:
   std::deque<FenceReader> readers;
   std::size_t room = put_off != nullptr ? kRoomForLargeOrders : SIZE_MAX;
   sql::Transaction transaction(*connection_, sql::Access::read);
-  if (lost_commits_) lost_commits_->check(*connection_);
+  if (heartbeat_) heartbeat_->check();
   for (std::size_t n = 0; n < loads.size(); ++n) {
     Loaded& loaded = results[n].emplace();
     readers.emplace_back(loads[n], keys_, room).send_for_orders(*connection_);
@@ -173,7 +183,7 @@ std::vector<Outcome> Store::commit(std::span<const Commit> commits, const More& 
   sql::Transaction transaction(*connection_, sql::Access::write);
   // Nothing is sent to the legacy without a commit, so a gap that is found here is found in time.
   std::optional<Heartbeat::Beat> beat;
-  if (heartbeat_ && heartbeat_->is_overdue(*connection_)) beat = heartbeat_->write(*connection_);
+  if (heartbeat_ && heartbeat_->is_overdue()) beat = heartbeat_->write();
   // On a shared ledger, take no more commits into an open transaction. They would lock fences out of order,
   // and could deadlock.
   const bool takes_more = more && !connection_->engine().is_shared();
@@ -185,7 +195,7 @@ std::vector<Outcome> Store::commit(std::span<const Commit> commits, const More& 
   write_backlogs(*connection_, std::move(totals.backlogs), totals.strangers.accepted);
   totals.counters.write(*connection_, writer_);
   totals.batches.write(*connection_, writer_);
-  lost_commits_ ? lost_commits_->commit(*connection_, transaction) : transaction.commit();
+  heartbeat_ ? heartbeat_->run().commit(*connection_, transaction) : transaction.commit();
   if (beat) heartbeat_->written(*beat);
   return outcomes;
 }
@@ -194,7 +204,7 @@ std::vector<Outcome> Store::commit(std::span<const Commit> commits, const More& 
 void Store::write_all(std::span<const Commit> commits, std::vector<Outcome>& outcomes, Totals& totals) {
   Subscribers subscribers;
   find_subscribers(*connection_, commits, subscribers);
-  if (lost_commits_) lost_commits_->check(*connection_);
+  if (heartbeat_) heartbeat_->run().check(*connection_);
   int epoch = 0;
   send_for_epoch(*connection_, epoch);
   const std::vector<bool> key_is_taken = find_bound_keys(commits);
@@ -285,7 +295,8 @@ void Store::write(const Commit& commit, Counters& counters) {
 }
 
 Survey Store::survey() {
-  if (lost_commits_) lost_commits_->check_and_report(*connection_);
+  if (heartbeat_) heartbeat_->check_and_report();
+  if (heartbeat_ && heartbeat_->is_overdue()) tend();
   Survey survey;
   connection_->query(
       "SELECT f.name, f.version FROM orders o CROSS JOIN fences f WHERE o.active = 1 AND f.id = o.fence_id",
@@ -321,12 +332,8 @@ std::vector<DueOrder> Store::due(WallTime now, std::size_t limit) {
   return due;
 }
 
-void Store::watch_for_lost_commits() {
-  if (connection_->dialect() == sql::Dialect::postgresql) lost_commits_.emplace();
-}
-
 void Store::start_tending(Heartbeat::Settings settings) {
-  heartbeat_.emplace(std::move(settings));
+  heartbeat_ = std::make_unique<Heartbeat>(*connection_, keys_, std::move(settings));
   tend();
 }
 
@@ -334,18 +341,18 @@ Duration Store::tending_interval() const {
   return heartbeat_ ? heartbeat_->interval() : std::chrono::hours{1};
 }
 
-// The lost-commit detector does not count these, since a failover that loses only a beat loses no order.
+// A run does not count its beats among its commits, since losing a beat loses none of its orders.
 void Store::tend(Then then) {
   if (!heartbeat_) return;
   sql::Transaction transaction(*connection_, sql::Access::write);
-  const Heartbeat::Beat beat = heartbeat_->write(*connection_);
-  if (then == Then::shut_down) mark_shut_down(*connection_);
+  const Heartbeat::Beat beat = heartbeat_->write();
+  if (then == Then::shut_down) heartbeat_->shut_down();
   transaction.commit();
   heartbeat_->written(beat);
 }
 
 void Store::probe() {
-  if (lost_commits_) lost_commits_->check_and_report(*connection_);
+  if (heartbeat_) heartbeat_->check_and_report();
   sql::Transaction transaction(*connection_, sql::Access::write);
   write_fact(*connection_, fact::kProbe, keys_.seal(std::string(256U << 10U, ' '), fact::kProbe));
   transaction.commit();

@@ -5,10 +5,9 @@
 #include <vector>
 
 #include "db/drivers/sql.hpp"
+#include "db/history/heartbeat.hpp"
 #include "db/ledger/batches.hpp"
 #include "db/ledger/counters.hpp"
-#include "db/ledger/heartbeat.hpp"
-#include "db/ledger/lost_commit_detector.hpp"
 #include "db/ledger/sealing.hpp"
 #include "db/ledger/strangers.hpp"
 #include "order_proxy/ledger.hpp"
@@ -35,15 +34,17 @@ class Store {
   std::vector<DueOrder> due(WallTime now, std::size_t limit);
   /// Writes as much as a batch of orders would, to see whether that works.
   void probe();
-  /// From now on, everything fails while commits are known to be lost. Commands leave it off, to mend that.
-  void watch_for_lost_commits();
 
-  /// For a service: beats now, and from now on within any commit that finds the last beat overdue.
+  /// For a service: beats now, and from now on within any commit that finds the last beat overdue. From now
+  /// on everything also fails while commits are known to be lost. Commands do not tend, so they can mend
+  /// that.
   void start_tending(Heartbeat::Settings settings);
   /// How often to call `tend`. It does nothing before `start_tending`.
   [[nodiscard]] Duration tending_interval() const;
   enum class Then { go_on, shut_down };
   void tend(Then then = Then::go_on);
+  /// Only after `start_tending`.
+  [[nodiscard]] const Timekeeper& timekeeper() const { return heartbeat_->timekeeper(); }
 
   sql::Connection& connection() { return *connection_; }
   [[nodiscard]] const Keys& keys() const { return keys_; }
@@ -64,8 +65,7 @@ class Store {
 
   std::unique_ptr<sql::Connection> connection_;
   Keys keys_;
-  std::optional<LostCommitDetector> lost_commits_;
-  std::optional<Heartbeat> heartbeat_;
+  std::unique_ptr<Heartbeat> heartbeat_;
   std::int64_t writer_ = draw_writer(*connection_);
   Strangers strangers_;
   // Where `due` goes on, when there are more consumers than it may name.

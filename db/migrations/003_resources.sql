@@ -12,3 +12,24 @@ INSERT INTO facts SELECT 'former_route', value FROM facts WHERE name = 'route';
 
 -- For finding controls (db/ledger/controls.hpp).
 CREATE INDEX orders_confirmed ON orders (consumer, updated_at) WHERE state = 'confirmed';
+
+-- The runs of `serve` (db/history/run.hpp). A file keeps only its last.
+CREATE TABLE runs (
+  id            INTEGER PRIMARY KEY,  -- random
+  commits       INTEGER NOT NULL,
+  tended_at     INTEGER NOT NULL,     -- the ledger's time at its last beat
+  is_connected  INTEGER NOT NULL,
+  awaited_since INTEGER               -- the epoch for whose gap it has yet to vouch (db/history/witnesses.hpp)
+);
+-- One row: the ledger's own clock at the last beat (db/history/timekeeper.hpp).
+CREATE TABLE clock (
+  id         INTEGER PRIMARY KEY,
+  time       INTEGER NOT NULL,
+  paused_for INTEGER NOT NULL,
+  is_paused  INTEGER NOT NULL
+);
+-- Each step forward of a wall clock that a running process has seen.
+CREATE TABLE clock_steps (
+  at         INTEGER PRIMARY KEY,  -- the ledger's time
+  forward_ms INTEGER NOT NULL
+);

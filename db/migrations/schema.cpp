@@ -4,7 +4,7 @@
 
 #include <array>
 
-#include "db/ledger/heartbeat.hpp"
+#include "db/history/heartbeat.hpp"
 #include "db/migrations/format_1.hpp"
 #include "util/text/units.hpp"
 
@@ -87,8 +87,10 @@ void migrate(sql::Connection& connection, const KeySource& keys, int target, con
   const int format = read_format(connection);
   if (format >= target) return;
 
+  const Instant began = std::chrono::steady_clock::now();
   for (const auto migration : std::span(kMigrations).first(target).subspan(format)) migration(migrating);
-  if (format > 0) mark_tended(connection);
+  if (format > 0)
+    count_as_tended(connection, std::chrono::ceil<Duration>(std::chrono::steady_clock::now() - began));
   migrating.engine.write_format(connection, target);
 }
 

@@ -50,10 +50,16 @@ inline constexpr std::string_view kProbe = "probe";
 inline constexpr std::string_view kEpoch = "epoch";
 /// `Loaded::broken_epoch`, unless that is 0.
 inline constexpr std::string_view kBrokenEpoch = "broken_epoch";
+/// The latest epoch that began with a gap for which no replica can vouch, unless that is 0.
+inline constexpr std::string_view kDoubtedEpoch = "doubted_epoch";
+/// The history is shown to be whole from this epoch on, unless that is 0.
+inline constexpr std::string_view kWholeSince = "whole_since";
 /// The last heartbeat, in milliseconds.
 inline constexpr std::string_view kTendedAt = "tended_at";
 /// PostgreSQL's timeline at the last heartbeat.
 inline constexpr std::string_view kTimeline = "timeline";
+/// When PostgreSQL had started, at the last heartbeat.
+inline constexpr std::string_view kServerStart = "server_start";
 /// Present from a clean shutdown to the next heartbeat.
 inline constexpr std::string_view kShutDown = "shut_down";
 

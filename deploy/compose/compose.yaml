@@ -13,6 +13,9 @@ services:
       context: ../..
       target: practice-legacy
     command: [--slow, "0.2", --slow-for, 5s]
+    # Docker empties a tmpfs volume once no running container has it. This keeps it while the proxy restarts.
+    volumes:
+      - mark:/run/order-proxy:ro
 
   proxy:
     <<: *confined
@@ -26,14 +29,19 @@ services:
       ORDER_PROXY_SETTLE: 15s
       ORDER_PROXY_ADMIN_LISTEN: 0.0.0.0:9090
       ORDER_PROXY_ADMIN_TOKEN: ${ORDER_PROXY_ADMIN_TOKEN:?export one, such as the output of openssl rand -hex 32}
+      RUNTIME_DIRECTORY: /run/order-proxy
     ports:
       - 127.0.0.1:8080:8080
       - 127.0.0.1:9090:9090
     volumes:
       - ledger:/var/lib/order-proxy
+      - mark:/run/order-proxy
     restart: unless-stopped
     # Above --drain. Compose would wait only 10 s.
     stop_grace_period: 60s
 
 volumes:
   ledger:
+  # In memory, so that it does not go back in time with the ledger.
+  mark:
+    driver_opts: {type: tmpfs, device: tmpfs, o: "size=1m,uid=10001,mode=0700"}

@@ -83,6 +83,7 @@ struct Config {
   std::size_t max_buffered = 256U << 20U;
 
   std::string ledger = "orders.db";
+  bool durable_storage = false;
   Address listen{"127.0.0.1", 8080};
   Address admin_listen{"127.0.0.1", 9090};
   std::string tls_cert;

@@ -353,6 +353,8 @@ std::vector<Declaration> declare() {
      "The authorities to trust for receivers, PEM, in place of the system's"},
     {"Rarely needed", "webhook-proxy", reload, into(&C::webhook_proxy, "URL", url),
      "An HTTP proxy for all webhooks"},
+    {"Rarely needed", "durable-storage", restart, toggle(&C::durable_storage),
+     "Vouch that the storage below PostgreSQL keeps every commit without fsync, as Neon's does"},
   };
   // clang-format on
 }

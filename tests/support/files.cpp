@@ -28,6 +28,11 @@ std::string TempFolder::write(std::string_view name, std::string_view content) c
   return path;
 }
 
+const TempFolder& host_memory() {
+  static const TempFolder folder;
+  return folder;
+}
+
 std::string read_file(const std::string& path) {
   std::ostringstream content;
   content << std::ifstream(path, std::ios::binary).rdbuf();

@@ -22,6 +22,9 @@ class TempFolder {
   std::string path_;
 };
 
+// Where this test's services keep their marks, so that none is left in /dev/shm.
+const TempFolder& host_memory();
+
 // Empty if there is no such file.
 std::string read_file(const std::string& path);
 

@@ -108,7 +108,9 @@ Command Proxy::serve(Settings settings) const {
       file != settings.end() && read_file(file->second).find("lookup-url") != std::string::npos;
   if (!settings.contains("lookup-url") && !settings.contains("no-lookup") && !file_has_lookup)
     words.emplace_back("--no-lookup");
-  return {.words = words, .environment = environment, .folder = folder_.path()};
+  Command command{.words = words, .environment = environment, .folder = folder_.path()};
+  command.environment.try_emplace("RUNTIME_DIRECTORY", host_memory().path());
+  return command;
 }
 
 void Proxy::launch(const Settings& settings) {

@@ -26,7 +26,9 @@ std::function<db::Location()> add_ledger_option(Command& command) {
 std::function<db::Location()> add_ledger_option(Command& command, const ConfigPath& config) {
   const auto given = add_option(
       command, {"--ledger", "WHERE", "A SQLite file or a postgresql:// URL. Default: as for serve"});
-  return [given, config] {
+  const auto vouched = add_flag(
+      command, {"--durable-storage", "", "Accept a PostgreSQL without fsync. Default: as for serve"});
+  return [given, vouched, config] {
     if (holds_password(given().value_or(""))) {
       throw std::invalid_argument(
           "--ledger holds a password, which every user of this machine could read: set ORDER_PROXY_LEDGER "
@@ -34,7 +36,8 @@ std::function<db::Location()> add_ledger_option(Command& command, const ConfigPa
     }
     const std::string where = given() ? *given() : find_setting("ledger", config()).front();
     if (where.empty()) throw std::invalid_argument("--ledger is empty");
-    return db::locate(where);
+    const std::string setting = find_setting("durable-storage", config()).front();
+    return db::locate(where, {.has_durable_storage = vouched() || setting == "true" || setting == "1"});
   };
 }
 

@@ -141,7 +141,8 @@ class Service {
   LogObserver log_observer_;
   Metrics metrics_;
   Observers observers_;
-  db::Location location_ = db::locate(config_->ledger, kLedgerTimeLimit);
+  db::Location location_ =
+      db::fit_to_serve(db::locate(config_->ledger, {kLedgerTimeLimit, config_->durable_storage}));
   db::ServiceLock lock_{location_};
   db::LedgerThread ledger_{
       open_ledger(), [this](std::function<void()> work) { run_for_ledger(std::move(work)); }, observers_};

@@ -98,20 +98,21 @@ void check_identity(sql::Connection& ledger, const Config& config) {
   db::write_fact(ledger, db::fact::kIdentity, identity);
 }
 
-void log_gap(const db::Heartbeat::Gap& gap) {
-  const std::string cause =
-      gap.is_on_another_timeline
-          ? "PostgreSQL is on another timeline, as after a failover"
-          : fmt::format("nobody has tended the ledger for {}, which is past --longest-outage",
-                        format_duration(std::chrono::ceil<std::chrono::seconds>(gap.untended_for)));
+void log_gap(const protocol::Gap& gap, int epoch) {
+  const bool is_broken = gap.kind == protocol::Gap::Kind::broken;
   log::warning(
-      "history_may_be_missing",
-      {{"epoch", std::int64_t{gap.epoch}},
+      is_broken ? "history_may_be_missing" : "history_unknown",
+      {{"epoch", std::int64_t{epoch}},
        {"detail",
-        fmt::format("{}, so it may have lost its latest orders. No DELETE is sent for the orders that "
-                    "were under way: any that needs one becomes stuck as 'restored'{}",
-                    cause,
+        fmt::format("{}, so it may have lost its latest orders. {}{}", gap.cause,
+                    is_broken ? "No DELETE is sent for the orders that were under way: any that needs one "
+                                "becomes stuck as 'restored'"
+                              : "An order that was under way and needs a DELETE may become stuck",
                     gap.needs_import ? ". Blind DELETEs are held until `order-proxy ledger import`" : "")}});
+}
+
+void log_vouched(int epoch) {
+  log::info("history_whole", {{"epoch", std::int64_t{epoch}}});
 }
 
 /// Without a lookup, only an import keeps a blind DELETE away from orders that the ledger does not know.
@@ -146,7 +147,7 @@ Duration take_over(db::Store& store, const Config& config) {
   }
   if (policy.scope == Scope::consumer) check_identity(ledger, config);
   note_route(ledger, policy.route);
-  store.start_tending({config.longest_outage, policy.has_lookup, log_gap});
+  store.start_tending({config.ledger, config.longest_outage, policy.has_lookup, log_gap, log_vouched});
   if (!policy.has_lookup) await_import_if_needed(ledger);
 
   const auto restored_at = db::read_number(ledger, db::fact::kRestoredAt);

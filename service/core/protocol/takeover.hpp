@@ -2,6 +2,7 @@
 
 #include <optional>
 #include <string>
+#include <vector>
 
 #include "order_proxy/values.hpp"
 
@@ -18,17 +19,47 @@ std::optional<std::string> objection_to_identity(std::string_view last_identity,
 /// reference, and could land on a new order.
 Duration wait_after_restore(WallTime restored_at, WallTime now, Duration settle);
 
-/// What a process finds when it tends the ledger.
-struct Absence {
-  Duration untended_for{};
-  bool is_on_another_timeline = false;  ///< PostgreSQL has been promoted, or recovered to an earlier time.
-  bool was_shut_down = false;           ///< The last process left in good order.
+/// A run of `serve`, and how many commits it had made.
+struct RunCount {
+  std::int64_t id = 0;
+  std::int64_t commits = 0;
 };
 
-/// Rule 7. A volume that went back to a snapshot looks like a crash and a long silence.
-bool history_may_be_missing(const Absence& absence, Duration longest_outage);
+/// What a process finds when it tends the ledger.
+struct Findings {
+  /// Nothing if the ledger has not been served since it was made or restored.
+  std::optional<Duration> untended_for;
+  bool was_shut_down = false;      ///< The last process left in good order.
+  bool has_lost_own_beat = false;  ///< This process has tended the ledger, which no longer shows that.
 
-/// Rule 7. Missing history may hold confirmed orders, which only a lookup or an import protects.
-bool needs_import_after(const Absence& absence, bool has_lookup);
+  // When a process takes up a ledger that was last served as a file.
+  std::optional<RunCount> last_run;  ///< As the ledger has it.
+  std::vector<RunCount> mark;        ///< As the host's memory has it.
+
+  // When the ledger is on a server.
+  bool is_on_another_timeline = false;  ///< The server has been promoted, or recovered to an earlier time.
+  bool has_restarted = false;           ///< Its start time is not the one that the ledger records.
+  bool was_connected = false;           ///< The ledger lists this process as connected until now.
+  bool awaits_others = false;           ///< Other processes were connected when the server restarted.
+
+  /// What the mark says of `last_run`, if it is of that run.
+  [[nodiscard]] std::optional<RunCount> mark_of_last_run() const;
+};
+
+/// The ledger may have lost its latest history.
+struct Gap {
+  enum class Kind {
+    broken,     ///< Something shows that it has, or it has been away for too long to tell.
+    unknown,    ///< Nothing can show whether it has.
+    unvouched,  ///< Unknown until the other replicas have found their commits.
+  };
+  Kind kind = Kind::broken;
+  std::string cause;
+  /// The missing history may hold confirmed orders, which only a lookup or an import protects.
+  bool needs_import = false;
+};
+
+/// Rule 7. Nothing if the ledger's history is shown to be whole.
+std::optional<Gap> find_gap(const Findings& findings, Duration longest_outage, bool has_lookup);
 
 }  // namespace order_proxy::protocol

@@ -20,7 +20,7 @@ void begin_restore(sql::Connection& ledger) {
   sql::Transaction transaction(ledger, sql::Access::write);
   // The restore deals with the missing history, so the next start must not find a gap and want another
   // import.
-  db::mark_tended(ledger);
+  db::forget_tending(ledger);
   db::write_fact(ledger, db::fact::kShutDown, "yes");
   db::write_fact(ledger, db::fact::kLostCommits, "yes");
   db::write_fact(ledger, db::fact::kRestoredAt, now);

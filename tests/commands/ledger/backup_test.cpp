@@ -85,6 +85,8 @@ TEST_F(Backups, ALedgerThatIsMadeAnewBesideItsKeyDeletesNothingBlindly) {
   place({"PO-1"});
   proxy.stop();
   fs::remove(file("orders.db"));
+  EXPECT_TRUE(ends(proxy.refusal(), 2, "a ledger may have been lost"));
+  EXPECT_TRUE(contains(ledger({"import", "-"}, "reference\n"), "still awaits an import"));
   proxy.start();
   make_stuck({"PO-1"});
   EXPECT_EQ(shown("PO-1")["trouble"], "not_imported");

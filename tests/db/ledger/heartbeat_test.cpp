@@ -10,9 +10,13 @@ namespace {
 
 class Heartbeats : public EitherLedger {
  protected:
+  // NOLINTNEXTLINE(concurrency-mt-unsafe)
+  Heartbeats() { setenv("RUNTIME_DIRECTORY", test::host_memory().path().c_str(), 1); }
+
   Store serve(bool has_lookup = false, Duration longest_outage = 5min) {
     Store store = open();
-    store.start_tending({longest_outage, has_lookup, [this](const Heartbeat::Gap& /*gap*/) { ++gaps; }});
+    store.start_tending({location.where, longest_outage, has_lookup,
+                         [this](const protocol::Gap& /*gap*/, int /*epoch*/) { ++gaps; }});
     return store;
   }
 
@@ -44,16 +48,6 @@ TEST_P(Heartbeats, FindNoGapInANewLedgerOrAfterAShortOutage) {
   EXPECT_EQ(gaps, 0);
 }
 
-TEST_P(Heartbeats, RaiseTheEpochOnceForProcessesThatStartTogether) {
-  serve();
-  let_pass(6min);
-  std::vector<std::future<void>> processes(4);
-  for (auto& process : processes) process = std::async(std::launch::async, [this] { serve(); });
-  for (auto& process : processes) process.get();
-  EXPECT_EQ(epoch_and_hold(), std::pair(1, true));
-  EXPECT_EQ(gaps, 1);
-}
-
 TEST_P(Heartbeats, WantNoImportWithALookupOrAfterACleanShutdown) {
   serve().tend(Store::Then::shut_down);
   let_pass(6min);
@@ -82,6 +76,16 @@ TEST_P(Heartbeats, TurnACommitAfterALongPauseIntoAConflict) {
 
 class HeartbeatsOfReplicas : public Heartbeats {};
 INSTANTIATE_TEST_SUITE_P(, HeartbeatsOfReplicas, testing::Values(sql::Dialect::postgresql));
+
+TEST_P(HeartbeatsOfReplicas, RaiseTheEpochOnceForProcessesThatStartTogether) {
+  serve();
+  let_pass(6min);
+  std::vector<std::future<void>> processes(4);
+  for (auto& process : processes) process = std::async(std::launch::async, [this] { serve(); });
+  for (auto& process : processes) process.get();
+  EXPECT_EQ(epoch_and_hold(), std::pair(1, true));
+  EXPECT_EQ(gaps, 1);
+}
 
 TEST_P(HeartbeatsOfReplicas, CountOnlyTheLastOnesShutdownAsClean) {
   Store first = serve();

@@ -22,7 +22,7 @@ std::string LedgerFixture::refusal(IfMissing if_missing) const {
 }
 
 std::unique_ptr<sql::Connection> LedgerFixture::connect() const {
-  return server ? sql::open_postgresql(location.where, sql::Access::write, location.time_limit)
+  return server ? sql::open_postgresql(location.where, sql::Access::write, location.server)
                 : sql::open_sqlite(location.where, sql::Access::write);
 }
 

@@ -113,7 +113,7 @@ TEST_F(RemoteLedgers, LeaveOtherProgramsSessionsAlone) {
 }
 
 TEST_F(RemoteLedgers, GiveUpOnASlowStatementAndOnASilentServer) {
-  location.time_limit = 1s;
+  location.server.time_limit = 1s;
   // The limit holds for connecting too, and for what should succeed.
   std::unique_ptr<sql::Connection> connection;
   const auto works = [](const std::function<void()>& work) {
