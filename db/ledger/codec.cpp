@@ -49,6 +49,8 @@ void fields(auto& field, Is<Removal> auto& removal) {
   field(4, removal.retries);
   field(5, removal.approved);
   field(6, removal.borrowed);
+  field(7, removal.sighted);
+  field(8, removal.began_after_gap);
 }
 void fields(auto& field, Is<QueueEntry> auto& entry) {
   field(1, entry.spent);
@@ -81,9 +83,15 @@ void fields(auto& field, Is<Progress> auto& progress) {
   field(13, progress.past.met_existing);
   field(14, progress.past.purged_id);
   field(15, progress.second_look_at);
-  field(16, progress.past.unfound_payload);
+  field(16, progress.past.suspect_payload);
   field(17, progress.borrowing.refused);
   field(18, progress.borrowing.is_waiting);
+  field(19, progress.had_unanswered_delete);
+  field(20, progress.query_names);
+  field(21, progress.past.was_refused);
+  field(22, progress.past.misread_answers);
+  field(23, progress.past.settled_by_verdict);
+  field(24, progress.unsettled.cancelled_in);
 }
 
 // The records that fill a column each.

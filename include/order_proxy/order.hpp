@@ -91,12 +91,13 @@ enum class StuckReason {
   replayed,
   missing,
   cannot_delete,
+  not_understood,
 };
 template <>
 inline constexpr auto kNames<StuckReason> = std::to_array<std::string_view>(
     {"other_order", "held", "not_imported", "restored", "route_changed", "unauthorized", "refused",
      "not_found", "hidden_from_service", "no_id", "straggler", "not_addressable", "not_identified",
-     "not_deleted", "replayed", "missing", "cannot_delete"});
+     "not_deleted", "replayed", "missing", "cannot_delete", "not_understood"});
 
 enum class Scope { global, consumer };
 template <>
@@ -119,7 +120,9 @@ struct OpenCall {
 /// What shows that the legacy has had the order of the last attempt.
 enum class Evidence {
   none,
-  seen,  ///< A lookup has found an order with its reference, which need not be ours.
+  /// A lookup has found an order with its reference, which need not be ours. Or the legacy has said "created"
+  /// in what may be the replay of an old answer.
+  seen,
   ours,  ///< Our POST is known to have created it. With less, a DELETE is blind.
 };
 
@@ -150,6 +153,9 @@ struct Removal {
   int retries = 0;        ///< Calls that decided nothing. Each makes the backoff longer.
   bool approved = false;  ///< An operator asked for this DELETE.
   int borrowed = 0;       ///< How many of its consumer's newer credentials the removal has tried.
+  /// A lookup with the removal's present credential has shown the order, so that lookup is not blind to it.
+  bool sighted = false;
+  bool began_after_gap = false;  ///< The removal began when the order's history might already be missing.
 
   void achieve(Deletion at_least) { deletion = std::max(deletion, at_least); }
   bool operator==(const Removal&) const = default;
@@ -183,6 +189,7 @@ struct Attempt {
 struct Unsettled {
   Cancellation cancellation = Cancellation::none;
   std::optional<QueueEntry> queue_entry;
+  std::optional<int> cancelled_in;  ///< `Loaded::epoch` when the consumer last asked to cancel the order.
 
   bool operator==(const Unsettled&) const = default;
 };
@@ -203,8 +210,12 @@ struct Past {
   bool met_existing = false;   ///< The legacy had the reference already, and nothing has shown it free since.
   /// Set once an attempt has been removed: the id that it had, or an empty text if that is not known.
   std::optional<std::string> purged_id;
-  /// The payload of the last attempt that was called gone although no DELETE was seen to remove it.
-  std::optional<Digest> unfound_payload;
+  /// The payload of the attempts that may have left an order after all, or zeros if they had several.
+  std::optional<Digest> suspect_payload;
+  bool was_refused = false;  ///< A POST was refused, and no lookup has shown since that it saved nothing.
+  /// How many attempts in a row were answered with a success that the settings cannot read.
+  int misread_answers = 0;
+  bool settled_by_verdict = false;  ///< An operator has had the last word, so another verdict may correct it.
 
   bool operator==(const Past&) const = default;
 };
@@ -224,6 +235,11 @@ struct Progress {
   int epoch = 0;          ///< `Loaded::epoch` when the order was last sent, cancelled or resolved.
   std::string route;      ///< `Policy::route` when the order was last sent.
   std::vector<OpenCall> open_calls;
+  bool had_unanswered_delete =
+      false;  ///< A DELETE may have outlived its window, and could hit a later order.
+  /// Digests of the names in the query that a confirmed order was sent with. Until then its headers hold
+  /// them.
+  std::vector<Digest> query_names;
   Past past;
   std::optional<WallTime> second_look_at;  ///< When the lookup is to check how the order has settled.
 

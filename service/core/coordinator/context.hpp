@@ -3,6 +3,7 @@
 #include <functional>
 
 #include "core/coordinator/admission.hpp"
+#include "core/coordinator/unanswered_deletes.hpp"
 #include "core/protocol/ids.hpp"
 #include "order_proxy/clock.hpp"
 #include "order_proxy/ledger.hpp"
@@ -26,6 +27,7 @@ struct Context {
   Admission admission;
   protocol::Ids ids;
   NewestCredentials credentials;
+  UnansweredDeletes unanswered_deletes;
 
   /// The runner has something new. It will be told to `work` soon, from the loop, or be cleared.
   std::function<void(FenceRunner&)> schedule;

@@ -92,6 +92,7 @@ void FenceRunner::load() {
   if (!needs_whole_)
     load.excerpt =
         protocol::excerpt_for(std::move(consumers), *fence_, memory_, inbox_, context_.policy.scope);
+  load.controls = needs_controls_;
   context_.ledger.load(std::move(load),
                        [this](std::optional<Loaded> loaded) { on_loaded(std::move(loaded)); });
 }
@@ -132,11 +133,15 @@ void FenceRunner::take_step() {
                                           .paused = context_.paused,
                                           .usual_latency = context_.admission.concurrency().usual_latency(),
                                           .slots = slots,
-                                          .credentials = &context_.credentials};
+                                          .credentials = &context_.credentials,
+                                          .unanswered_deletes = &context_.unanswered_deletes.ids()};
   try {
     propose(protocol::take_step(*fence_, memory_, inbox_, environment));
   } catch (const protocol::NeedsWholeFence&) {
     needs_whole_ = true;
+    refresh();
+  } catch (const protocol::NeedsControls& needs) {
+    needs_controls_.push_back(needs.consumer);
     refresh();
   }
 }
@@ -183,6 +188,7 @@ void FenceRunner::adopt(Proposal proposal) {
   fence_ = std::move(proposal.fence);
   memory_ = std::move(proposal.memory);
   needs_whole_ = false;
+  needs_controls_.clear();
   inbox_.erase(inbox_.begin(), inbox_.begin() + static_cast<std::ptrdiff_t>(proposal.inputs));
   if (inbox_.empty() && unchecked_finds_.empty()) rooms_.clear();
 
@@ -273,14 +279,21 @@ void FenceRunner::call_legacy(Permits::Handle permit, protocol::Send send) {
   if (send.on_behalf_of && find_caller(send.on_behalf_of) == callers_.end())
     return drop(permit, send, "its request had been answered before it could leave");
   const Verb verb = send.call.verb;
-  context_.legacy.call(std::move(send.call), [this, permit, verb, id = send.id](CallResult result) {
-    --calls_;
-    permits_.end_call(permit, verb, result);
-    if (result.room) rooms_.push_back(std::move(result.room));
-    if (result.meaning != Meaning::found) return enqueue(protocol::CallEnded{id, std::move(result)});
-    unchecked_finds_.emplace_back(protocol::CallEnded{id, std::move(result)});
-    refresh();
-  });
+  const std::string deleted_id =
+      verb == Verb::purge && context_.policy.deletes_by_id ? send.call.legacy_id : "";
+  if (!deleted_id.empty()) context_.unanswered_deletes.sent(deleted_id);
+  context_.legacy.call(std::move(send.call),
+                       [this, permit, verb, deleted_id, id = send.id](CallResult result) {
+                         --calls_;
+                         if (!deleted_id.empty())
+                           context_.unanswered_deletes.ended(deleted_id, result.meaning);
+                         permits_.end_call(permit, verb, result);
+                         if (result.room) rooms_.push_back(std::move(result.room));
+                         if (result.meaning != Meaning::found)
+                           return enqueue(protocol::CallEnded{id, std::move(result)});
+                         unchecked_finds_.emplace_back(protocol::CallEnded{id, std::move(result)});
+                         refresh();
+                       });
 }
 
 void FenceRunner::drop(Permits::Handle permit, const protocol::Send& send, std::string cause) {

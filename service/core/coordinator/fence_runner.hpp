@@ -99,10 +99,11 @@ class FenceRunner {
   std::size_t checked_finds_ = 0;                   ///< How many of those the load under way will cover.
   std::vector<std::shared_ptr<const void>> rooms_;  ///< Of large results that are not yet durable.
   std::optional<Proposal> proposal_;
-  bool stale_ = true;         ///< A load is due.
-  bool woken_ = false;        ///< A step is due.
-  bool busy_ = false;         ///< With the ledger, or pausing after it failed.
-  bool needs_whole_ = false;  ///< The next step cannot do with an excerpt.
+  bool stale_ = true;                       ///< A load is due.
+  bool woken_ = false;                      ///< A step is due.
+  bool busy_ = false;                       ///< With the ledger, or pausing after it failed.
+  bool needs_whole_ = false;                ///< The next step cannot do with an excerpt.
+  std::vector<ConsumerId> needs_controls_;  ///< The next step needs these consumers' latest confirmed orders.
   int calls_ = 0;
   std::list<Caller> callers_;
   Permits permits_;

@@ -23,14 +23,17 @@ Advice advice(StuckReason stuck_reason) {
           "--exists ID. If not, resolve with --gone."};
     case StuckReason::restored:
       return {
-          "The ledger may have lost this order's latest history, so it may have been confirmed: after a "
-          "restore or a failover, or an outage longer than --longest-outage.",
+          "The ledger may have lost this order's latest history, so its consumer may have been told that it "
+          "is placed. That follows a restore, a failover, a crash that ends on another host, or an outage "
+          "longer than --longest-outage.",
           "Look at the legacy. If the order is there, its consumer may hold its id: resolve with "
           "--exists ID. If not, resolve with --gone. If no history was lost, resolve with --retry."};
     case StuckReason::route_changed:
-      return {"The order was sent under other legacy URLs, so a DELETE under today's might miss it.",
-              "If today's URLs lead to the same legacy, resolve with --retry. Else settle it by hand at the "
-              "old one, and resolve with --gone or --exists ID."};
+      return {
+          "The order was sent under another --legacy-url or --delete-url, and no lookup has shown its id "
+          "under today's. A DELETE might hit an order of another legacy.",
+          "If today's URLs lead to the same legacy, resolve with --retry. Else settle it by hand at the "
+          "old one, and resolve with --gone or --exists ID."};
     case StuckReason::unauthorized:
       return {"The legacy refused the credential (401 or 403).",
               "A repeat with a fresh client key frees the order, and so does any such request of a named "
@@ -41,9 +44,12 @@ Advice advice(StuckReason stuck_reason) {
               "The timeline shows the status. Mend --delete-url and resolve with --retry, or "
               "settle the order by hand and resolve with --gone or --exists ID."};
     case StuckReason::not_found:
-      return {"The DELETE found nothing for a whole window, although the order should be there.",
-              "Try --delete-url with `order-proxy check`, mend it, and resolve with --retry. If the order "
-              "really is gone, resolve with --gone."};
+      return {
+          "For a whole window the legacy did not show an order that it should have: this order, or its "
+          "consumer's latest confirmed ones. Most likely the key may write but not read, or the lookup "
+          "leaves out drafts. Or staff have removed the order, or the legacy has replayed an old answer.",
+          "Give the key the right to read, or mend --lookup-url or --delete-url with `order-proxy check`, "
+          "and resolve with --retry. If the order really is gone, resolve with --gone."};
     case StuckReason::hidden_from_service:
       return {"The service's credential got 404, which proves nothing: the legacy deletes by client key.",
               "A repeat with a fresh client key frees the order. Or look at the legacy as that consumer, and "
@@ -54,17 +60,19 @@ Advice advice(StuckReason stuck_reason) {
               "and resolve with --gone or --exists ID."};
     case StuckReason::straggler:
       return {
-          "The legacy has an order with this reference after a DELETE found none. It may be a POST of ours "
-          "that landed after its window: --settle may be too short.",
-          "Raise --settle. If the order came from this consumer, resolve with --retry to purge it, or with "
+          "The legacy has an order with this reference, although our POST was taken to have left none. "
+          "Either that POST landed after its window, and --settle is too short, or the legacy saved the "
+          "order and then refused it.",
+          "If the timeline shows a refusal, describe that answer as failed under [create]. Else raise "
+          "--settle. If the order came from this consumer, resolve with --retry to remove it, or with "
           "--exists ID to keep it."};
     case StuckReason::not_addressable:
       return {
-          "The reference has characters that a URL's path may not carry to its own order, and no lookup "
-          "showed that it does.",
-          "Delete by {id}, or add the characters that `order-proxy check` finds safe to "
-          "--reference-characters, and resolve with --retry. Or settle the order by hand, and resolve with "
-          "--gone or --exists ID."};
+          "A lookup or a DELETE may not reach this very order. Either its reference has characters or digits "
+          "that a path or a search may mishandle, or it was sent with a query that may select a tenant.",
+          "Add what `order-proxy check` finds safe to --reference-characters, or name a query parameter that "
+          "selects no tenant with --harmless-query, and resolve with --retry. Or settle the order by hand, "
+          "and resolve with --gone or --exists ID."};
     case StuckReason::not_identified:
       return {
           "The lookup did not show exactly one order that is this one: it showed other references, several "
@@ -83,10 +91,17 @@ Advice advice(StuckReason stuck_reason) {
           "its own, name that as key-header under [create]. If it reuses ids, set --lookup-url."};
     case StuckReason::missing:
       return {
-          "The order was confirmed in the backup that was restored, but the dump lacks it or lists it under "
-          "another id.",
-          "Look at the legacy. If the order was cancelled since the backup, resolve with --gone. If it is "
-          "there, resolve with --exists ID."};
+          "The order was confirmed, but the legacy no longer shows it under its id. Either a DELETE landed "
+          "after its window, and --settle is too short, or a restored ledger has forgotten a cancellation.",
+          "Look at the legacy. If the order is there, resolve with --exists ID. If not, resolve with --gone, "
+          "and have its consumer send it again unless it was cancelled. If the timeline shows an unanswered "
+          "DELETE, raise --settle."};
+    case StuckReason::not_understood:
+      return {
+          "Three attempts in a row got a 2xx that names no order. Most likely --legacy-id is wrong, or the "
+          "legacy prints a warning or a page in place of its JSON. The last attempt has not been removed.",
+          "Mend --legacy-id or the answers under [create] with `order-proxy check`. Then resolve with "
+          "--exists ID to keep the order, or with --retry to remove it."};
     case StuckReason::cannot_delete:
       return {"The order would have to be deleted, and --no-delete says that the legacy cannot.",
               "Look at the legacy. If the order is there, resolve with --exists ID. If not, resolve with "

@@ -5,6 +5,7 @@
 
 #include "core/protocol/fence.hpp"
 #include "core/protocol/reference.hpp"
+#include "core/protocol/replies.hpp"
 #include "core/protocol/stages/stages.hpp"
 #include "core/protocol/transitions/transition.hpp"
 #include "util/text/unicode.hpp"
@@ -33,10 +34,11 @@ std::optional<std::string> objection_to_id(const Resolve& resolve, const Fence& 
   return std::nullopt;
 }
 
-/// Only a lookup that contradicts the verdict counts against it. One that failed proves nothing.
 std::optional<std::string> objection_of_lookup(const Resolve& resolve, const Fence& fence,
                                                const Order& order) {
   const CallResult& lookup = *resolve.lookup;
+  if (lookup.meaning != Meaning::found && lookup.meaning != Meaning::absent)
+    return "the verdict could not be checked: " + describe(lookup);
   if (resolve.verdict == Verdict::gone) {
     const auto is_this_order = [&](const Record& record) {
       return !ids_differ(record.id, order.legacy_id) && is_none_of_the_others(fence, order, record.id);
@@ -62,9 +64,9 @@ std::optional<Refusal> refusal_of(const Resolve& resolve, const StepBuilder& ste
   if (!objection && trimmed(resolve.reason).empty()) objection = "a reason is needed, for the audit trail";
   if (!objection && resolve.verdict == Verdict::exists)
     objection = objection_to_id(resolve, step.fence, order);
-  if (!objection && resolve.lookup) {
+  if (!objection && resolve.lookup && resolve.verdict != Verdict::retry) {
     objection = objection_of_lookup(resolve, step.fence, order);
-    if (objection) *objection += "; if the lookup is wrong, give the verdict unchecked";
+    if (objection) *objection += "; if you are sure, give the verdict unchecked";
   }
   return objection ? std::optional(Refusal{*objection}) : std::nullopt;
 }
@@ -74,11 +76,10 @@ std::optional<Refusal> carry_out(StepBuilder& step, const Resolve& resolve) {
   if (order == nullptr) return Refusal{"there is no such order"};
   if (auto refusal = refusal_of(resolve, step, *order)) return refusal;
 
-  const bool is_checked = resolve.lookup && (resolve.lookup->meaning == Meaning::found ||
-                                             resolve.lookup->meaning == Meaning::absent);
-  Transition(step, *order)
-      .resolve(resolve, std::string(name_of(resolve.verdict)) + ": " + resolve.reason +
-                            (is_checked ? " (checked against the legacy)" : ""));
+  std::string detail = std::string(name_of(resolve.verdict)) + ": " + resolve.reason;
+  if (resolve.verdict != Verdict::retry)
+    detail += resolve.lookup ? " (checked against the legacy)" : " (not checked against the legacy)";
+  Transition(step, *order).resolve(resolve, std::move(detail));
   if (resolve.verdict != Verdict::retry) apply(step, *order, advance_removal(step, *order));
   return std::nullopt;
 }
@@ -135,8 +136,13 @@ std::string version_of(const Order& order) {
 
 std::optional<std::string> objection_to(Verdict verdict, const Fence& fence, const Order& order,
                                         bool awaits_import) {
-  if (order.state != State::stuck && (order.state != State::confirmed || verdict != Verdict::gone))
+  const bool is_correction =
+      verdict == Verdict::exists && is_settled(order.state) && order.progress.past.settled_by_verdict;
+  if (order.state != State::stuck && !is_correction &&
+      (order.state != State::confirmed || verdict != Verdict::gone))
     return "the order is " + std::string(name_of(order.state)) + ", and only a stuck one can be resolved";
+  if (is_correction && fence_holder(fence, party_of(order)) != nullptr)
+    return "another order with this reference is not settled yet";
   if (verdict == Verdict::retry) {
     if (another_order_exists(fence, order))
       return "another order exists under this reference, and a DELETE might hit that one";
@@ -159,8 +165,10 @@ std::variant<Step, Refusal> amend(Loaded loaded, const Amendment& amendment, Wal
                                   OrderId fresh_id) {
   // An amendment has no settings. The service checks a queued order's attempts when its turn comes.
   static const Policy kNoLimits{.max_attempts = std::numeric_limits<int>::max()};
-  StepBuilder step(std::move(loaded.fence), {.awaits_import = loaded.awaits_import, .epoch = loaded.epoch},
-                   {.policy = kNoLimits, .wall = wall, .fresh_id = fresh_id});
+  StepBuilder step(
+      std::move(loaded.fence),
+      {.awaits_import = loaded.awaits_import, .epoch = loaded.epoch, .broken_epoch = loaded.broken_epoch},
+      {.policy = kNoLimits, .wall = wall, .fresh_id = fresh_id});
   if (auto refusal = std::visit([&](const auto& change) { return carry_out(step, change); }, amendment))
     return *refusal;
   return std::move(step).finish();

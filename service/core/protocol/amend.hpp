@@ -10,7 +10,8 @@
 
 namespace order_proxy::protocol {
 
-/// An operator's word on a stuck order, or that a confirmed one is gone.
+/// An operator's word on a stuck order, or that a confirmed order is gone, or that an earlier verdict was
+/// wrong.
 struct Resolve {
   enum class Verdict { retry, gone, exists };
 
@@ -25,7 +26,9 @@ struct Resolve {
 
   /// The orders under any fence that have or had `legacy_id`.
   std::vector<Order> orders_with_id;
-  /// What the legacy has just said of the reference. An `absent` that may not be about it is left out.
+  /// What the legacy has just said of the reference. It is set if the verdict is to be checked, which is
+  /// wherever there is a lookup, unless the operator waives that. Any meaning but `found` and `absent` comes
+  /// with a cause, and refuses the verdict.
   std::optional<CallResult> lookup;
 };
 

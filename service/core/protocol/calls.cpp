@@ -18,7 +18,9 @@ Window& window_of(StepBuilder& step, const Order& order, const OpenCall& call) {
 
 void stop_listening(StepBuilder& step, const Order& order, OpenCall& call) {
   call.listening = false;
-  if (call.verb == Verb::purge) step.removal(order).achieve(Removal::Deletion::may_have_worked);
+  if (call.verb != Verb::purge) return;
+  step.removal(order).achieve(Removal::Deletion::may_have_worked);
+  step.note_unanswered_delete(order);
 }
 
 }  // namespace

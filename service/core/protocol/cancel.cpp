@@ -14,6 +14,12 @@ bool met_an_existing_order(const Order& order) {
   return order.progress.past.met_existing && is_settled(order.state) && order.state != State::confirmed;
 }
 
+/// A repeated cancellation changes nothing, unless a gap in the history has cast doubt on the first (rule 7).
+bool is_news(const StepBuilder& step, const Order& order) {
+  return !order.is_cancelled() ||
+         (is_inherited(step, order) && order.progress.unsettled.cancelled_in != step.memory.epoch);
+}
+
 bool was_never_sent(const Order& order) {
   return order.state == State::not_sent ||
          (order.state == State::queued && state_if_unsent(order) == State::not_sent);
@@ -49,7 +55,7 @@ void serve_cancel(StepBuilder& step, Waiter& waiter) {
       if (step.draining)
         return step.answer(waiter, problem(Code::not_sent, "the proxy is shutting down", order));
       Transition(step, *order).cancel(request);
-    } else if (!is_settled(order->state) && !order->is_cancelled()) {
+    } else if (!is_settled(order->state) && is_news(step, *order)) {
       Transition(step, *order).cancel(request);
     }
     waiter.role = Waiter::Role::accepted;

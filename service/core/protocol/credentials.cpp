@@ -101,7 +101,6 @@ Next try_another_credential(StepBuilder& step, const Order& order, Verb verb) {
 }
 
 void await_credential(StepBuilder& step, const Order& order) {
-  step.watch(order).queued.has_turn = false;
   step.borrowing(order) = {.refused = order.progress.borrowing.refused.value_or(WallTime{}),
                            .is_waiting = true};
 }

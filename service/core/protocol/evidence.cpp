@@ -5,6 +5,15 @@
 #include "core/protocol/reference.hpp"
 
 namespace order_proxy::protocol {
+namespace {
+
+/// Whether a record with this order's reference may well be another order: one of another tenant, or of
+/// another legacy.
+bool reference_proves_nothing(const StepBuilder& step, const Order& order) {
+  return may_have_other_tenant(order, step.policy) || has_other_route(step, order);
+}
+
+}  // namespace
 
 // Rule 4: with a lookup, no POST goes out unless the reference is known to be free.
 Clearance clearance_of(const Fence& fence, Party party, const CallResult& result) {
@@ -16,29 +25,63 @@ Clearance clearance_of(const Fence& fence, Party party, const CallResult& result
 
 const Record* sighting(const StepBuilder& step, const Order& order, const CallResult& result) {
   if (result.meaning != Meaning::found || result.records.size() != 1) return nullptr;
+  if (reference_proves_nothing(step, order) && !has_id_of_its_own(order)) return nullptr;
   const Record& record = result.records.front();
   const bool is_ours = order.legacy_id.empty() ? record.shows_reference : record.id == order.legacy_id;
   return is_ours && is_none_of_the_others(step.fence, order, record.id) ? &record : nullptr;
 }
 
-// Some legacies take the reference for the id, and then the id is no safer in a path.
+const Record* find_known_order(const StepBuilder& step, const Order& order, const CallResult& result) {
+  if (result.meaning != Meaning::found || result.records.size() != 1) return nullptr;
+  const Record& record = result.records.front();
+  // Rule 7: where history is missing, only its id shows that the record is not a later order's.
+  if (is_restored(step, order)) return order.legacy_id.empty() ? nullptr : sighting(step, order, result);
+  const bool is_ours = !ids_differ(record.id, order.legacy_id) && lookup_addresses(order, step.policy) &&
+                       !has_other_route(step, order) && !another_order_exists(step.fence, order);
+  return is_ours ? &record : sighting(step, order, result);
+}
+
+bool has_id_of_its_own(const Order& order) {
+  return !order.legacy_id.empty() && fence_of({order.legacy_id}) != fence_of(order.reference);
+}
+
+bool has_other_route(const StepBuilder& step, const Order& order) {
+  return order.progress.route != step.policy.route && !order.progress.removal.approved;
+}
+
 bool delete_may_go_astray(const StepBuilder& step, const Order& order) {
-  const bool id_is_reference =
-      !order.legacy_id.empty() && fence_of({order.legacy_id}) == fence_of(order.reference);
-  return (step.policy.deletes_by_path && !is_addressable_in_path(order.reference.text, step.policy)) ||
-         (step.policy.id_is_in_path && id_is_reference &&
-          !is_addressable_in_path(order.legacy_id, step.policy));
+  const Policy& policy = step.policy;
+  // Some legacies take the reference for the id, and then the id is no safer in a path.
+  const bool id_goes_astray =
+      policy.id_is_in_path && !has_id_of_its_own(order) && !is_addressable_in_path(order.legacy_id, policy);
+  return id_goes_astray ||
+         (policy.deletes_by_path && !is_addressable_in_path(order.reference.text, policy)) ||
+         (policy.deletes_by_query && !is_addressable_in_search(order.reference.text, policy));
+}
+
+std::vector<Control> controls_for(const StepBuilder& step, const Order& order) {
+  const auto latest = step.memory.latest_confirmed.find(order.consumer);
+  if (latest == step.memory.latest_confirmed.end()) throw NeedsControls{order.consumer};
+  return pick_controls(latest->second, order, step.policy);
 }
 
 bool is_inherited(const StepBuilder& step, const Order& order) {
   return order.progress.epoch != step.memory.epoch;
 }
 
-// Only the lookup before the attempt shows that what is found now was not there before. After a gap in the
-// history it shows nothing: this order may have been purged since, and another placed under its reference.
+bool is_restored(const StepBuilder& step, const Order& order) {
+  return order.progress.epoch < step.memory.broken_epoch || order.progress.epoch > step.memory.epoch;
+}
+
+// Only the lookup before the attempt shows that what is found now was not there before. Where history is
+// broken it shows nothing: this order may have been purged since, and another placed under its reference.
 bool is_recoverable(const StepBuilder& step, const Order& order) {
   return step.policy.atomic_create && order.progress.attempt.looked_up &&
-         order.progress.route == step.policy.route && !is_inherited(step, order);
+         order.progress.route == step.policy.route && !is_restored(step, order);
+}
+
+bool is_never_understood(const Order& order) {
+  return order.progress.past.misread_answers >= 3 && !order.is_cancelled();
 }
 
 bool answer_is_awaited(const Order& order) {

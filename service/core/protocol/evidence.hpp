@@ -14,14 +14,34 @@ Clearance clearance_of(const Fence& fence, Party party, const CallResult& result
 /// The record that shows this very order, or null if the result is no sighting.
 const Record* sighting(const StepBuilder& step, const Order& order, const CallResult& result);
 
-/// Whether the DELETE has the reference in its path, where a router might read it as another, or as none.
+/// The same for an order that the legacy has said it made. Its record need not show an id or the reference,
+/// as long as the lookup addresses the order and the ledger knows no other under its fence.
+const Record* find_known_order(const StepBuilder& step, const Order& order, const CallResult& result);
+
+/// Whether the order's id is known and tells it from other orders with the same reference.
+bool has_id_of_its_own(const Order& order);
+
+/// Whether the order was sent under other URLs than today's, and no operator has vouched for these.
+bool has_other_route(const StepBuilder& step, const Order& order);
+
+/// Whether the DELETE's URL holds the reference where the legacy might read it as another, or as none.
 bool delete_may_go_astray(const StepBuilder& step, const Order& order);
+
+/// The confirmed orders whose lookups can show that this order's lookup is not blind (rule 5): the latest
+/// three of its consumer's. Throws `NeedsControls` if the last load has not brought them.
+std::vector<Control> controls_for(const StepBuilder& step, const Order& order);
 
 /// Whether the order was active before a gap in the ledger's history, and may have gone on during the gap.
 bool is_inherited(const StepBuilder& step, const Order& order);
+/// The same, where history is known to be broken and not merely unknown.
+bool is_restored(const StepBuilder& step, const Order& order);
 
 /// Whether `--atomic-create` applies to the order's attempt, so that a lookup can stand in for a lost answer.
 bool is_recoverable(const StepBuilder& step, const Order& order);
+
+/// Whether three attempts in a row were answered with a success that the settings cannot read. Each of them
+/// may have placed an order, so no fourth may follow.
+bool is_never_understood(const Order& order);
 
 /// Whether some process may yet hear the answer to one of the order's calls.
 bool answer_is_awaited(const Order& order);

@@ -104,8 +104,18 @@ bool is_explained(const Fence& fence, Party party, const CallResult& result) {
 // Rule 6.
 bool may_be_straggler(const Fence& fence, Party party, const CallResult& result) {
   need_all_orders(fence);
-  const auto found_nothing = [](const Order& order) { return order.progress.past.found_nothing; };
-  return find_under_fence(fence, party, found_nothing) != nullptr && !is_explained(fence, party, result);
+  const auto is_suspect = [](const Order& order) {
+    return order.progress.past.found_nothing || order.progress.past.was_refused;
+  };
+  return find_under_fence(fence, party, is_suspect) != nullptr && !is_explained(fence, party, result);
+}
+
+// Under consumer scope an excerpt will do. It has the consumer's own orders, and no other's DELETE reaches
+// them unless that order was sent under global scope.
+bool delete_was_unanswered(const Fence& fence, Party party) {
+  if (party.scope == Scope::global) need_all_orders(fence);
+  return find_under_fence(fence, party,
+                          [](const Order& order) { return order.progress.had_unanswered_delete; }) != nullptr;
 }
 
 bool post_is_open(const Order& order) {

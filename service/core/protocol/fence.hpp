@@ -38,6 +38,9 @@ bool is_explained(const Fence& fence, Party party, const CallResult& result);
 /// Whether the order that this result reports may come from a POST of ours that was thought to have failed.
 bool may_be_straggler(const Fence& fence, Party party, const CallResult& result);
 
+/// Whether a DELETE under the fence was never answered, so that it may yet land on a later order.
+bool delete_was_unanswered(const Fence& fence, Party party);
+
 bool post_is_open(const Order& order);
 bool post_is_open_under_fence(const Fence& fence, Party party);
 

@@ -23,7 +23,7 @@ bool is_legal_move(State from, State to) {
     case confirmed: return one_of({compensating, stuck});
     case rejected:
     case compensated:
-    case not_sent: return one_of({pending, queued, stuck});
+    case not_sent: return one_of({pending, queued, stuck, compensating});
   }
   std::abort();
 }

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "core/protocol/credentials.hpp"
+#include "core/protocol/evidence.hpp"
 
 namespace order_proxy::protocol {
 namespace {
@@ -46,24 +47,58 @@ void Lookup::hear(int serial, const CallResult& result) {
   if (!result_ && std::ranges::count(serials_, serial) > 0) result_ = result;
 }
 
-std::optional<CallResult> OrderLookup::look(StepBuilder& step, const Order& order, bool at_delete_url) {
+std::optional<Look> OrderLookup::look(StepBuilder& step, const Order& order, Way way) {
   if (lookup_.result(step) != nullptr) {
-    CallResult result = lookup_.take();
-    if (order.state == State::compensating || !look_again_with_newest(step, order, result)) return result;
+    auto look = conclude(step, order, lookup_.take(), way);
+    if (look && (order.state == State::compensating || !look_again_with_newest(step, order, *look)))
+      return look;
   }
   const PermitRequest permit{order.consumer, Lane::compensation};
   if (step.draining || (next_look_at_ && !step.reached(*next_look_at_))) return std::nullopt;
   if (!lookup_.needs_call(step, permit) || step.slot(permit) == nullptr) return std::nullopt;
+  if (!miss_ && !lookup_.has_begun()) headers_ = envelope_for(step, order, Verb::lookup);
   lookup_.send(step,
-               {.reference = order.reference,
-                .legacy_id = order.legacy_id,
-                .envelope = envelope_for(step, order, Verb::lookup),
-                .at_delete_url = at_delete_url,
+               {.reference = miss_ ? controls_.front().reference : order.reference,
+                .legacy_id = miss_ ? controls_.front().legacy_id : order.legacy_id,
+                .envelope = headers_,
+                .at_delete_url = way == Way::at_delete_url,
                 .is_search = order.progress.attempt.by_search && !step.policy.looks_up_by_path,
                 .as_service = order.progress.removal.credential == Removal::Credential::service,
                 .send_by = step.now + step.policy.deadline},
                permit);
   return std::nullopt;
+}
+
+// Rule 5. The controls are asked after the miss, so they also cover a lookup that has only just gone blind.
+std::optional<Look> OrderLookup::conclude(const StepBuilder& step, const Order& order, CallResult result,
+                                          Way way) {
+  last_result_at_ = result.ended;
+  if (!miss_) {
+    if (way != Way::with_controls || result.meaning != Meaning::absent) return Look{result};
+    controls_ = controls_for(step, order);
+    if (controls_.empty()) return Look{result};
+    miss_ = std::move(result);
+    return std::nullopt;
+  }
+
+  const Control control = controls_.front();
+  controls_.erase(controls_.begin());
+  const bool has_failed = is_inconclusive(result.meaning) || is_refusal_of_credential(result.meaning);
+  const bool is_shown = control.is_shown_by(result);
+  if (!has_failed && !is_shown && !controls_.empty()) return std::nullopt;
+
+  Look look{*std::exchange(miss_, std::nullopt)};
+  if (has_failed) {
+    look = {result};
+    look.cause = "asking for the confirmed order " + control.reference.text + " as a control" +
+                 (result.cause.empty() ? "" : ": " + result.cause);
+  } else if (is_shown) {
+    look.cause = "the same lookup finds the confirmed order " + control.reference.text;
+  } else {
+    look.is_blind = true;
+    look.cause = "the same lookup also misses confirmed orders, such as " + control.reference.text;
+  }
+  return look;
 }
 
 void OrderLookup::back_off(StepBuilder& step, Duration at_least, Duration at_most) {

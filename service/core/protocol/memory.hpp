@@ -7,6 +7,7 @@
 #include <utility>
 #include <vector>
 
+#include "core/protocol/reference.hpp"
 #include "order_proxy/ledger.hpp"
 #include "order_proxy/legacy.hpp"
 #include "order_proxy/request.hpp"
@@ -60,28 +61,48 @@ enum class Sight {
   ours_at_delete_url,  ///< A sighting by the very path that the DELETE will take.
 };
 
+/// What a look for an order has shown.
+struct Look : CallResult {
+  bool is_blind = false;  ///< The result is `absent`, but so was that of every control.
+};
+
 /// An order's lookups: the one that is under way, what the last one showed, and the backoff between them.
 class OrderLookup {
  public:
+  enum class Way {
+    plain,
+    with_controls,  ///< After an `absent`, look up the order's controls before giving the result.
+    at_delete_url,  ///< Ask where the DELETE would go.
+  };
+
   /// Looks the order up, once the backoff is over and there is a slot. Gives each result once.
-  std::optional<CallResult> look(StepBuilder& step, const Order& order, bool at_delete_url = false);
+  std::optional<Look> look(StepBuilder& step, const Order& order, Way way = Way::plain);
   /// Puts the next look off, for longer each time.
   void back_off(StepBuilder& step, Duration at_least, Duration at_most);
   void end_backoff() { next_look_at_.reset(); }
 
   [[nodiscard]] Sight sight() const { return sight_; }
+  [[nodiscard]] Instant last_result_at() const { return last_result_at_; }
   void remember(Sight sight) { sight_ = sight; }
   /// Forgets all that lookups have shown, or are about to show.
   void forget() {
     lookup_ = {};
+    miss_.reset();
     sight_ = Sight::none;
   }
 
   Lookup& current() { return lookup_; }
 
  private:
+  /// Takes the result of a call. Gives nothing while a control is still to be asked.
+  std::optional<Look> conclude(const StepBuilder& step, const Order& order, CallResult result, Way way);
+
   Lookup lookup_;
+  std::shared_ptr<const Envelope> headers_;  ///< Of the order's lookup. Its controls are asked with the same.
+  std::optional<CallResult> miss_;           ///< The order's `absent`, while its controls are being asked.
+  std::vector<Control> controls_;            ///< Those that are left, from the one that is being asked.
   Sight sight_ = Sight::none;
+  Instant last_result_at_;
   int fruitless_looks_ = 0;
   std::optional<Instant> next_look_at_;
 };
@@ -148,6 +169,7 @@ struct Watch {
     Instant retry_at;
     std::optional<Instant> doubt_until;  ///< When the legacy's contradictions make the order stuck.
     std::optional<Meaning> to_verify;    ///< The last DELETE's result, until a lookup has checked it.
+    std::optional<Instant> vouch_until;  ///< How long other replicas have to show that history is whole.
   } removing;
 
   /// What the requests that wait for the order are to be told.
@@ -173,6 +195,8 @@ struct Memory {
   std::int64_t stranger_bytes = 0;
   bool awaits_import = false;
   int epoch = 0;
+  int broken_epoch = 0;
+  std::map<ConsumerId, std::vector<Order>> latest_confirmed;  ///< Kept for one step only.
 
   /// Whether the dispatcher has picked this queued order, and its try is not over.
   [[nodiscard]] bool has_turn(OrderId order) const {

@@ -68,6 +68,11 @@ struct Borrow {
   Headers client_keys;  ///< The keys that a request has brought.
 };
 
+/// A removal's lookup has shown the order, so a DELETE may follow.
+struct Sighted {
+  Event event;
+};
+
 /// The removal knows what has become of the order, and only waits for its open calls from now on.
 struct Conclude {
   Removal::Finding finding = Removal::Finding::none;
@@ -90,6 +95,6 @@ struct Stick {
 };
 
 using Next = std::variant<Stay, Post, Doubt, Created, Recovered, Confirm, Reject, Requeue, Remove, Borrow,
-                          Conclude, Removed, NeverArrived, EndSecondLook, Stick>;
+                          Sighted, Conclude, Removed, NeverArrived, EndSecondLook, Stick>;
 
 }  // namespace order_proxy::protocol

@@ -3,10 +3,16 @@
 #include <algorithm>
 #include <cctype>
 
+#include "util/crypto/digest.hpp"
+#include "util/http/url.hpp"
 #include "util/text/unicode.hpp"
 
 namespace order_proxy::protocol {
 namespace {
+
+/// A double holds every number of 15 digits, but not every one of 16.
+constexpr std::size_t kFewestDigitsRounded = 16;
+constexpr std::size_t kMostControls = 3;
 
 bool has_control_character(std::string_view text) {
   unsigned char previous = 0;
@@ -36,6 +42,8 @@ std::optional<std::string_view> flaw_of_reference(std::string_view text) {
 
 bool is_addressable_in_path(std::string_view text, const Policy& policy) {
   if (!policy.reference_characters) return true;
+  if (text.size() >= kFewestDigitsRounded && text.find_first_not_of("0123456789") == std::string_view::npos)
+    return false;
   return std::ranges::all_of(code_points(text),
                              [allowed = code_points(*policy.reference_characters)](char32_t code) {
                                return (code < 0x80 && std::isalnum(static_cast<int>(code)) != 0) ||
@@ -43,8 +51,51 @@ bool is_addressable_in_path(std::string_view text, const Policy& policy) {
                              });
 }
 
-bool lookup_addresses(const Reference& reference, const Policy& policy) {
-  return !policy.looks_up_by_path || is_addressable_in_path(reference.text, policy);
+bool is_addressable_in_search(std::string_view text, const Policy& policy) {
+  return !policy.reference_characters || std::ranges::none_of(std::string_view(",;|\\"), [&](char sign) {
+    return text.find(sign) != std::string::npos &&
+           policy.reference_characters->find(sign) == std::string::npos;
+  });
+}
+
+// Old servers also split a query at a semicolon. The ledger keeps digests, since even a name may be a secret.
+std::vector<Digest> query_names_of(const Order& order) {
+  std::vector<Digest> names = order.progress.query_names;
+  if (!names.empty() || !order.envelope) return names;
+  for (std::string_view rest = order.envelope->query; !rest.empty();) {
+    const std::string_view parameter = rest.substr(0, rest.find_first_of("&;"));
+    rest.remove_prefix(std::min(parameter.size() + 1, rest.size()));
+    if (!parameter.empty())
+      names.push_back(plain_digest(percent_decoded(parameter.substr(0, parameter.find('=')))));
+  }
+  return names;
+}
+
+bool may_have_other_tenant(const Order& order, const Policy& policy) {
+  return std::ranges::any_of(query_names_of(order), [&](const Digest& name) {
+    return std::ranges::count(policy.harmless_query, name, plain_digest) == 0;
+  });
+}
+
+bool lookup_addresses(const Order& order, const Policy& policy) {
+  const auto is_addressable = policy.looks_up_by_path ? is_addressable_in_path : is_addressable_in_search;
+  return is_addressable(order.reference.text, policy) && !may_have_other_tenant(order, policy);
+}
+
+bool Control::is_shown_by(const CallResult& result) const {
+  return std::ranges::any_of(result.records,
+                             [&](const Record& one) { return !ids_differ(one.id, legacy_id); });
+}
+
+std::vector<Control> pick_controls(const std::vector<Order>& latest_confirmed, const Order& order,
+                                   const Policy& policy) {
+  std::vector<Control> controls;
+  for (const Order& other : latest_confirmed) {
+    if (other.id != order.id && other.progress.route == policy.route && lookup_addresses(other, policy))
+      controls.push_back({other.reference, other.legacy_id});
+    if (controls.size() == kMostControls) break;
+  }
+  return controls;
 }
 
 FenceName fence_of(const Reference& reference) {

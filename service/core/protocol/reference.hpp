@@ -2,7 +2,9 @@
 
 #include <optional>
 #include <string_view>
+#include <vector>
 
+#include "order_proxy/legacy.hpp"
 #include "order_proxy/policy.hpp"
 
 namespace order_proxy::protocol {
@@ -14,12 +16,36 @@ inline constexpr std::size_t kMaxReferenceBytes = 255;
 std::optional<std::string_view> flaw_of_reference(std::string_view text);
 
 /// Whether a URL's path with this text in it is known to lead to its own order. Routers cut a path at a dot,
-/// and refuse an encoded slash.
+/// refuse an encoded slash, and round a number of 16 digits or more.
 bool is_addressable_in_path(std::string_view text, const Policy& policy);
 
-/// Whether the lookup's `absent` is about this reference, and not about a path that the router could not
-/// follow.
-bool lookup_addresses(const Reference& reference, const Policy& policy);
+/// Whether a search for this text is known to look for that very text. Filters split a value at a comma, a
+/// semicolon or a bar, and take a backslash for an escape.
+bool is_addressable_in_search(std::string_view text, const Policy& policy);
+
+/// Digests of the names of the query parameters that the order was sent with.
+std::vector<Digest> query_names_of(const Order& order);
+
+/// Whether the order was sent with a query parameter that `--harmless-query` does not name. Lookups and
+/// DELETEs carry no query, so they may reach another tenant than the POST did.
+bool may_have_other_tenant(const Order& order, const Policy& policy);
+
+/// Whether the lookup's `absent` is about this very order, and not about a call that went astray.
+bool lookup_addresses(const Order& order, const Policy& policy);
+
+/// An order that the legacy should have. A lookup that misses it too is blind.
+struct Control {
+  Reference reference;
+  std::string legacy_id;
+
+  /// Whether the result of the control's lookup shows it.
+  [[nodiscard]] bool is_shown_by(const CallResult& result) const;
+};
+
+/// The controls for a miss of `order`: the first three of its consumer's `latest_confirmed` orders that the
+/// same lookup should find.
+std::vector<Control> pick_controls(const std::vector<Order>& latest_confirmed, const Order& order,
+                                   const Policy& policy);
 
 /// Whether two of the legacy's ids are known to name different orders. An empty one could be any order's.
 constexpr bool ids_differ(std::string_view one, std::string_view other) {

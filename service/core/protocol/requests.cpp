@@ -51,8 +51,10 @@ void serve_rejected(StepBuilder& step, Waiter& waiter, const Order& order) {
   refuse(step, waiter, Code::reference_in_use, "the legacy already has an order with this reference");
 }
 
-bool rejection_is_replayed(const Order& order, const Request& request) {
-  return request.key && request.key == order.key && order.answer;
+/// A `duplicate` may have had a passing cause, such as a locked table. So a lookup is asked, if there is one.
+bool rejection_is_replayed(const StepBuilder& step, const Order& order, const Request& request) {
+  return request.key && request.key == order.key && order.answer &&
+         !(step.policy.has_lookup && order.progress.past.met_existing);
 }
 
 void serve_accepted(StepBuilder& step, Waiter& waiter, const Order& order) {
@@ -80,7 +82,6 @@ void join(StepBuilder& step, Waiter& waiter, const Order& order) {
     refuse(step, waiter, Code::legacy_failed,
            "the legacy does not have the order yet; send the same request again");
   } else if (has_slot(step, waiter)) {
-    Transition(step, order).bind_key(*waiter.request);
     apply(step, order, Post{.sender = &waiter, .is_first = false});
   }
 }
@@ -101,7 +102,7 @@ bool serve_repeat(StepBuilder& step, Waiter& waiter, const Order& order) {
   } else if (can_be_joined(step, order)) {
     join(step, waiter, order);
   } else if (order.state == State::rejected &&
-             (waiter.awaits_outcome() || rejection_is_replayed(order, request))) {
+             (waiter.awaits_outcome() || rejection_is_replayed(step, order, request))) {
     serve_rejected(step, waiter, order);
   } else if (waiter.awaits_outcome()) {
     step.answer(waiter, failure_problem(step, order));
@@ -122,6 +123,8 @@ void serve_place(StepBuilder& step, Waiter& waiter) {
   const int cancellations = own != nullptr ? own->progress.cancellations : 0;
   const bool is_repeat = own != nullptr && own->payload == request.payload;
   if (!is_repeat) waiter.cancellations = cancellations;
+  if (is_repeat && (own->state == State::confirmed || !is_settled(own->state)))
+    Transition(step, *own).bind_key(request);
 
   // Rule 2: nothing tells a consumer that has gone from one that has only stopped sending, and still reads.
   const bool exists = is_repeat && (own->state == State::unclaimed || own->state == State::confirmed);

@@ -51,8 +51,8 @@ void take_in(StepBuilder& step, const Input& input) {
           },
           [&](const CallEnded& ended) { on_call_ended(step, ended); },
           [&](const Dispatched& dispatched) {
-            if (const Order* order = step.fence.find(dispatched.order))
-              step.watch(*order).queued.has_turn = true;
+            const Order* order = step.fence.find(dispatched.order);
+            if (order != nullptr && order->state == State::queued) step.watch(*order).queued.has_turn = true;
           },
       },
       input);
@@ -180,6 +180,8 @@ Fence absorb(Loaded loaded, Version known, Memory& memory) {
   memory.stranger_bytes = loaded.stranger_bytes;
   memory.awaits_import = loaded.awaits_import;
   memory.epoch = loaded.epoch;
+  memory.broken_epoch = loaded.broken_epoch;
+  memory.latest_confirmed = std::move(loaded.latest_confirmed);
   if (loaded.fence.version == known) return std::move(loaded.fence);
 
   // Somebody else has written, and may have called the legacy: what we learnt from it is out of date.

@@ -77,6 +77,8 @@ struct Environment {
   Duration usual_latency{};  ///< How long an order's lookup and POST have lately taken together.
   std::span<const Slot> slots;
   const NewestCredentials* credentials = nullptr;
+  /// The legacy ids of the DELETEs that this process has sent, and heard no final answer to.
+  const std::multiset<std::string>* unanswered_deletes = nullptr;
 };
 
 struct Answer {
@@ -107,12 +109,18 @@ struct Step {
   Writes writes;
   Effects effects;
 
-  [[nodiscard]] bool changes_fence() const { return !writes.events.empty() || !writes.forgotten.empty(); }
+  [[nodiscard]] bool changes_fence() const {
+    return !writes.events.empty() || !writes.bindings.empty() || !writes.forgotten.empty();
+  }
 };
 
 /// Thrown by `take_step` where a rule has to know more than the fence's excerpt holds. The caller loads the
 /// whole fence, and offers the same inputs again.
 struct NeedsWholeFence {};
+/// Thrown likewise where a rule needs `Loaded::latest_confirmed` for this consumer.
+struct NeedsControls {
+  ConsumerId consumer;
+};
 
 Step take_step(Fence fence, Memory memory, std::span<const Input> inputs, const Environment& environment);
 

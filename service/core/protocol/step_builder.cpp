@@ -19,6 +19,7 @@ StepBuilder::StepBuilder(Fence fence_before, Memory memory_before, const Environ
       fence_(std::move(fence_before)),
       slots_(environment.slots.begin(), environment.slots.end()),
       credentials_(environment.credentials),
+      unanswered_deletes_(environment.unanswered_deletes),
       entropy_(environment.entropy),
       fresh_id_(environment.fresh_id) {}
 
@@ -113,6 +114,7 @@ Step StepBuilder::finish() && {
   for (const Event& event : writes_.events) {
     if (const auto broken = broken_invariant(*fence.find(event.order))) require(false, *broken);
   }
+  memory.latest_confirmed.clear();
   std::erase_if(memory.waiters, [](const Waiter& waiter) { return waiter.role == Waiter::Role::answered; });
   std::erase_if(memory.watches, [&](const auto& entry) {
     const Order* order = fence.find(entry.first);

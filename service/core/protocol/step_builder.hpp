@@ -40,11 +40,17 @@ class StepBuilder {
   // What calls.cpp and credentials.cpp own.
   int next_serial(const Order& order) { return ++edit(order).progress.calls; }
   std::vector<OpenCall>& open_calls(const Order& order) { return edit(order).progress.open_calls; }
+  void note_unanswered_delete(const Order& order) { edit(order).progress.had_unanswered_delete = true; }
   Borrowing& borrowing(const Order& order) { return edit(order).progress.borrowing; }
 
   Watch& watch(const Order& order);
   /// The consumer's newest credential, or null if none is known.
   [[nodiscard]] const NewestCredential* newest_credential(const ConsumerId& consumer) const;
+
+  /// Whether this process has sent a DELETE for this id that may still land.
+  [[nodiscard]] bool has_unanswered_delete(const std::string& legacy_id) const {
+    return unanswered_deletes_ != nullptr && unanswered_deletes_->contains(legacy_id);
+  }
 
   void answer(Waiter& waiter, Reply reply);
   void send(Send send);
@@ -84,6 +90,7 @@ class StepBuilder {
   Effects effects_;
   std::vector<Slot> slots_;
   const NewestCredentials* credentials_;
+  const std::multiset<std::string>* unanswered_deletes_;
   std::uint64_t entropy_;
   OrderId fresh_id_;
   std::size_t changes_of_memory_ = 0;

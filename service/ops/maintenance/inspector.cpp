@@ -26,7 +26,7 @@ std::optional<CallResult> Inspector::look_for(const Order& order) {
                                   .send_by = std::chrono::steady_clock::now() + timeout_,
                                   .timeout = timeout_})
                           .get();
-  const bool may_go_astray = !protocol::lookup_addresses(order.reference, policy_);
+  const bool may_go_astray = !protocol::lookup_addresses(order, policy_);
   if (result.meaning == Meaning::absent && (as_service || may_go_astray)) {
     result.meaning = Meaning::other;
     result.cause =

@@ -54,7 +54,7 @@ TEST(TransitionsDeathTest, AnIllegalMoveEndsTheProcess) {
   const Policy policy;
   StepBuilder step({}, {}, {.policy = policy});
   const Order& order = Transition::take_up(step, {});
-  EXPECT_DEATH(apply(step, order, Remove{}), "only by a legal transition");
+  EXPECT_DEATH(apply(step, order, Confirm{}), "only by a legal transition");
 }
 
 TEST(TransitionsDeathTest, SoDoesAStepThatBreaksAnInvariant) {

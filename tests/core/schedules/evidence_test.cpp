@@ -44,7 +44,8 @@ TEST(Accepted, IsConfirmedOnceTheLookupFindsItAndKeepsItsAnswer) {
   EXPECT_EQ(stage.pass(1s), "GET");
   EXPECT_EQ(stage.answer("GET", 200, "77"), "confirmed, #1 gets 202");
   EXPECT_EQ(stage.order().legacy_id, "77");
-  EXPECT_EQ(stage.cancel(), "compensating, DELETE");
+  EXPECT_EQ(stage.cancel(), "compensating, GET");
+  EXPECT_EQ(stage.answer("GET", 200, "77"), "DELETE");
 }
 
 TEST(Accepted, IsCompensatedIfItsWindowClosesFirst) {
@@ -159,7 +160,8 @@ TEST(Sighting, IsNeededBeforeADeleteByIdIsRepeatedSinceTheIdMayHaveBeenReused) {
   Stage stage({.has_lookup = true, .deletes_by_id = true});
   make_pending_after_lookup(stage);
   stage.answer("POST", 201);
-  EXPECT_EQ(stage.cancel(), "compensating, DELETE");
+  EXPECT_EQ(stage.cancel(), "compensating, GET");
+  EXPECT_EQ(stage.answer("GET", 200), "DELETE");
   stage.lose("DELETE");
   EXPECT_EQ(stage.pass(1s), "GET");
   stage.answer("GET", 404);
@@ -309,7 +311,7 @@ TEST(SecondLook, IsNotTakenAfterADeletionOrOnceAnotherAttemptHasBegun) {
   Stage retried(kLookup);
   make_gone_without_deletion(retried);
   make_pending_after_lookup(retried, {.consumer = "globex"});
-  retried.answer("POST", 422);
+  retried.answer("POST", 201);
   EXPECT_EQ(retried.order().envelope, nullptr);
   EXPECT_EQ(retried.pass(3 * kSettle), "");
 }

@@ -58,6 +58,7 @@ TEST(SlowLookup, ThatFoundAnOrderServesNoRepeatOnceThatIsCancelled) {
   stage.pass(kDeadline);
   stage.answer("GET", 200);
   stage.cancel();
+  stage.answer("GET", 200);
   stage.answer("DELETE", 204);
   stage.answer("GET", 404);
   EXPECT_EQ(stage.place({.consumer = "globex"}), "GET");

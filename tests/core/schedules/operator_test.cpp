@@ -82,6 +82,33 @@ TEST(Resolve, TakesAConfirmedOrderOnlyAsGone) {
   EXPECT_TRUE(stage.resolve(Verdict::gone).starts_with("refused: the order is compensated"));
 }
 
+TEST(Resolve, IsRefusedIfItsCheckHasFailed) {
+  Stage stage;
+  make_confirmed(stage);
+  const protocol::Resolve gone{.order = stage.order().id,
+                               .verdict = protocol::Resolve::Verdict::gone,
+                               .reason = "staff removed it",
+                               .lookup = CallResult{.cause = "calls are paused"}};
+  EXPECT_EQ(stage.amend(gone),
+            "refused: the verdict could not be checked: calls are paused; if you are sure, give the verdict "
+            "unchecked");
+}
+
+TEST(Resolve, CorrectsAnEarlierVerdictButNoOutcomeOfTheProxysOwn) {
+  using enum protocol::Resolve::Verdict;
+  Stage stage;
+  make_confirmed(stage);
+  EXPECT_EQ(stage.resolve(gone), "compensating, compensated");
+  EXPECT_EQ(stage.resolve(exists, "1010"), "compensating, confirmed");
+  EXPECT_EQ(stage.resolve(exists, "1001"), "compensating, confirmed");
+  EXPECT_EQ(stage.place(), "#2 gets 200 confirmed");
+  EXPECT_EQ(stage.order().legacy_id, "1001");
+
+  stage.cancel();
+  stage.answer("DELETE", 204);
+  EXPECT_TRUE(stage.resolve(exists, "1001").starts_with("refused: the order is compensated"));
+}
+
 TEST(Import, OfAKnownOrderChangesNothing) {
   Stage stage;
   make_confirmed(stage);

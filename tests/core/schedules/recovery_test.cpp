@@ -47,7 +47,7 @@ TEST(Recovery, LeavesAnOrderUnclaimedAndClaimableUntilEveryPostHasClosed) {
     EXPECT_EQ(stage.place({.payload = "three boxes"}), "");
     EXPECT_EQ(stage.pass(kSettle - 2s), "#2 gets order-busy");
     EXPECT_EQ(is_claimed ? stage.place() : stage.pass(1s),
-              is_claimed ? "confirmed, #3 gets 200 replayed" : "compensating, DELETE");
+              is_claimed ? "confirmed, #3 gets 200 replayed" : "compensating, GET");
   }
 }
 
@@ -126,7 +126,7 @@ TEST(Recovery, BelievesNoLookupDuringWhichAPostWasSent) {
   EXPECT_EQ(stage.place(), "GET");
   EXPECT_EQ(stage.answer("GET", 404), "");
   EXPECT_EQ(stage.pass(1s), "GET");
-  EXPECT_EQ(stage.answer("POST", 422), "pending, POST, rejected, #2 gets 422");
+  EXPECT_EQ(stage.answer("POST", 201), "pending, POST, confirmed, #2 gets 201");
   EXPECT_EQ(stage.lose("POST"), "in_doubt, GET");
   EXPECT_EQ(stage.answer("GET", 404), "") << "this one began before the second POST";
   EXPECT_EQ(stage.answer("GET", 404), "#3 gets legacy-failed");
@@ -139,7 +139,8 @@ TEST(Recovery, LetsNoDeleteOvertakeAPostThatASuccessLeftOpen) {
   stage.answer("POST", 201);
   EXPECT_EQ(stage.cancel(), "compensating, #3 gets 202 compensating");
   EXPECT_EQ(stage.pass(kSettle - 1ms), "");
-  EXPECT_EQ(stage.pass(1ms), "DELETE");
+  EXPECT_EQ(stage.pass(1ms), "GET");
+  EXPECT_EQ(stage.answer("GET", 200), "DELETE");
 }
 
 TEST(Recovery, LooksForAPostThatHangsAndSendsItAgainAfterASecondDeadline) {

@@ -214,7 +214,8 @@ TEST(Rule5, TheLookupHasTheLastWord) {
   EXPECT_EQ(stage.answer("GET", 503), "");
   EXPECT_EQ(stage.pass(1s), "GET");
   EXPECT_EQ(stage.answer("GET", 200), "");
-  EXPECT_EQ(stage.pass(1s), "DELETE");
+  EXPECT_EQ(stage.pass(1s), "GET");
+  EXPECT_EQ(stage.answer("GET", 200), "DELETE");
   EXPECT_EQ(stage.answer("DELETE", 204), "GET");
   EXPECT_EQ(stage.answer("GET", 404), "compensated");
 }

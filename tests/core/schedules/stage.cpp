@@ -85,17 +85,18 @@ class Stage::World final : public Clock, public Ledger, public Legacy, public Ob
   }
 
   std::string submit(Request::Kind kind, const Ask& ask) {
-    const auto request = requests.emplace_back(std::make_shared<const Request>(Request{
-        .kind = kind,
-        .consumer = {ask.consumer},
-        .reference = {ask.reference},
-        .payload = plain_digest(ask.reference + ask.payload),
-        .key = ask.key.empty() ? std::nullopt : std::optional(plain_digest(ask.key)),
-        .async = ask.async,
-        .wait = ask.wait,
-        .deadline = now_ + settings.policy.deadline,
-        .envelope = std::make_shared<const Envelope>(Envelope{.client_keys = {{"Key", ask.credential}}}),
-        .body = std::make_shared<const std::string>(ask.payload)}));
+    const auto request = requests.emplace_back(std::make_shared<const Request>(
+        Request{.kind = kind,
+                .consumer = {ask.consumer},
+                .reference = {ask.reference},
+                .payload = plain_digest(ask.reference + ask.payload),
+                .key = ask.key.empty() ? std::nullopt : std::optional(plain_digest(ask.key)),
+                .async = ask.async,
+                .wait = ask.wait,
+                .deadline = now_ + settings.policy.deadline,
+                .envelope = std::make_shared<const Envelope>(
+                    Envelope{.query = ask.query, .client_keys = {{"Key", ask.credential}}}),
+                .body = std::make_shared<const std::string>(ask.payload)}));
     coordinator->submit(request, [this, number = requests.size()](const Reply& reply) {
       transcript.push_back(fmt::format("#{} gets {}", number, spell(reply)));
       last_reply = reply;
@@ -112,24 +113,17 @@ class Stage::World final : public Clock, public Ledger, public Legacy, public Ob
   }
 
   Instant now() const override { return now_; }
-  WallTime wall() const override {
-    return WallTime{std::chrono::floor<Duration>(now_.time_since_epoch()) + 20'000 * 24h};
-  }
+  WallTime wall() const override { return began_ + std::chrono::floor<Duration>(now_.time_since_epoch()); }
   Alarm set(Instant when, std::function<void()> ring) override {
     return alarms.emplace(Alarm{when, ++alarms_set_}, std::move(ring)).first->first;
   }
   void cancel(Alarm alarm) override { alarms.erase(alarm); }
 
-  Loaded read(const Load& load) {
-    Loaded loaded = *store.load({&load, 1}).front();
-    loaded.epoch = epoch;
-    return loaded;
-  }
+  Loaded read(const Load& load) { return *store.load({&load, 1}).front(); }
   void load(Load load, std::function<void(std::optional<Loaded>)> done) override {
     set(now_, [=, this] { done(loads_fail ? std::nullopt : std::optional(read(load))); });
   }
   void commit(Commit commit, std::function<void(Outcome)> done) override {
-    commit.epoch = 0;  // The store has not heard of `lose_history`.
     const auto write = [=, this] {
       const Outcome outcome = commits_are_written ? store.commit({&commit, 1}).front() : Outcome::failed;
       done(forced_outcome == Outcome::ok ? outcome : forced_outcome);
@@ -173,6 +167,7 @@ class Stage::World final : public Clock, public Ledger, public Legacy, public Ob
 
   Classifier classifier_{Dialect{}};
   Instant now_;
+  WallTime began_ = wall_clock();  // The store picks controls by the real clock.
   std::uint64_t alarms_set_ = 0;
 };
 
@@ -245,7 +240,7 @@ std::string Stage::amend(const protocol::Amendment& amendment) {
   if (!step.changes_fence()) return "";
   for (const Event& event : step.writes.events) world_->recorded({}, event);
   step.fence.version = world_->ids.version();
-  const Commit commit{before, std::make_shared<const Fence>(step.fence), step.writes};
+  const Commit commit{before, std::make_shared<const Fence>(step.fence), step.writes, world_->epoch};
   EXPECT_EQ(world_->store.commit({&commit, 1}).front(), Outcome::ok);
   return pass(2s);
 }
@@ -259,7 +254,14 @@ void Stage::await_import() {
 }
 
 std::string Stage::lose_history() {
-  ++world_->epoch;
+  db::write_fact(world_->store.connection(), db::fact::kBrokenEpoch, std::to_string(world_->epoch + 1));
+  return doubt_history();
+}
+
+std::string Stage::doubt_history() {
+  const std::string epoch = std::to_string(++world_->epoch);
+  for (const auto fact : {db::fact::kEpoch, db::fact::kWholeSince})
+    db::write_fact(world_->store.connection(), fact, epoch);
   return restart();
 }
 

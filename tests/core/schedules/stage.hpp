@@ -37,6 +37,7 @@ struct Ask {
   bool async = false;
   Duration wait{};
   bool half_closes = false;
+  std::string query;
 };
 
 class Stage {
@@ -72,6 +73,8 @@ class Stage {
 
   // A process starts, and finds that nobody has tended the ledger for too long.
   std::string lose_history();
+  // A process starts, and cannot tell whether history is missing.
+  std::string doubt_history();
 
   // Returns what the service does within two seconds.
   std::string pause(bool is_paused = true);

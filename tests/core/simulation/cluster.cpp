@@ -31,7 +31,7 @@ std::string describe(const Reply& reply) {
 Cluster::Process::Process(Cluster& cluster, int number, const Coordinator::Settings& settings)
     : host(cluster.world_, number),
       ledger(cluster.history_, cluster.records_, host),
-      legacy(cluster.history_, cluster.book_, host, settings.policy.settle),
+      legacy(cluster.history_, cluster.book_, host, settings.policy),
       coordinator(std::in_place, settings, host, ledger, legacy, observer, cluster.world_.dice.bits()) {}
 
 Cluster::Cluster(History& history, Records& records, OrderBook& book)
@@ -52,6 +52,8 @@ void Cluster::start() {
   if (world_.dice.chance(0.2)) policy.scope = Scope::global;
   if (world_.dice.chance(0.2) && !policy.no_delete) policy.atomic_create = false;
   if (world_.dice.chance(0.2) && policy.claim_window != kForever) policy.claim_window = policy.deadline / 2;
+  if (history_.plan.changes_route() && world_.now() > Instant{} + history_.plan.rush / 3)
+    policy.route = "new";
   const int number = static_cast<int>(processes_.size());
   world_.note("proxy {}   starts with --settle {}ms", number, policy.settle.count());
   living_.push_back(&processes_.emplace_back(*this, number, settings));
@@ -110,6 +112,7 @@ void Cluster::tempt_fate(const Host& host) {
   const Duration settle = history_.plan.settings.policy.settle;
   if (world_.strikes(rates.crash)) {
     end(process, "crashes");
+    if (history_.plan.gaps_are_unknown && world_.dice.chance(0.3)) records_.note_gap();
   } else if (world_.strikes(rates.pause)) {
     const Duration length = world_.dice.between(1ms, 2 * settle);
     world_.note("proxy {}   is paused for {}ms", host.number(), length.count());

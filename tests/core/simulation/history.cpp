@@ -8,6 +8,10 @@ Row* Dossier::existing_row(const Owner& owner) {
   return found == rows.end() ? nullptr : &*found;
 }
 
+bool Dossier::has_lost(const Owner& owner) const {
+  return std::ranges::any_of(rows, [&](const Row& row) { return row.has_vanished && row.belongs_to(owner); });
+}
+
 bool Dossier::is_echo(const Owner& owner, const std::string& id) const {
   return std::ranges::any_of(rows,
                              [&](const Row& row) { return row.id == id && row.echoed_to.contains(owner); });

@@ -68,6 +68,12 @@ struct Row {
   std::set<Owner> echoed_to;       ///< Others who got a 2xx with its id for their duplicate.
   bool is_straggler = false;       ///< Its POST landed after its window.
   bool may_be_overlooked = false;  ///< A straggler whose second look was refused, or gave way to an attempt.
+  int legacy = 0;                  ///< 1 if it is at the legacy that has replaced the first.
+  Instant confirmed_at = Instant::max();
+  bool is_draft = false;        ///< No lookup shows it.
+  bool was_reported = false;    ///< The ledger has recorded the legacy's "created".
+  bool has_vanished = false;    ///< Staff or a late DELETE removed it after it was confirmed.
+  bool must_be_missed = false;  ///< A late DELETE did, and the ledger has yet to notice.
 
   [[nodiscard]] bool belongs_to(const Owner& owner) const { return post != nullptr && post->owner == owner; }
 };
@@ -85,8 +91,12 @@ struct Dossier {
   std::map<Owner, std::string> purged_ids;  ///< The last that the ledger has recorded.
   bool was_said_deleted = false;            ///< By a DELETE that did nothing, or by an operator.
   std::set<StuckReason> causes;             ///< The troubles for which the legacy has given cause.
+  std::set<ConsumerId> stalled_deletes;     ///< Whose DELETE was never answered, and has not landed yet.
+  bool confirmed_was_missed = false;        ///< A lookup has not shown an order that was confirmed.
+  bool was_stuck = false;
 
   Row* existing_row(const Owner& owner);
+  [[nodiscard]] bool has_lost(const Owner& owner) const;
   /// Whether the legacy has answered this owner's duplicate with the order of this id.
   [[nodiscard]] bool is_echo(const Owner& owner, const std::string& id) const;
   /// Whether its consumer has asked to cancel the row, at a time when that could mean this one.
@@ -107,6 +117,9 @@ class History {
   bool has_rolled_back = false;
   /// Hears of an attempt that has been concluded as gone.
   std::function<void(const Owner&)> on_gone;
+  /// Hears of an order that a process has confirmed.
+  std::function<void(Row&)> on_confirmed;
+  bool has_had_a_gap = false;
   std::uint64_t commits = 0;
   std::uint64_t events = 0;         ///< Numbers the events of all orders.
   std::set<std::string_view> seen;  ///< The names of the states, events, troubles and codes that came up.
@@ -122,6 +135,10 @@ class History {
 /// ".1" added, which a path cannot address.
 Reference reference_of(int number, int spelling);
 
+/// Whether a path can address the reference.
+inline bool is_plain(const Reference& reference) {
+  return reference.text.find_first_not_of("POpo-0123456789") == std::string::npos;
+}
 inline bool is_dotted(const Reference& reference) {
   return reference.text.find('.') != std::string::npos;
 }

@@ -16,14 +16,16 @@ void placed(History& history, const Ask& ask, const Response& answer) {
   const Reference& reference = ask.owner.reference;
   Dossier& dossier = history.dossier(reference);
   const std::string id = id_in(answer);
-  // A 202 names no order, so it stands for the consumer's latest that was confirmed.
+  // A 202 names no order, so it stands for the consumer's latest that was confirmed. So does an id that the
+  // legacy has given to several orders.
+  const bool is_ambiguous = id.empty() || std::ranges::count(dossier.rows, id, &Row::id) > 1;
   const auto row = std::ranges::find_if(dossier.rows.rbegin(), dossier.rows.rend(), [&](const Row& any) {
-    return id.empty() ? any.confirmed && any.belongs_to(ask.owner) : any.id == id;
+    return (id.empty() || any.id == id) && (!is_ambiguous || (any.confirmed && any.belongs_to(ask.owner)));
   });
   if (id.empty() && row != dossier.rows.rend() && dossier.cancel_was_asked(*row)) return;
   require(row != dossier.rows.rend() && row->confirmed, reference,
           "rule 1: an outcome was told before it was durable");
-  require(row->exists || dossier.cancel_was_asked(*row), reference,
+  require(row->exists || row->has_vanished || dossier.cancel_was_asked(*row), reference,
           "promise 1: a 2xx names an order that is gone");
   require(ask.request->kind != Kind::place || row->post->ask->request->payload == ask.request->payload,
           reference, "promise 1: a 2xx names an order with another payload");
@@ -109,7 +111,8 @@ void standing(History& history, Ask& ask, const Standing& standing) {
 void replay(History& history, const Ask& ask, const Reply& reply, bool has_stalled) {
   const Dossier& dossier = history.dossier(ask.owner.reference);
   for (const Row& row : dossier.rows) {
-    if (!row.told || row.told >= ask.arrived || !is_repeat_of(ask, row) || dossier.cancel_was_asked(row))
+    if (!row.told || row.told >= ask.arrived || !is_repeat_of(ask, row) || dossier.cancel_was_asked(row) ||
+        row.has_vanished || (history.plan.is_blind() && dossier.was_stuck))
       continue;
     const auto* answer = std::get_if<Forwarded>(&reply);
     const auto* problem = std::get_if<Problem>(&reply);
@@ -154,6 +157,8 @@ void ending(History& history) {
   }
   for (const Dossier& dossier : history.dossiers) {
     for (const Row& row : dossier.rows) {
+      require(!row.must_be_missed || row.may_be_overlooked || dossier.cancel_was_asked(row), row.reference,
+              "rule 6: an order that a late DELETE removed is still confirmed");
       if (!row.exists || row.post == nullptr || history.has_rolled_back) continue;
       if (row.is_straggler && row.may_be_overlooked) continue;
       require(row.confirmed, row.reference, "promise 2: a ghost order is left at the legacy");

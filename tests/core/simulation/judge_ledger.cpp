@@ -12,6 +12,20 @@ const Order* find_order(const Fence& fence, OrderId id) {
   return found == fence.orders.end() ? nullptr : &*found;
 }
 
+/// Whether nothing could have told the proxy that its lookup is blind to this order: the legacy never said
+/// that it made the order, and shows the consumer's other orders, or has none of them to show.
+bool could_not_be_noticed(const History& history, const Row& row) {
+  const bool is_key_blind = history.plan.quirk == Plan::Quirk::blind_key && row.client == 0;
+  if (row.was_reported || !(row.is_draft || is_key_blind)) return false;
+  return row.is_draft || std::ranges::none_of(history.dossiers, [&](const Dossier& dossier) {
+           return std::ranges::any_of(dossier.rows, [&](const Row& other) {
+             return other.confirmed_at < row.post->intent.written &&
+                    other.post->owner.consumer == row.post->owner.consumer && other.exists &&
+                    !dossier.cancel_was_asked(other) && !dossier.was_stuck && is_plain(other.reference);
+           });
+         });
+}
+
 /// An order that is settled or queued claims to know what the legacy holds, now and from now on.
 void at_rest(History& history, const Order& order, const Event& event) {
   const Owner owner = owner_of(order);
@@ -23,10 +37,12 @@ void at_rest(History& history, const Order& order, const Event& event) {
   }
   Row* row = dossier.existing_row(owner);
   if (event.state != State::confirmed) {
+    // Somebody clears such a ghost away, or every later attempt would run into it.
+    if (row != nullptr && could_not_be_noticed(history, *row)) std::exchange(row, nullptr)->exists = false;
     return require(row == nullptr || row->is_straggler, order.reference,
                    "promise 2: a ghost order is left at the legacy");
   }
-  if (dossier.is_echo(owner, event.legacy_id)) return;
+  if (dossier.is_echo(owner, event.legacy_id) || (row == nullptr && dossier.has_lost(owner))) return;
   require(row != nullptr, order.reference, "promise 1: an order is confirmed that the legacy does not have");
   require(event.legacy_id.empty() || event.legacy_id == row->id, order.reference,
           "promise 1: an order is confirmed under another's id");
@@ -36,12 +52,10 @@ void at_rest(History& history, const Order& order, const Event& event) {
       cancellation != dossier.cancellations.end() && cancellation->second > row->post->intent.event;
   require(!was_cancelled || row->kept_by_operator || (row->confirmed && row->purge_refused), order.reference,
           "cancellation: a cancelled attempt is confirmed");
-  row->confirmed = true;
   row->id_is_known = !event.legacy_id.empty();
-}
-
-bool is_plain(const Reference& reference) {
-  return reference.text.find_first_not_of("POpo-0123456789") == std::string::npos;
+  if (std::exchange(row->confirmed, true)) return;
+  row->confirmed_at = history.world.now();
+  if (event.what != EventType::resolved) history.on_confirmed(*row);
 }
 
 /// Giving up is safe, and so it would be an easy way to pass. It needs a cause.
@@ -50,6 +64,9 @@ void stuck(History& history, const Order& order) {
   const Dossier& dossier = history.dossier(order.reference);
   const auto is_another = [&](const Row& row) {
     return row.exists && (!row.belongs_to(owner_of(order)) || !row.echoed_to.empty());
+  };
+  const auto is_hidden = [&](const Row& row) {
+    return row.is_draft || (history.plan.quirk == Plan::Quirk::blind_key && row.client == 0);
   };
   const bool has_cause =
       dossier.causes.contains(*order.stuck_reason) ||
@@ -60,7 +77,12 @@ void stuck(History& history, const Order& order) {
        (policy.looks_up_by_path || policy.deletes_by_path)) ||
       (order.stuck_reason == StuckReason::not_identified && is_dotted(order.reference) &&
        policy.looks_up_by_path) ||
-      (order.stuck_reason == StuckReason::cannot_delete && policy.no_delete);
+      (order.stuck_reason == StuckReason::cannot_delete && policy.no_delete) ||
+      (order.stuck_reason == StuckReason::restored && history.has_had_a_gap) ||
+      (order.stuck_reason == StuckReason::route_changed && history.plan.changes_route()) ||
+      (order.stuck_reason == StuckReason::replayed && history.plan.quirk == Plan::Quirk::is_replaced) ||
+      ((order.stuck_reason == StuckReason::not_found || order.stuck_reason == StuckReason::missing) &&
+       std::ranges::any_of(dossier.rows, is_hidden));
   require(has_cause, order.reference, "promise 2: an order is stuck for no cause");
   history.seen.insert(name_of(*order.stuck_reason));
 }
@@ -81,6 +103,24 @@ void cancelled(History& history, const Host* host, const Order& order, const Eve
   }
 }
 
+void note_what_was_seen(History& history, const Owner& owner, const Event& event) {
+  Dossier& dossier = history.dossier(owner.reference);
+  if (Row* row = dossier.existing_row(owner);
+      row != nullptr && event.status == 201 && event.meaning != Meaning::unknown)
+    row->was_reported = true;
+  if (event.state == State::stuck) {
+    dossier.was_stuck = true;
+    for (Row& row : dossier.rows) row.must_be_missed = false;
+  }
+  if (event.detail.find("as a control") != std::string::npos && (event.status == 401 || event.status == 403))
+    dossier.causes.insert(StuckReason::unauthorized);
+  constexpr std::string_view kBlind = "misses confirmed orders, such as ";
+  const std::size_t at = event.detail.find(kBlind);
+  if (at != std::string::npos &&
+      history.dossier({event.detail.substr(at + kBlind.size())}).confirmed_was_missed)
+    dossier.causes.insert({StuckReason::not_found, StuckReason::hidden_from_service});
+}
+
 void recorded(History& history, const Host* host, const Commit& commit, const Event& event) {
   const Order& order = *find_order(*commit.after, event.order);
   const Owner owner = owner_of(order);
@@ -96,6 +136,7 @@ void recorded(History& history, const Host* host, const Commit& commit, const Ev
     if (row != nullptr && event.state == State::confirmed) row->confirmed = true;
     return;
   }
+  note_what_was_seen(history, owner, event);
   if (event.what == EventType::purged && !event.legacy_id.empty())
     dossier.purged_ids[owner] = event.legacy_id;
   if (event.changed_state && event.state == State::compensated && host != nullptr &&

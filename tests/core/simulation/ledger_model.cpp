@@ -45,14 +45,21 @@ Commit in_whole(Commit commit, std::shared_ptr<const Fence> whole) {
 
 void Records::roll_back() {
   std::tie(fences_, bindings_) = snapshot_;
+  note_gap();
+  if (!history_.plan.gaps_are_unknown) broken_epoch_ = epoch_;
+}
+
+void Records::note_gap() {
   ++epoch_;
+  history_.has_had_a_gap = true;
 }
 
 Loaded Records::load(const Load& load) const {
   const auto found = fences_.find(load.fence);
   Loaded loaded{.fence = found != fences_.end() ? *found->second : Fence{.name = load.fence},
-                .awaits_import = epoch_ > 0 && !history_.plan.settings.policy.has_lookup,
-                .epoch = epoch_};
+                .awaits_import = history_.has_rolled_back && !history_.plan.settings.policy.has_lookup,
+                .epoch = epoch_,
+                .broken_epoch = broken_epoch_};
   if (load.excerpt && found != fences_.end()) cut_down(loaded.fence, *load.excerpt);
   for (const auto& key : load.keys) {
     if (bindings_.contains(key)) loaded.bindings.push_back(bindings_.at(key));
@@ -63,6 +70,15 @@ Loaded Records::load(const Load& load) const {
         return order.consumer == consumer && order.queue_entry();
       });
     }
+  }
+  for (const ConsumerId& consumer : load.controls) {
+    std::vector<Order>& latest = loaded.latest_confirmed[consumer];
+    for (const auto& [name, fence] : fences_) {
+      std::ranges::copy_if(fence->orders, std::back_inserter(latest), [&](const Order& order) {
+        return order.consumer == consumer && order.state == State::confirmed;
+      });
+    }
+    std::ranges::stable_sort(latest, std::greater{}, &Order::updated_at);
   }
   for (const ConsumerId& consumer : load.placing) {
     if (!known_consumers_.contains(consumer)) loaded.strangers.insert(consumer);

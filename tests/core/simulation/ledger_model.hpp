@@ -22,6 +22,8 @@ class Records {
   void take_snapshot() { snapshot_ = {fences_, bindings_}; }
   /// Goes back to the snapshot, and notices the gap as the next process would.
   void roll_back();
+  /// A process cannot tell whether history is missing.
+  void note_gap();
 
  private:
   [[nodiscard]] bool is_in_conflict(const Commit& commit) const;
@@ -34,6 +36,7 @@ class Records {
   std::set<ConsumerId> known_consumers_;
   std::pair<decltype(fences_), decltype(bindings_)> snapshot_;
   int epoch_ = 0;
+  int broken_epoch_ = 0;
 };
 
 /// One process's way to the records: slow at times, failing at times, and at times unsure what it did.

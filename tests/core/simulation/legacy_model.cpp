@@ -23,12 +23,13 @@ Dialect dialect_of(const Plan& plan) {
 
 }  // namespace
 
-LegacyLink::LegacyLink(History& history, OrderBook& book, Host& host, Duration settle)
+LegacyLink::LegacyLink(History& history, OrderBook& book, Host& host, const Policy& policy)
     : history_(history),
       world_(history.world),
       book_(book),
       host_(host),
-      settle_(settle),
+      settle_(policy.settle),
+      legacy_(history.plan.quirk == Plan::Quirk::is_replaced && !policy.route.empty() ? 1 : 0),
       classifier_(dialect_of(history.plan)) {}
 
 void LegacyLink::call(Call call, std::function<void(CallResult)> done) {
@@ -57,7 +58,11 @@ void LegacyLink::transmit(const FlightPtr& flight) {
   if (const auto decoy = draw_decoy(*flight)) {
     flight->is_decoy = true;
     report(flight, delay_up_to(2 * settle_), *decoy);
-    if (world_.dice.chance(0.3)) return;
+    if (world_.dice.chance(0.3)) {
+      if (call.verb == Verb::purge)
+        history_.dossier(call.reference).stalled_deletes.insert(owner_of(call).consumer);
+      return;
+    }
     return world_.after(world_.dice.one_of({0ms, latest, world_.dice.between(0ms, latest)}),
                         [this, flight, is_accepted = decoy->status() == 202] {
                           arrive(*flight);
@@ -100,7 +105,7 @@ Response LegacyLink::arrive(const Flight& flight) {
   if (auto response = misbehave(flight)) return std::move(*response);
   if (auto response = lie(flight)) return std::move(*response);
 
-  Response response = book_.execute(flight.call, flight.sent);
+  Response response = book_.execute(flight.call, flight.sent, legacy_);
   if (response.status == 201 && world_.strikes(history_.plan.legacy.nameless)) response.body = "{}";
   if (response.status == 201 && world_.strikes(history_.plan.lies.accepted)) {
     response.status = 202;
@@ -114,8 +119,13 @@ std::optional<Response> LegacyLink::misbehave(const Flight& flight) {
   const Call& call = flight.call;
   const auto& rates = history_.plan.legacy;
   if (world_.strikes(rates.error)) {
-    if (world_.dice.chance(0.5)) book_.execute(call, flight.sent);
+    if (world_.dice.chance(0.5)) book_.execute(call, flight.sent, legacy_);
     return Response{call.verb == Verb::post ? world_.dice.one_of({500, 303}) : 500};
+  }
+  if (call.verb == Verb::post && history_.plan.quirk == Plan::Quirk::refusals_save && world_.strikes(0.2)) {
+    const int status = world_.dice.one_of({422, 422, 429});
+    book_.save_despite_refusal(*flight.sent, status);
+    return Response{status};
   }
   if (!world_.strikes(rates.refusal)) return std::nullopt;
   book_.note_refusal(call);
@@ -133,7 +143,7 @@ std::optional<Response> LegacyLink::lie(const Flight& flight) {
   }
   if (const auto purged = dossier.purged_ids.find(owner_of(call));
       call.verb == Verb::post && purged != dossier.purged_ids.end() && world_.strikes(plan.lies.replay)) {
-    dossier.causes.insert(StuckReason::replayed);
+    dossier.causes.insert({StuckReason::replayed, StuckReason::not_found});
     return record_response(201, purged->second, call.reference);
   }
   if (call.verb == Verb::lookup && plan.lookup_is_a_search && world_.strikes(plan.lies.page / 4)) {
@@ -169,8 +179,23 @@ void LegacyLink::report(const FlightPtr& flight, Duration delay, CallResult resu
     result.started = flight->started;
     result.ended = host_.now();
     --under_way_;
-    flight->done(classifier_.classify(flight->call, std::move(result)));
+    result = classifier_.classify(flight->call, std::move(result));
+    if (result.response) note_causes(flight->call, *result.response);
+    flight->done(std::move(result));
   });
+}
+
+void LegacyLink::note_causes(const Call& call, const Response& response) {
+  Dossier& dossier = history_.dossier(call.reference);
+  const std::string id = id_in(response);
+  if (call.verb == Verb::post && is_success(response.status) && id.empty())
+    dossier.causes.insert(StuckReason::not_understood);
+  const auto is_missed = [&](const Row& row) {
+    return row.confirmed && (row.id != id || !row.exists) &&
+           (row.belongs_to(owner_of(call)) || row.echoed_to.contains(owner_of(call)));
+  };
+  if (call.verb == Verb::lookup && std::ranges::any_of(dossier.rows, is_missed))
+    dossier.confirmed_was_missed = true;
 }
 
 // Slow calls crowd around the deadline, where the races are.

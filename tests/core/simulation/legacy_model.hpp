@@ -10,7 +10,7 @@ namespace order_proxy::simulation {
 /// within the assumptions.
 class LegacyLink final : public Legacy {
  public:
-  LegacyLink(History& history, OrderBook& book, Host& host, Duration settle);
+  LegacyLink(History& history, OrderBook& book, Host& host, const Policy& policy);
 
   void call(Call call, std::function<void(CallResult)> done) override;
   [[nodiscard]] int calls_under_way() const { return under_way_; }
@@ -33,6 +33,8 @@ class LegacyLink final : public Legacy {
   std::optional<Response> misbehave(const Flight& flight);
   std::optional<Response> lie(const Flight& flight);
   void report(const FlightPtr& flight, Duration delay, CallResult result);
+  /// Notes the reasons to be stuck for which this answer gives cause.
+  void note_causes(const Call& call, const Response& response);
   Duration delay_up_to(Duration most);
 
   History& history_;
@@ -40,6 +42,7 @@ class LegacyLink final : public Legacy {
   OrderBook& book_;
   Host& host_;
   Duration settle_;
+  int legacy_;  ///< As in `Row`.
   Classifier classifier_;
   int under_way_ = 0;
 };

@@ -1,5 +1,7 @@
 #include "core/simulation/order_book.hpp"
 
+#include <span>
+
 #include "core/simulation/judge.hpp"
 
 namespace order_proxy::simulation {
@@ -41,6 +43,41 @@ OrderBook::OrderBook(History& history)
     if (!history_.plan.has_stragglers || !world.strikes(0.5)) return;
     world.after(world.dice.between(1ms, 300ms), [this, owner] { land_straggler(owner); });
   };
+  history.on_confirmed = [this](Row& row) { imperil(row); };
+}
+
+// Only while nobody has asked to cancel, since nothing can be promised between a sighting and its DELETE.
+void OrderBook::imperil(Row& row) {
+  World& world = history_.world;
+  const Plan& plan = history_.plan;
+  Dossier& dossier = history_.dossier(row.reference);
+  const auto vanish = [this, &row, &dossier](bool by_late_delete) {
+    const auto is_open = [&](const Transmission& call) { return history_.is_open(call); };
+    if (!row.exists || dossier.cancel_was_asked(row) || std::ranges::any_of(dossier.transmissions, is_open))
+      return;
+    history_.world.note("  legacy   loses '{}', {}", row.reference.text, row.id);
+    row.exists = false;
+    row.has_vanished = true;
+    row.must_be_missed = by_late_delete;
+    if (!by_late_delete) free_ids_.push_back(row.id);
+    dossier.causes.insert({StuckReason::missing, StuckReason::not_found, StuckReason::not_identified,
+                           StuckReason::other_order});
+  };
+  if (plan.quirk == Plan::Quirk::reuses_ids && world.strikes(0.4))
+    world.after(world.dice.between(0ms, 500ms), [vanish] { vanish(false); });
+  if (plan.quirk == Plan::Quirk::late_deletes && is_plain(row.reference) &&
+      dossier.stalled_deletes.erase(row.post->owner.consumer) > 0)
+    world.after(0ms, [vanish] { vanish(true); });
+}
+
+void OrderBook::save_despite_refusal(const Transmission& post, int status) {
+  Dossier& dossier = history_.dossier(post.owner.reference);
+  const auto is_in_the_way = [](const Row& row) { return row.exists || row.confirmed; };
+  if (std::ranges::any_of(dossier.rows, is_in_the_way) || dossier.was_said_deleted) return;
+  Row& row = insert(post.owner.reference, post.ask->client, &post);
+  row.is_straggler = true;
+  row.may_be_overlooked = status != 422;  // Only a next attempt looks for these.
+  dossier.causes.insert(StuckReason::straggler);
 }
 
 // Only where all is quiet, since nothing can be promised of a straggler that meets another attempt.
@@ -82,13 +119,19 @@ Row* OrderBook::find(const Call& call) {
   const std::optional<Reference> reference = reference_as_routed(call);
   if (!reference) return nullptr;
   const bool by_id = call.verb == Verb::purge && plan.settings.policy.deletes_by_id;
-  for (Row& row : history_.dossier(*reference).rows) {
+  const int client = token_of(call).client;
+  const auto is_hit = [&](const Row& row) {
     const bool is_there = row.exists || (call.verb == Verb::lookup && history_.world.now() < row.shown_until);
-    const bool is_visible =
-        !plan.legacy_keeps_clients_apart || (!call.as_service && row.client == token_of(call).client);
+    const bool is_visible = !plan.legacy_keeps_clients_apart || (!call.as_service && row.client == client);
+    const bool is_hidden =
+        call.verb == Verb::lookup && (row.is_draft || (plan.quirk == Plan::Quirk::blind_key && client == 0));
     const bool matches =
         by_id ? row.id == call.legacy_id : plan.legacy_folds_case || row.reference == *reference;
-    if (is_there && is_visible && matches) return &row;
+    return is_there && is_visible && !is_hidden && matches && row.legacy == legacy_;
+  };
+  for (Dossier& dossier :
+       by_id ? std::span(history_.dossiers) : std::span(&history_.dossier(*reference), 1)) {
+    if (const auto row = std::ranges::find_if(dossier.rows, is_hit); row != dossier.rows.end()) return &*row;
   }
   return nullptr;
 }
@@ -99,7 +142,8 @@ void OrderBook::note_refusal(const Call& call) {
   for (Row& row : dossier.rows) row.purge_refused = row.may_be_overlooked = true;
 }
 
-Response OrderBook::execute(const Call& call, const Transmission* sent) {
+Response OrderBook::execute(const Call& call, const Transmission* sent, int legacy) {
+  legacy_ = legacy;
   const Token token = token_of(call);
   Dossier& dossier = history_.dossier(call.reference);
   if (!call.as_service && token.generation < oldest_tokens_.at(token.client)) {
@@ -112,6 +156,8 @@ Response OrderBook::execute(const Call& call, const Transmission* sent) {
 
   Row* row = find(call);
   if (row == nullptr) return {404};
+  require(row->belongs_to(sent->owner) || row->post == nullptr || !row->confirmed, call.reference,
+          "rule 4: another consumer's order is deleted");
   remove(*row);
   if (history_.world.strikes(history_.plan.lies.lag) && !is_dotted(call.reference)) {
     row->shown_until =
@@ -143,9 +189,13 @@ Response OrderBook::look_up(const Call& call) {
 }
 
 Row& OrderBook::insert(const Reference& reference, int client, const Transmission* post) {
-  history_.world.note("  legacy   saves '{}' as L{}", reference.text, last_id_ + 1);
-  return history_.dossier(reference).rows.emplace_back(
-      Row{fmt::format("L{}", ++last_id_), reference, client, post});
+  std::string id = free_ids_.empty() ? fmt::format("L{}", ++last_ids_.at(legacy_)) : free_ids_.back();
+  if (!free_ids_.empty()) free_ids_.pop_back();
+  history_.world.note("  legacy   saves '{}' as {}", reference.text, id);
+  Row& row = history_.dossier(reference).rows.emplace_back(Row{std::move(id), reference, client, post});
+  row.legacy = legacy_;
+  row.is_draft = history_.plan.quirk == Plan::Quirk::hides_drafts && history_.world.strikes(0.3);
+  return row;
 }
 
 void OrderBook::remove(Row& row) {

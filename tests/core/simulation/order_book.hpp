@@ -23,25 +23,31 @@ class OrderBook {
  public:
   explicit OrderBook(History& history);
 
-  /// `sent` is null for a lookup.
-  Response execute(const Call& call, const Transmission* sent);
+  /// `sent` is null for a lookup. `legacy` is as in `Row`.
+  Response execute(const Call& call, const Transmission* sent, int legacy);
+  /// Saves the order of a POST that is about to be refused, if all is quiet under its reference.
+  void save_despite_refusal(const Transmission& post, int status);
   Row& insert(const Reference& reference, int client, const Transmission* post);
   void remove(Row& row);
-  /// The row that a call would hit.
-  Row* find(const Call& call);
+
   /// The legacy has refused the call, which gives cause for whatever follows from that.
   void note_refusal(const Call& call);
   void expire_tokens_before(Token token) { oldest_tokens_.at(token.client) = token.generation; }
 
  private:
   [[nodiscard]] std::optional<Reference> reference_as_routed(const Call& call) const;
+  /// The row that a call would hit.
+  Row* find(const Call& call);
   Response create(const Call& call, const Transmission& sent);
   Response look_up(const Call& call);
   void land_straggler(const Owner& owner);
+  void imperil(Row& row);
 
   History& history_;
   std::vector<int> oldest_tokens_;
-  int last_id_ = 0;
+  int legacy_ = 0;  ///< That which the call under way has reached.
+  std::array<int, 2> last_ids_{};
+  std::vector<std::string> free_ids_;
 };
 
 }  // namespace order_proxy::simulation

@@ -37,11 +37,16 @@ void draw_settings(Dice& dice, Plan& plan) {
 
 /// Takes out what no proxy could withstand. These are the assumptions of docs/promise.md.
 void keep_to_the_assumptions(Plan& plan) {
-  const Policy& policy = plan.settings.policy;
+  Policy& policy = plan.settings.policy;
   // Without a lookup, nothing tells a DELETE's false answer from a true one.
   if (!policy.has_lookup) plan.legacy.false_404 = plan.lies.false_deleted = 0;
   // Only a search has another way to say "absent" than the 404 of a route that is away.
   if (!plan.lookup_is_a_search) plan.lies.route_away = 0;
+  if (plan.rolls_back && plan.gaps_are_unknown) {
+    // What a lookup finds for a lost answer may be a later order that the ledger has forgotten.
+    policy.atomic_create = policy.no_delete = false;
+    plan.lies.accepted = 0;
+  }
   if (policy.atomic_create) plan.lies.lag = plan.lies.echo = 0;
   if (plan.retention != kForever) plan.lies.replay = 0;
   plan.has_stragglers = plan.has_stragglers && policy.has_lookup && !plan.rolls_back;
@@ -54,6 +59,24 @@ void keep_to_the_assumptions(Plan& plan) {
     // modelled.
     plan.habits.cancel = plan.lies.replay = plan.lies.echo = 0;
     plan.router = Plan::Router::follows;
+  }
+}
+
+/// A quirk comes with what lets the proxy notice it, and without the lies that would hide it.
+void draw_quirk(Dice& dice, Plan& plan) {
+  using enum Plan::Quirk;
+  Policy& policy = plan.settings.policy;
+  if (plan.rolls_back || plan.has_stragglers || dice.chance(0.4)) return;
+  plan.quirk = policy.has_lookup ? dice.one_of({blind_key, hides_drafts, reuses_ids, refusals_save,
+                                                late_deletes, is_renamed, is_replaced})
+                                 : dice.one_of({none, is_renamed, is_replaced});
+  plan.retention = kForever;
+  plan.router = Plan::Router::follows;
+  plan.lies.echo = plan.lies.replay = plan.lies.lag = 0;
+  if (plan.is_blind()) {
+    // No lookup could show that a reference is in use, and no import has.
+    plan.habits.preexisting = 0;
+    policy.atomic_create = policy.no_delete = false;
   }
 }
 
@@ -86,7 +109,9 @@ Plan draw_plan(Dice& dice) {
   plan.router = dice.one_of({Plan::Router::follows, Plan::Router::cuts, Plan::Router::refuses});
   plan.has_stragglers = dice.chance(0.15);
   plan.rolls_back = dice.chance(0.1);
+  plan.gaps_are_unknown = dice.chance(plan.rolls_back ? 0.5 : 0.15);
   keep_to_the_assumptions(plan);
+  draw_quirk(dice, plan);
   return plan;
 }
 
@@ -115,6 +140,11 @@ std::string describe(const Plan& plan) {
   mention(plan.names_consumers, "consumer header");
   mention(plan.legacy_folds_case, "the legacy folds case");
   mention(plan.legacy_keeps_clients_apart, "the legacy keeps clients apart");
+  mention(plan.gaps_are_unknown, "gaps are unknown");
+  constexpr std::array kQuirks{"",           "a blind key",        "hidden drafts",
+                               "reused ids", "refusals that save", "late DELETEs",
+                               "new URLs",   "another legacy"};
+  mention(plan.quirk != Plan::Quirk::none, kQuirks.at(static_cast<std::size_t>(plan.quirk)));
   return text;
 }
 

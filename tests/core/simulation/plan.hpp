@@ -22,8 +22,25 @@ struct Plan {
   bool lookup_is_a_search = false;
   /// What becomes of a dot in a path. It is mended when the faults stop.
   enum class Router { follows, cuts, refuses } router = Router::follows;
-  bool has_stragglers = false;  ///< A POST may land after its window.
-  bool rolls_back = false;      ///< Once, the ledger goes back to a snapshot.
+  bool has_stragglers = false;    ///< A POST may land after its window.
+  bool rolls_back = false;        ///< Once, the ledger goes back to a snapshot.
+  bool gaps_are_unknown = false;  ///< Nothing shows whether history is missing after that, or after a crash.
+  /// How the legacy breaks what a proxy might assume of it. One at a time, so that none excuses another.
+  enum class Quirk {
+    none,
+    blind_key,      ///< The first client may write, but its lookups show nothing.
+    hides_drafts,   ///< The lookup never shows some orders.
+    reuses_ids,     ///< Staff remove confirmed orders, and their ids go to new ones.
+    refusals_save,  ///< A POST saves its order, and is then refused.
+    late_deletes,   ///< A DELETE that was never answered lands on a later order.
+    is_renamed,     ///< Later processes reach the same legacy under other URLs.
+    is_replaced,    ///< Later processes reach another legacy, which counts its ids from 1 again.
+  } quirk = Quirk::none;
+
+  [[nodiscard]] bool is_blind() const { return quirk == Quirk::blind_key || quirk == Quirk::hides_drafts; }
+  [[nodiscard]] bool changes_route() const {
+    return quirk == Quirk::is_renamed || quirk == Quirk::is_replaced;
+  }
 
   int orders = 0;
   int references = 0;

@@ -41,6 +41,7 @@ void play(History& history) {
   Cluster cluster(history, records, book);
   Consumers consumers(history, cluster, book);
   if (history.plan.rolls_back) plan_rollback(history, records, cluster);
+  if (history.plan.changes_route()) world.after(history.plan.rush / 2, [&] { cluster.black_out(1ms); });
 
   bool is_over = false;
   const std::function<void()> check_for_the_end = [&] {

@@ -49,8 +49,7 @@ TEST(Simulation, ReachesEveryStateAndEveryEvent) {
   missing.insert(kNames<State>.begin(), kNames<State>.end());
   missing.insert(kNames<EventType>.begin(), kNames<EventType>.end());
   missing.insert(kNames<Meaning>.begin(), kNames<Meaning>.end());
-  // These take a restore from a backup, a change of the legacy's URLs, or an erasure.
-  for (const std::string_view name : {"missing", "route_changed", "erased"}) missing.erase(name);
+  missing.erase("erased");  // It takes an erasure.
   for (int seed = 0; seed < 1500 && !missing.empty(); ++seed) {
     for (const std::string_view name : run(seed).seen) missing.erase(name);
   }

@@ -26,16 +26,25 @@ Next doubt(StepBuilder& step, const Order& order, StuckReason reason) {
   return try_again(step, order);
 }
 
-/// `is_addressed` says that the `absent` is about this very order, and not about a path that went astray.
+/// Whether a miss may be the truth: the order was never seen, or a DELETE may have removed it, be it one
+/// that the ledger has forgotten.
+bool may_be_gone(const StepBuilder& step, const Order& order) {
+  return order.progress.attempt.evidence == Evidence::none ||
+         order.progress.removal.deletion != Deletion::none || is_restored(step, order);
+}
+
+bool delete_addresses(const StepBuilder& step, const Order& order) {
+  return !delete_may_go_astray(step, order) && !may_have_other_tenant(order, step.policy);
+}
+
+/// `is_addressed` says that the `absent` is about this very order, and not about a call that went astray.
 Next on_absent(StepBuilder& step, const Order& order, bool is_addressed) {
   const Removal& removal = order.progress.removal;
+  if (has_other_route(step, order)) return doubt(step, order, StuckReason::route_changed);
   if (removal.deletion == Deletion::deleted) return Conclude{Removal::Finding::gone};
   if (removal.credential == Removal::Credential::service) return Stick{StuckReason::hidden_from_service};
   if (!is_addressed) return doubt(step, order, StuckReason::not_addressable);
-
-  const bool may_be_deleted = removal.deletion == Deletion::may_have_worked || is_inherited(step, order);
-  if (order.progress.attempt.evidence != Evidence::none && !may_be_deleted)
-    return doubt(step, order, StuckReason::not_found);
+  if (!may_be_gone(step, order)) return doubt(step, order, StuckReason::not_found);
   return Conclude{Removal::Finding::absent};
 }
 
@@ -54,7 +63,9 @@ Next on_refused(StepBuilder& step, const Order& order, const CallResult& result,
 Next on_delete_ended(StepBuilder& step, const Order& order, const CallResult& result) {
   step.note(order, event_of(Verb::purge, result));
   if (order.state != State::compensating) return Stay{};
-  if (result.meaning == Meaning::unauthorized || result.meaning == Meaning::refused)
+  // A legacy that takes a while to delete may refuse a second DELETE. That takes nothing back.
+  const bool is_refusal = result.meaning == Meaning::unauthorized || result.meaning == Meaning::refused;
+  if (is_refusal && order.progress.removal.deletion != Deletion::deleted)
     return on_refused(step, order, result, Verb::purge);
   if (result.meaning == Meaning::failed) step.removal(order).achieve(Deletion::may_have_worked);
   if (result.meaning == Meaning::deleted) step.removal(order).achieve(Deletion::deleted);
@@ -64,21 +75,32 @@ Next on_delete_ended(StepBuilder& step, const Order& order, const CallResult& re
     return Stay{};
   }
   if (result.meaning == Meaning::deleted) return Conclude{Removal::Finding::gone};
-  if (result.meaning == Meaning::absent) return on_absent(step, order, !delete_may_go_astray(step, order));
+  if (result.meaning == Meaning::absent) return on_absent(step, order, delete_addresses(step, order));
   return try_again(step, order);
 }
 
-Next on_nothing_found(StepBuilder& step, const Order& order, const CallResult& result) {
-  if (is_inconclusive(result.meaning)) return try_again(step, order);
+std::optional<Look> look_in_removal(StepBuilder& step, const Order& order) {
+  using enum OrderLookup::Way;
+  const bool needs_controls = may_be_gone(step, order) && !order.progress.removal.sighted;
+  return step.watch(order).lookup.look(step, order, needs_controls ? with_controls : plain);
+}
+
+Next on_nothing_found(StepBuilder& step, const Order& order, const Look& look) {
+  if (is_inconclusive(look.meaning)) return try_again(step, order);
   const auto of_delete = std::exchange(step.watch(order).removing.to_verify, std::nullopt);
-  if (result.meaning != Meaning::absent) return on_refused(step, order, result, Verb::lookup);
-  const bool delete_addresses = of_delete == Meaning::absent && !delete_may_go_astray(step, order);
-  return on_absent(step, order, delete_addresses || lookup_addresses(order.reference, step.policy));
+  if (look.meaning != Meaning::absent) return on_refused(step, order, look, Verb::lookup);
+  if (look.is_blind) {
+    const bool is_service = order.progress.removal.credential == Removal::Credential::service;
+    return doubt(step, order, is_service ? StuckReason::hidden_from_service : StuckReason::not_found);
+  }
+  return on_absent(step, order,
+                   lookup_addresses(order, step.policy) ||
+                       (of_delete == Meaning::absent && delete_addresses(step, order)));
 }
 
 Next verify_delete(StepBuilder& step, const Order& order) {
   Watch& watch = step.watch(order);
-  const auto result = watch.lookup.look(step, order);
+  const auto result = look_in_removal(step, order);
   if (!result) return Stay{};
   step.note(order, event_of(Verb::lookup, *result));
   if (!shows_records(result->meaning)) return on_nothing_found(step, order, *result);
@@ -89,9 +111,9 @@ Next verify_delete(StepBuilder& step, const Order& order) {
   if (std::ranges::all_of(result->records, is_another)) return Stick{StuckReason::other_order};
 
   step.attempt(order).learn(Evidence::seen);
-  if (of_delete == Meaning::failed) return try_again(step, order);
-  return doubt(step, order,
-               of_delete == Meaning::deleted ? StuckReason::not_deleted : StuckReason::not_found);
+  if (order.progress.removal.deletion == Deletion::deleted)
+    return doubt(step, order, StuckReason::not_deleted);
+  return of_delete == Meaning::failed ? try_again(step, order) : doubt(step, order, StuckReason::not_found);
 }
 
 }  // namespace order_proxy::protocol

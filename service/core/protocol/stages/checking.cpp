@@ -1,9 +1,29 @@
-#include "core/protocol/fence.hpp"
+
+
+#include "core/protocol/evidence.hpp"
 #include "core/protocol/stages/stages.hpp"
 
 namespace order_proxy::protocol {
 
-// Rule 6: a POST that outlived its window would be at the legacy by now.
+namespace {
+
+/// How the lookup's result contradicts the way in which the order has settled, if it does.
+std::optional<StuckReason> contradiction(const StepBuilder& step, const Order& order,
+                                         const CallResult& result) {
+  if (order.state != State::confirmed) {
+    if (result.meaning == Meaning::found && !is_explained(step.fence, party_of(order), result))
+      return StuckReason::straggler;
+  } else if (result.meaning == Meaning::found || result.meaning == Meaning::absent) {
+    if (lookup_addresses(order, step.policy) &&
+        !Control{order.reference, order.legacy_id}.is_shown_by(result))
+      return StuckReason::missing;
+  }
+  return std::nullopt;
+}
+
+}  // namespace
+
+// Rule 6: by now the legacy would show a refusal that saved the order, or a call that outlived its window.
 Next take_second_look(StepBuilder& step, const Order& order) {
   const auto& due_at = order.progress.second_look_at;
   if (!due_at || !step.reached(step.now + (*due_at - step.ledger_time))) return Stay{};
@@ -20,10 +40,10 @@ Next take_second_look(StepBuilder& step, const Order& order) {
   }
   Event event = event_of(Verb::lookup, *result);
   event.detail = "a second look";
-  if (result->meaning != Meaning::found || is_explained(step.fence, party_of(order), *result))
-    return EndSecondLook{event};
+  const auto reason = contradiction(step, order, *result);
+  if (!reason) return EndSecondLook{event};
   step.note(order, event);
-  return Stick{StuckReason::straggler};
+  return Stick{*reason};
 }
 
 }  // namespace order_proxy::protocol

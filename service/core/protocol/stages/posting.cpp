@@ -3,23 +3,22 @@
 #include "core/protocol/credentials.hpp"
 #include "core/protocol/evidence.hpp"
 #include "core/protocol/invariants.hpp"
-#include "core/protocol/reference.hpp"
+
 #include "core/protocol/stages/stages.hpp"
 
 namespace order_proxy::protocol {
 namespace {
 
 /// A legacy with idempotency keys of its own may answer with the order that we have deleted since.
-bool names_purged_order(const Order& order, const CallResult& result) {
-  return !result.legacy_id.empty() && order.progress.past.purged_id == result.legacy_id &&
-         fence_of({result.legacy_id}) != fence_of(order.reference);
+bool has_purged_id(const Order& order) {
+  return has_id_of_its_own(order) && order.progress.past.purged_id == order.legacy_id;
 }
 
 Next on_success(StepBuilder& step, const Order& order, const CallResult& result, const Event& event) {
   step.keep_id(order, result.legacy_id);
   step.keep_answer(order, result.answer);
   const bool needs_sighting = result.meaning == Meaning::accepted && step.policy.has_lookup;
-  if (!needs_sighting && !names_purged_order(order, result)) return Created{result.ended, event};
+  if (!needs_sighting && !has_purged_id(order)) return Created{result.ended, event};
   step.note(order, event);
   if (needs_sighting) return Stay{};
   return Stick{StuckReason::replayed};
@@ -69,14 +68,16 @@ Next on_result_after_outcome(StepBuilder& step, const Order& order, const CallRe
 
 }  // namespace
 
-CallResult reinterpret(const StepBuilder& step, const Order& order, CallResult result) {
+CallResult reinterpret(StepBuilder& step, const Order& order, CallResult result) {
   // The id in a 202 may be that of a job, and a DELETE by it would hit another order. Only a lookup shows
   // the order's own.
   if (result.meaning == Meaning::accepted && (step.policy.has_lookup || step.policy.deletes_by_id))
     result.legacy_id.clear();
   // After a purge, a legacy with idempotency keys of its own may say "created" and create nothing.
-  if (result.meaning == Meaning::created && step.policy.has_lookup && order.progress.past.purged_id)
+  if (result.meaning == Meaning::created && step.policy.has_lookup && order.progress.past.purged_id) {
     result.meaning = Meaning::accepted;
+    if (is_posting(order.state)) step.attempt(order).learn(Evidence::seen);
+  }
   return result;
 }
 

@@ -25,24 +25,11 @@ Next keep_looking(StepBuilder& step, const Order& order, const CallResult& resul
   return Stay{};
 }
 
-/// The legacy has said that it takes the order. So a record need not show the reference, as long as the
-/// lookup can address that reference and the ledger knows no other order under it.
-const Record* find_accepted(const StepBuilder& step, const Order& order, const CallResult& result) {
-  if (result.meaning != Meaning::found || result.records.size() != 1) return nullptr;
-  const Record& record = result.records.front();
-  // Rule 7: after a gap in the history, only its id shows that the record is not a later order's.
-  if (is_inherited(step, order)) return order.legacy_id.empty() ? nullptr : sighting(step, order, result);
-  const bool is_ours = !ids_differ(record.id, order.legacy_id) &&
-                       lookup_addresses(order.reference, step.policy) &&
-                       !another_order_exists(step.fence, order);
-  return is_ours ? &record : sighting(step, order, result);
-}
-
 Next look_for_accepted(StepBuilder& step, const Order& order) {
   OrderLookup& lookup = step.watch(order).lookup;
   const auto result = step.policy.has_lookup ? lookup.look(step, order) : std::nullopt;
   if (!result) return Stay{};
-  const Record* record = find_accepted(step, order, *result);
+  const Record* record = find_known_order(step, order, *result);
   if (record == nullptr) return keep_looking(step, order, *result);
   if (order.legacy_id.empty()) step.keep_id(order, record->id);
   // With several POSTs, nothing tells which of them has made the order, so all stay open.
@@ -51,20 +38,24 @@ Next look_for_accepted(StepBuilder& step, const Order& order) {
   return Created{result->ended, event_of(Verb::lookup, *result)};
 }
 
-/// Every POST had closed before this lookup began, so the lookup has the last word.
-Next on_last_look(const StepBuilder& step, const Order& order, const CallResult& result) {
-  const Event event = event_of(Verb::lookup, result);
-  if (result.meaning == Meaning::absent && lookup_addresses(order.reference, step.policy))
+/// Every POST had closed before this lookup began. A miss ends the attempt, unless something speaks against
+/// the miss. Then a removal weighs it.
+Next on_last_look(const StepBuilder& step, const Order& order, const Look& look) {
+  const Event event = event_of(Verb::lookup, look);
+  const bool is_miss =
+      look.meaning == Meaning::absent && !look.is_blind && lookup_addresses(order, step.policy);
+  if (is_miss && order.progress.attempt.evidence == Evidence::none && !is_inherited(step, order) &&
+      !is_never_understood(order))
     return NeverArrived{event};
   return Remove{event};
 }
 
 /// Rule 8: an order that would be kept if it exists is not given up for a lookup that was refused.
-bool can_wait_for_credential(const StepBuilder& step, const Order& order, const CallResult& result) {
+bool can_wait_for_credential(StepBuilder& step, const Order& order, const CallResult& result) {
   if (!is_refusal_of_credential(result.meaning) || !order.awaits_credential() || order.is_cancelled())
     return false;
   if (const auto& entry = order.queue_entry()) return step.ledger_time < entry->give_up_at;
-  return step.policy.no_delete && step.wall < order.updated_at + step.policy.give_up_after;
+  return step.policy.no_delete && step.now < step.watch(order).since + step.policy.give_up_after;
 }
 
 bool queue_may_send_again(StepBuilder& step, const Order& order) {
@@ -81,7 +72,8 @@ Next recover(StepBuilder& step, const Order& order) {
   // The last POST has closed since the last look, so there is no reason to wait.
   if (!post_is_open(order) && !std::exchange(watch.posting.has_seen_all_closed, true))
     watch.lookup.end_backoff();
-  const auto result = watch.lookup.look(step, order);
+  using enum OrderLookup::Way;
+  const auto result = watch.lookup.look(step, order, post_is_open(order) ? plain : with_controls);
   if (!result) return Stay{};
   if (const Record* record = sighting(step, order, *result)) return Recovered{*record, *result};
   if (!post_is_open(order) && !is_inconclusive(result->meaning) &&
@@ -111,6 +103,8 @@ bool may_send_again(StepBuilder& step, const Order& order) {
   if (watch.lookup.sight() != Sight::absent || std::ssize(order.progress.open_calls) >= kMostOpenPosts)
     return false;
   if (order.is_cancelled() || step.draining || step.now < step.policy.no_posts_before) return false;
+  // Rule 7: a DELETE that the ledger has forgotten could land on the new order.
+  if (is_inherited(step, order)) return false;
   // A POST whose connection lives may only be slow. It gets a second deadline before it counts as lost.
   return !answer_is_awaited(order) || step.reached(*watch.posting.overdue_at + step.policy.deadline);
 }

@@ -15,7 +15,7 @@ Next try_from_queue(StepBuilder& step, const Order& order);
 // posting.cpp: the order is `pending` or `in_doubt`, and an answer may bring its outcome (rule 2).
 
 /// What the result of a POST means for this order, given its past and the settings.
-CallResult reinterpret(const StepBuilder& step, const Order& order, CallResult result);
+CallResult reinterpret(StepBuilder& step, const Order& order, CallResult result);
 Next on_post_ended(StepBuilder& step, const Order& order, const CallResult& result);
 /// Notices that the deadline has passed, or the last POST's window.
 Next time_the_post(StepBuilder& step, const Order& order);

@@ -8,15 +8,19 @@ void Transition::resolve(const Resolve& resolve, std::string detail) {
   using Verdict = Resolve::Verdict;
   // The operator has looked, which answers the suspicion of rule 6.
   for (Order& other : step_.fence_.orders) {
-    if (share_a_fence(party_of(other), party_of(order_))) other.progress.past.found_nothing = false;
+    Past& past = other.progress.past;
+    if (share_a_fence(party_of(other), party_of(order_))) past.found_nothing = past.was_refused = false;
   }
-  if (resolve.verdict == Verdict::exists) {
-    order_.legacy_id = resolve.legacy_id;
-    // A straggler holds the payload of an earlier attempt. The request that ran into it may have had another
-    // payload, and must not be told that its own was placed.
-    if (order_.stuck_reason == StuckReason::straggler && progress_.past.unfound_payload != order_.payload)
-      order_.payload = {};
-  }
+  if (resolve.verdict == Verdict::exists) order_.legacy_id = resolve.legacy_id;
+  // A straggler holds the payload of an earlier attempt. The request that ran into it may have had another
+  // payload, and must not be told that its own was placed.
+  const bool is_tried_again = resolve.verdict != Verdict::exists && order_.queue_entry();
+  if (order_.stuck_reason == StuckReason::straggler && progress_.past.suspect_payload != order_.payload &&
+      !is_tried_again)
+    order_.payload = {};
+  progress_.past.misread_answers = 0;
+  progress_.past.settled_by_verdict = resolve.verdict != Verdict::retry;
+  progress_.second_look_at.reset();
   progress_.removal = {.finding = resolve.verdict == Verdict::gone     ? Removal::Finding::gone
                                   : resolve.verdict == Verdict::exists ? Removal::Finding::exists
                                                                        : Removal::Finding::none,
@@ -48,7 +52,7 @@ void Transition::restore() {
 
 void Transition::mark_missing() {
   // The verdict passes through `compensating`, where every order has headers, although it will make no call.
-  order_.envelope = std::make_shared<const Envelope>();
+  if (!order_.envelope) order_.envelope = std::make_shared<const Envelope>();
   to(Stick{StuckReason::missing});
 }
 

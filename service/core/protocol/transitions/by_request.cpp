@@ -11,7 +11,7 @@ const Order& Transition::take_up(StepBuilder& step, const Request& request) {
   Order& order = transition.order_;
   order.scope = step.policy.scope;
   order.payload = request.payload;
-  order.key.reset();
+  order.key = request.key;
   order.batch = request.batch;
   order.request_id = request.id;
   order.envelope = request.envelope;
@@ -19,6 +19,7 @@ const Order& Transition::take_up(StepBuilder& step, const Request& request) {
   order.answer.reset();
   order.tombstone = false;
   order.progress.borrowing = {};
+  order.progress.query_names.clear();
   order.progress.route = step.policy.route;
   order.progress.epoch = step.memory.epoch;
   ++order.progress.round;
@@ -29,7 +30,6 @@ const Order& Transition::take_up(StepBuilder& step, const Request& request) {
 
 void Transition::bind_key(const Request& request) {
   if (!request.key) return;
-  order_.key = request.key;
   const bool is_bound = std::ranges::any_of(step_.memory.bindings, [&](const KeyBinding& binding) {
     return binding.consumer == request.consumer && binding.key == request.key;
   });
@@ -47,7 +47,7 @@ void Transition::meet_straggler(Event event) {
 void Transition::accept(const Request& request, std::int64_t stranger_bytes) {
   // An order that is under way stays so, and its attempt counts as the queue's first.
   const bool is_under_way = !is_settled(order_.state);
-  bind_key(request);
+  if (request.key) order_.key = request.key;
   order_.body = request.body;
   progress_.unsettled.queue_entry = QueueEntry{.spent = is_under_way ? 1 : 0,
                                                .due_at = step_.ledger_time,
@@ -70,22 +70,30 @@ void Transition::claim(const Request& request) {
 
 void Transition::cancel(const Request& request) {
   const bool is_confirmed = order_.state == State::confirmed;
-  State state = is_confirmed || order_.state == State::unclaimed ? State::compensating : order_.state;
+  // Rule 7: the consumer's word frees a DELETE that unknown history has held.
+  const bool is_freed = order_.stuck_reason == StuckReason::restored && !is_restored(step_, order_);
+  State state =
+      is_confirmed || is_freed || order_.state == State::unclaimed ? State::compensating : order_.state;
   if (is_confirmed) {
-    order_.envelope = request.envelope;
-    progress_.route = step_.policy.route;
+    order_.envelope = std::make_shared<const Envelope>(
+        Envelope{.client_keys = request.envelope->client_keys, .headers = request.envelope->headers});
+    progress_.borrowing = {};
+    progress_.past.settled_by_verdict = false;
+    progress_.second_look_at.reset();
     progress_.epoch = step_.memory.epoch;
     ++progress_.round;
   } else if (order_.state == State::queued) {
     state = state_if_unsent(order_);
-  } else if (order_.state != State::stuck && order_.envelope->client_keys != request.envelope->client_keys) {
+  } else if (state != State::stuck && order_.envelope->client_keys != request.envelope->client_keys) {
     // The POST's own key comes first: under another key, a 404 need not mean that the order is gone.
     Envelope envelope = *order_.envelope;
     envelope.spare_keys = request.envelope->client_keys;
     order_.envelope = std::make_shared<const Envelope>(std::move(envelope));
   }
   order_.request_id = request.id;
-  progress_.unsettled.cancellation = is_confirmed ? Cancellation::of_confirmed : Cancellation::of_unsettled;
+  if (!order_.is_cancelled())
+    progress_.unsettled.cancellation = is_confirmed ? Cancellation::of_confirmed : Cancellation::of_unsettled;
+  progress_.unsettled.cancelled_in = step_.memory.epoch;
   ++progress_.cancellations;
   move(state, {EventType::cancelled});
 }

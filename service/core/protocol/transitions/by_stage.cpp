@@ -22,6 +22,12 @@ bool sender_was_waiting(const StepBuilder& step, const Order& order, Instant whe
   });
 }
 
+/// Rule 6: whether a DELETE that nobody waits for any more could still remove this order.
+bool may_be_hit_by_late_delete(const StepBuilder& step, const Order& order) {
+  return is_inherited(step, order) || step.has_unanswered_delete(order.legacy_id) ||
+         delete_was_unanswered(step.fence, party_of(order));
+}
+
 bool was_turned_away(Meaning meaning) {
   return meaning == Meaning::no_route || meaning == Meaning::unauthorized || meaning == Meaning::later ||
          meaning == Meaning::unsent;
@@ -45,6 +51,7 @@ void Transition::move(State state, Event event) {
   if (is_change && state == State::compensating) {
     step_.watch(order_).lookup.forget();
     step_.watch(order_).lookup.end_backoff();
+    progress_.removal.began_after_gap = is_inherited(step_, order_);
   }
   if (is_change) progress_.borrowing.is_waiting = false;
   if (state != State::stuck) order_.stuck_reason.reset();
@@ -69,19 +76,47 @@ void Transition::forget_headers_unless_needed() {
   if (!is_settled(order_.state) || progress_.second_look_at) return;
   order_.envelope.reset();
   progress_.borrowing = {};
-  progress_.route.clear();
+}
+
+void Transition::suspect_attempt() {
+  auto& payload = progress_.past.suspect_payload;
+  payload = payload.value_or(order_.payload) == order_.payload ? order_.payload : Digest{};
 }
 
 void Transition::hear_post(const CallResult& result) {
-  if (!is_posting(order_.state) || was_turned_away(result.meaning)) return;
-  if (result.meaning == Meaning::duplicate && progress_.attempt.posts == 1)
-    progress_.past.met_existing = true;
-  // Rule 6: this attempt has met whatever an earlier one left under the fence, so no look need search for it.
+  if (!is_posting(order_.state)) return;
+  const Meaning meaning = result.meaning;
+  Past& past = progress_.past;
+  const bool is_only_post = progress_.attempt.posts == 1;
+  // Rule 6: some legacies save an order, and then refuse it.
+  if (is_only_post && step_.policy.has_lookup &&
+      (meaning == Meaning::rejected || meaning == Meaning::later || meaning == Meaning::unauthorized)) {
+    past.was_refused = true;
+    suspect_attempt();
+  }
+  if (was_turned_away(meaning)) return;
+
+  if (is_only_post) {
+    past.met_existing = past.met_existing || meaning == Meaning::duplicate;
+    past.misread_answers =
+        meaning == Meaning::unknown && result.looks_successful ? past.misread_answers + 1 : 0;
+  }
+  // This attempt has met whatever an earlier one left under the fence, so no look need search for that.
   for (const Order& order : step_.fence.orders) {
-    if (!order.progress.second_look_at || !share_a_fence(party_of(order), party_of(order_))) continue;
+    if (order.state == State::confirmed || !share_a_fence(party_of(order), party_of(order_))) continue;
     Transition other(step_, order);
     other.progress_.second_look_at.reset();
     other.forget_headers_unless_needed();
+  }
+}
+
+void Transition::note_reference_is_free() {
+  progress_.past.met_existing = false;
+  for (Order& order : step_.fence_.orders) {
+    if (!share_a_fence(party_of(order), party_of(order_))) continue;
+    Past& past = order.progress.past;
+    past.was_refused = false;
+    if (!past.found_nothing) past.suspect_payload.reset();
   }
 }
 
@@ -95,7 +130,8 @@ void Transition::to(Post post) {
     progress_.epoch = step_.memory.epoch;
     progress_.attempt = {
         .key = step_.random(), .looked_up = step_.policy.has_lookup, .by_search = post.by_search};
-    if (step_.policy.has_lookup) progress_.past.met_existing = false;
+    progress_.past.settled_by_verdict = false;
+    if (step_.policy.has_lookup) note_reference_is_free();
   }
   ++progress_.attempt.posts;
   const RequestPtr sender = post.sender != nullptr ? post.sender->request : nullptr;
@@ -144,14 +180,18 @@ void Transition::to(Recovered recovered) {
 }
 
 void Transition::to(Confirm confirm) {
-  // An operator's word comes with no answer of the legacy's.
+  progress_.second_look_at.reset();
   if (progress_.removal.finding == Removal::Finding::exists) {
+    // An operator's word comes with no answer of the legacy's.
     order_.answer.reset();
     order_.tombstone = true;
+  } else if (step_.policy.has_lookup && may_be_hit_by_late_delete(step_, order_)) {
+    progress_.second_look_at = step_.ledger_time + 2 * step_.policy.settle;
   }
-  progress_.past.found_nothing = false;
-  progress_.past.unfound_payload.reset();
-  progress_.second_look_at.reset();
+  progress_.query_names = query_names_of(order_);
+  progress_.past = {.met_existing = progress_.past.met_existing,
+                    .purged_id = progress_.past.purged_id,
+                    .settled_by_verdict = progress_.past.settled_by_verdict};
   move(State::confirmed, std::move(confirm.event));
 }
 
@@ -161,6 +201,7 @@ void Transition::to(Reject reject) {
   step_.keep_answer(order_, meaning == Meaning::found ? nullptr : reject.result.answer);
   // A rejection is replayed to the order's key. A rejection whose cause may pass is replayed to nobody.
   if (meaning != Meaning::rejected && meaning != Meaning::duplicate) order_.key.reset();
+  if (meaning == Meaning::rejected && step_.policy.has_lookup) progress_.second_look_at = step_.ledger_time;
   move(State::rejected, std::move(reject.event));
 }
 
@@ -203,10 +244,20 @@ void Transition::to(Borrow borrow) {
   removal.credential =
       borrow.from == Borrow::From::service ? Removal::Credential::service : Removal::Credential::own;
   removal.retries = 0;
+  removal.sighted = false;
   // No lookup has borne a `deleted` out, and one under the new credential may be unable to see the order.
   removal.deletion = std::min(removal.deletion, Removal::Deletion::may_have_worked);
   ++progress_.round;
   move(State::compensating, {.what = EventType::borrowed, .detail = std::move(borrow.why)});
+}
+
+void Transition::to(Sighted sighted) {
+  progress_.attempt.learn(Evidence::seen);
+  progress_.removal.sighted = true;
+  // If the URLs have changed, the sighting shows that they lead to the same legacy.
+  progress_.route = step_.policy.route;
+  step_.watch(order_).lookup.remember(Sight::ours);
+  step_.note(order_, std::move(sighted.event));
 }
 
 void Transition::to(Conclude conclude) {
@@ -214,6 +265,7 @@ void Transition::to(Conclude conclude) {
   Past& past = progress_.past;
   if (conclude.finding == Removal::Finding::gone) {
     past.found_nothing = past.met_existing = false;
+    past.suspect_payload.reset();
   } else if (progress_.attempt.evidence == Evidence::none) {
     past.found_nothing = true;
   }
@@ -233,7 +285,7 @@ void Transition::end_as_gone(Event event) {
   order_.answer.reset();
   order_.tombstone = false;
   if (progress_.removal.finding == Removal::Finding::absent) {
-    progress_.past.unfound_payload = order_.payload;
+    suspect_attempt();
     if (step_.policy.has_lookup) progress_.second_look_at = step_.ledger_time + 2 * step_.policy.settle;
   }
   ++progress_.round;
@@ -241,6 +293,7 @@ void Transition::end_as_gone(Event event) {
 }
 
 void Transition::to(EndSecondLook end) {
+  if (end.event.meaning == Meaning::absent) progress_.past.was_refused = false;
   progress_.second_look_at.reset();
   forget_headers_unless_needed();
   step_.note(order_, std::move(end.event));
@@ -251,8 +304,8 @@ void Transition::to(Stick stick) {
   if (stick.reason == StuckReason::straggler) {
     order_.legacy_id.clear();
     order_.answer.reset();
-    progress_.second_look_at.reset();
   }
+  if (is_settled(order_.state) || stick.reason == StuckReason::straggler) progress_.second_look_at.reset();
   order_.stuck_reason = stick.reason;
   move(State::stuck, {.what = EventType::stuck, .detail = std::string(advice(stick.reason).why)});
   await_credential_if_stuck(step_, order_);

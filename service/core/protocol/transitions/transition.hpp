@@ -23,6 +23,7 @@ class Transition {
   /// Makes the request's order, or readies its settled order for another attempt. The caller then moves it
   /// on. References to the fence's other orders are void afterwards.
   static const Order& take_up(StepBuilder& step, const Request& request);
+  /// Ties the request's `Idempotency-Key` to its payload, unless that has been done.
   void bind_key(const Request& request);
   /// The lookup for an order that was just taken up has found what may be an earlier attempt's order.
   void meet_straggler(Event event);
@@ -50,6 +51,10 @@ class Transition {
   void forget_attempt();
   void forget_headers_unless_needed();
   void end_as_gone(Event event);
+  /// The present attempt may have left an order, although it is taken to have left none.
+  void suspect_attempt();
+  /// A lookup has just shown that the legacy has no order with this reference.
+  void note_reference_is_free();
 
   void to(Stay /*stay*/) {}
   void to(Post post);
@@ -61,6 +66,7 @@ class Transition {
   void to(Requeue requeue);
   void to(Remove remove);
   void to(Borrow borrow);
+  void to(Sighted sighted);
   void to(Conclude conclude);
   void to(Removed removed);
   void to(NeverArrived never_arrived);
