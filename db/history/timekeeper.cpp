@@ -31,6 +31,11 @@ WallTime Timekeeper::time() const {
   return (stored_.is_paused ? stored_.time : std::max(stored_.time, expected().ledger)) - stored_.paused_for;
 }
 
+void Timekeeper::send_for_time(sql::Connection& connection, std::optional<WallTime>& time) {
+  connection.send("SELECT time - paused_for FROM clock WHERE id = 1", {},
+                  [&time](const sql::Row& row) { time = wall_time(row.integer(0)); });
+}
+
 // Rows carry the wall clock's time, so each step forward has made the rows before it look older by as much.
 // Once the step itself is older than `age`, so are those rows.
 WallTime Timekeeper::cutoff(sql::Connection& connection, Duration age) const {

@@ -38,6 +38,8 @@ class Timekeeper {
 
   /// `Ledger::time`. Any thread may ask, once there has been a beat.
   [[nodiscard]] WallTime time() const;
+  /// For a process that does not beat: sets `time` to that of the last beat, if any, by the next `finish`.
+  static void send_for_time(sql::Connection& connection, std::optional<WallTime>& time);
   /// What was last written before this moment is older than `age`, however the wall clock has stepped.
   WallTime cutoff(sql::Connection& connection, Duration age) const;
 

@@ -24,6 +24,7 @@ class LedgerThread final : public Ledger {
   LedgerThread(Store store, RunOnLoop run_on_loop, Observer& observer);
   ~LedgerThread() override;
 
+  [[nodiscard]] WallTime time() const override { return store_.timekeeper().time(); }
   void load(Load load, std::function<void(std::optional<Loaded>)> done) override;
   void commit(Commit commit, std::function<void(Outcome)> done) override;
   void survey(std::function<void(std::optional<Survey>)> done) override;

@@ -147,7 +147,8 @@ std::vector<std::optional<Loaded>> Store::load(std::span<const Load> loads, std:
   std::deque<FenceReader> readers;
   std::size_t room = put_off != nullptr ? kRoomForLargeOrders : SIZE_MAX;
   sql::Transaction transaction(*connection_, sql::Access::read);
-  if (heartbeat_) heartbeat_->check();
+  std::optional<WallTime> time;
+  heartbeat_ ? heartbeat_->check() : Timekeeper::send_for_time(*connection_, time);
   for (std::size_t n = 0; n < loads.size(); ++n) {
     Loaded& loaded = results[n].emplace();
     readers.emplace_back(loads[n], keys_, room).send_for_orders(*connection_);
@@ -165,7 +166,11 @@ std::vector<std::optional<Loaded>> Store::load(std::span<const Load> loads, std:
   strangers_.find(*connection_, loads, results);
   transaction.commit();
 
-  for (auto& loaded : results) facts.add_to(*loaded);
+  if (heartbeat_) time = timekeeper().time();
+  for (auto& loaded : results) {
+    facts.add_to(*loaded);
+    loaded->time = time;
+  }
   for (std::size_t n = 0; n < loads.size(); ++n) {
     const FenceReader& reader = readers[n];
     if (reader.lacks_room || !reader.damage.empty()) results[n].reset();

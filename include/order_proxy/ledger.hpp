@@ -31,6 +31,8 @@ struct Loaded {
   int epoch = 0;
   int broken_epoch = 0;  ///< The latest epoch that began with a history which is known to be broken.
   bool paused = false;   ///< An operator has stopped all new calls.
+  /// `Ledger::time`, for a command to go by. Nothing if the ledger has never been served.
+  std::optional<WallTime> time;
   /// Of the consumers that place or have an unsettled order here, those for which the legacy has never
   /// created one.
   std::set<ConsumerId> strangers;
@@ -91,6 +93,10 @@ struct CredentialNews {
 class Ledger {
  public:
   virtual ~Ledger() = default;
+
+  /// The ledger's own clock, for the times that orders wait for. A step of the wall clock does not move it,
+  /// and it stands still while calls are paused. So it is not for showing to people.
+  [[nodiscard]] virtual WallTime time() const = 0;
 
   virtual void load(Load load, std::function<void(std::optional<Loaded>)> done) = 0;
   virtual void commit(Commit commit, std::function<void(Outcome)> done) = 0;

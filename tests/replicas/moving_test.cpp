@@ -15,12 +15,12 @@ class Moving : public Cluster {
 
   // Leaves PO-1 confirmed, and PO-2 with a POST that took effect and was never answered.
   void leave_orders(Proxy& proxy) {
-    proxy.start();
+    proxy.start({{"drain", "0s"}});
     confirmed = proxy.persist({"PO-1", kAcme, "key-1"});
     legacy.script("POST", "PO-2", {.lose = Loss::silence});
     const Connection waiting = proxy.get_through({"PO-2"});
     ASSERT_TRUE(eventually([&] { return legacy.id_of("PO-2").has_value(); }));
-    proxy.kill();
+    proxy.stop();
   }
 
   void create_database(const std::string& name) const {

@@ -45,7 +45,7 @@ void Dispatcher::fetch(bool despite_refusal) {
   // The suspects that an open breaker holds up are the oldest in the queue, so each tick looks past them.
   const Breaker& breaker = context_.admission.breaker();
   const std::size_t held_up = despite_refusal && breaker.open_circuits() > 0 ? breaker.suspects() : 0;
-  context_.ledger.due(context_.clock.wall(), batch_ + held_up,
+  context_.ledger.due(context_.ledger.time(), batch_ + held_up,
                       [this, despite_refusal](std::optional<std::vector<DueOrder>> due) {
                         fetching_ = false;
                         if (due) offer_some(*due, despite_refusal);

@@ -127,6 +127,7 @@ void FenceRunner::take_step() {
   const protocol::Environment environment{.policy = context_.policy,
                                           .now = context_.clock.now(),
                                           .wall = wall,
+                                          .ledger_time = context_.ledger.time(),
                                           .entropy = context_.ids.entropy(),
                                           .fresh_id = context_.ids.orders(wall, callers_.size()),
                                           .draining = context_.draining,

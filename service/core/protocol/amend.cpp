@@ -168,7 +168,7 @@ std::variant<Step, Refusal> amend(Loaded loaded, const Amendment& amendment, Wal
   StepBuilder step(
       std::move(loaded.fence),
       {.awaits_import = loaded.awaits_import, .epoch = loaded.epoch, .broken_epoch = loaded.broken_epoch},
-      {.policy = kNoLimits, .wall = wall, .fresh_id = fresh_id});
+      {.policy = kNoLimits, .wall = wall, .ledger_time = loaded.time.value_or(wall), .fresh_id = fresh_id});
   if (auto refusal = std::visit([&](const auto& change) { return carry_out(step, change); }, amendment))
     return *refusal;
   return std::move(step).finish();

@@ -13,6 +13,7 @@ using namespace std::chrono_literals;
 
 // No order may get as far as these.
 struct Beyond final : Ledger, Legacy {
+  [[nodiscard]] WallTime time() const override { return {}; }
   void load(Load /*load*/, std::function<void(std::optional<Loaded>)> /*done*/) override { ADD_FAILURE(); }
   void commit(Commit /*commit*/, std::function<void(Outcome)> /*done*/) override { ADD_FAILURE(); }
   void call(Call /*call*/, std::function<void(CallResult)> /*done*/) override { ADD_FAILURE(); }

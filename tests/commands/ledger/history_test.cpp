@@ -53,6 +53,8 @@ TEST_F(MissingHistory, ASnapshotDeletesNothingThatWasConfirmedAfterIt) {
   std::filesystem::remove(proxy.folder() / "orders.db-wal");
   std::filesystem::rename(proxy.folder() / "snapshot", proxy.ledger_location());
   sqlite("UPDATE facts SET value = CAST(value AS INTEGER) - 3600000 WHERE name = 'tended_at'");
+  const TempFolder memory_of_another_host;
+  proxy.environment["RUNTIME_DIRECTORY"] = memory_of_another_host.path();
   proxy.start();
   EXPECT_TRUE(has_logged("nobody has tended the ledger for"));
   EXPECT_EQ(proxy.await("PO-1", "stuck"), "stuck");

@@ -134,6 +134,7 @@ class Stage::World final : public Clock, public Ledger, public Legacy, public Ob
   void survey(std::function<void(std::optional<Survey>)> done) override {
     set(now_, [=, this] { done(store.survey()); });
   }
+  WallTime time() const override { return wall(); }
   void due(WallTime time, std::size_t limit,
            std::function<void(std::optional<std::vector<DueOrder>>)> done) override {
     set(now_, [=, this] { done(store.due(time, limit)); });

@@ -45,6 +45,7 @@ class LedgerLink final : public Ledger {
   LedgerLink(History& history, Records& records, Host& host)
       : world_(history.world), plan_(history.plan), records_(records), host_(host) {}
 
+  [[nodiscard]] WallTime time() const override { return host_.wall(); }
   void load(Load load, std::function<void(std::optional<Loaded>)> done) override;
   void commit(Commit commit, std::function<void(Outcome)> done) override;
   void survey(std::function<void(std::optional<Survey>)> done) override;
