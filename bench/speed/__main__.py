@@ -11,6 +11,8 @@ import batches
 import chart
 import figures
 import growth
+import interfaces
+import migration
 import restart
 import rig
 import strain
@@ -21,7 +23,8 @@ Measure = Callable[[Path], Iterator[Row] | AsyncIterator[Row]]
 USUAL: list[Measure] = [
     figures.throughput, figures.syncs, figures.one_million, figures.postgresql, figures.memory,
     growth.crowded_reference, growth.large_answers, strain.four_workers, strain.rate_limit, strain.slow_calls,
-    strain.outage, restart.restart, batches.batch, batches.webhooks, figures.import_dump]
+    strain.outage, restart.restart, batches.batch, batches.webhooks, figures.import_dump,
+    interfaces.interfaces, migration.migration]
 LONG: list[Measure] = [figures.ten_million, figures.soak, batches.batch_in_real_time]
 
 

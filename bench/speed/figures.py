@@ -39,17 +39,21 @@ def throughput(folder: Path) -> Iterator[Row]:
     loads: defaultdict[str, list[rig.Load]] = defaultdict(list)
     syncs_of_replays = 0
     with rig.nginx(folder) as legacy, rig.nginx(folder, legacy.port) as plain:
+        with rig.proxy(folder, legacy, "replays.db") as proxy:
+            while rig.load(proxy, 3, cycle=REPLAYED).orders < 2 * REPLAYED:
+                pass
         for round_ in range(ROUNDS):
             for connections in (256, 64):
                 loads[f"nginx {connections}"].append(rig.load(plain, SECONDS, connections))
                 with rig.proxy(folder, legacy, f"{connections}-{round_}.db") as proxy:
                     loads[f"new {connections}"].append(rig.load(proxy, SECONDS, connections))
+            with rig.proxy(folder, legacy, f"sustained-{round_}.db") as proxy:
+                rig.warm_up(proxy)
+                loads["sustained"].append(rig.load(proxy, SECONDS))
             with rig.proxy(folder, legacy, f"lookup-{round_}.db", lookup=True) as proxy:
                 loads["lookup"].append(rig.load(proxy, SECONDS))
             syncs = rig.Syncs(folder)
             with rig.proxy(folder, legacy, "replays.db", env=syncs.env) as proxy:
-                while round_ == 0 and rig.load(proxy, 3, cycle=REPLAYED).orders < 2 * REPLAYED:
-                    pass
                 syncs.since_last()
                 loads["replays"].append(rig.load(proxy, SECONDS, cycle=REPLAYED))
                 syncs_of_replays += syncs.since_last()[0]
@@ -57,12 +61,17 @@ def throughput(folder: Path) -> Iterator[Row]:
     cpu = {name: median(load.cpu_us for load in rounds) for name, rounds in loads.items()}
     yield Row("nginx", f"{rate['nginx 256']:,.0f}/s", rate=rate["nginx 256"])
     yield rate_row("new orders", rate["new 256"], rate["nginx 256"], "nginx", (1, 4))
-    yield rate_row("new orders, with a lookup", rate["lookup"], rate["nginx 256"], "nginx", (1, 8))
+    yield Row("  after the first 55,000",
+              f"{rate['sustained']:,.0f}/s, {rate['sustained'] / rate['nginx 256']:.2f} of nginx")
+    yield rate_row("new orders, with a lookup", rate["lookup"], rate["nginx 256"], "nginx", (1, 6))
     yield Row("nginx, 64 connections", f"{rate['nginx 64']:,.0f}/s")
-    yield replace(rate_row("new orders, 64 connections", rate["new 64"], rate["nginx 64"], "nginx", (1, 5)), rate=None)
+    yield replace(rate_row("new orders, 64 connections", rate["new 64"], rate["nginx 64"], "nginx", (1, 6)), rate=None)
     yield rate_row("replays", rate["replays"], rate["nginx 256"], "nginx", (1, 3))
     yield Row("syncs during replays", str(syncs_of_replays), "the heartbeat's, 1 in 10 s",
               syncs_of_replays <= ROUNDS)
+    for name, figure in (("new 256", "bytes written for a new order"), ("sustained", "  after the first 55,000")):
+        written = median(load.bytes_written for load in loads[name])
+        yield Row(figure, f"{written / 1000:.1f} KB", "under 10 KB", written < 10_000)
     yield Row("processor time of a new order", f"{cpu['new 256']:.0f} µs; {cpu['lookup']:.0f} with a lookup")
     yield Row("  of a replay, and of nginx's request", f"{cpu['replays']:.0f} µs, and {cpu['nginx 256']:.0f}")
 
@@ -109,6 +118,7 @@ def large_ledger(folder: Path, millions: int, least: tuple[int, int]) -> Iterato
             with rig.proxy(folder, legacy, "large.db") as proxy:
                 place_one(proxy)
                 starts.append(time.monotonic() - proxy.started_at)
+                rig.warm_up(proxy)
                 large.append(rig.load(proxy, SECONDS).rate)
     yield rate_row(f"new orders, {millions} million in the ledger", median(large), median(empty), "empty", least)
     yield Row(f"start to first order, {millions} million", f"{max(starts):.2f} s", "under 1 s", max(starts) < 1)

@@ -1,6 +1,7 @@
 -- For wrk: orders of 350 bytes with random references and keys.
--- Arguments: a seed; how many orders to cycle through, or 0 for ever new ones; a pause in milliseconds.
-local orders, cycle, sent = {}, 0, 0
+-- Arguments: a seed; how many orders to cycle through, or 0 for ever new ones; a pause in milliseconds;
+-- bytes to add to each order; further header lines.
+local orders, cycle, sent, padding, headers = {}, 0, 0, "", ""
 
 local function random_id()
   return string.format("%08x%08x%08x", math.random(0, 2 ^ 31), math.random(0, 2 ^ 31), math.random(0, 2 ^ 31))
@@ -10,14 +11,16 @@ local function new_order()
   local body = '{"orderRef":"PO-' .. random_id() .. '","customer":{"id":48213,"name":"Example Trading Ltd",'
     .. '"country":"NL"},"currency":"EUR","lines":[{"sku":"A-1017","quantity":2,"price":19.95},'
     .. '{"sku":"B-2210","quantity":1,"price":240.00},{"sku":"C-0031","quantity":12,"price":3.10}],'
-    .. '"deliverBy":"2027-03-01","note":"Leave it at the goods entrance, before midday"}'
+    .. '"deliverBy":"2027-03-01","note":"Leave it at the goods entrance, before midday' .. padding .. '"}'
   return "POST /v2/order HTTP/1.1\r\nHost: bench\r\nContent-Type: application/json\r\nX-Api-Key: bench\r\n"
-    .. "Idempotency-Key: " .. random_id() .. "\r\nContent-Length: " .. #body .. "\r\n\r\n" .. body
+    .. headers .. "Idempotency-Key: " .. random_id() .. "\r\nContent-Length: " .. #body .. "\r\n\r\n" .. body
 end
 
 function init(args)
   math.randomseed(tonumber(args[1]))
   cycle = tonumber(args[2])
+  padding = string.rep("x", tonumber(args[4]))
+  for n = 5, #args do headers = headers .. args[n] .. "\r\n" end
   for n = 1, cycle do orders[n] = new_order() end
   local pause = tonumber(args[3])
   if pause > 0 then

@@ -42,18 +42,24 @@ class Server:
         fields = Path(f"/proc/{self.process.pid}/stat").read_text().rpartition(")")[2].split()
         return (int(fields[11]) + int(fields[12])) / os.sysconf("SC_CLK_TCK")
 
+    def bytes_written(self) -> int:
+        """To files, its log among them."""
+        lines = Path(f"/proc/{self.process.pid}/io").read_text().splitlines()
+        return next(int(line.split()[1]) for line in lines if line.startswith("write_bytes:"))
+
     def descriptors(self) -> int:
         return len(os.listdir(f"/proc/{self.process.pid}/fd"))
 
 
 @contextmanager
-def serving(command: Sequence[object], port: int, log: Path, env: Mapping[str, str] = {}) -> Iterator[Server]:
+def serving(command: Sequence[object], port: int, log: Path, env: Mapping[str, str] = {},
+            patience: float = 30) -> Iterator[Server]:
     started_at = time.monotonic()
     with log.open("wb") as output:
         process = subprocess.Popen([str(word) for word in command], stdout=output, stderr=output,
                                    env={**os.environ, **env}, cwd=log.parent)
     try:
-        give_up = time.monotonic() + 30
+        give_up = time.monotonic() + patience
         while not accepts(port):
             if process.poll() is not None or time.monotonic() > give_up:
                 raise RuntimeError(f"{command[0]} did not start: {log.read_text()[-500:]}")
@@ -81,7 +87,7 @@ def nginx(folder: Path, upstream: int | None = None) -> Iterator[Server]:
     config.write_text(f"""
         daemon off; master_process off; pid {folder}/nginx-{port}.pid; events {{ worker_connections 4096; }}
         http {{
-          access_log off; keepalive_requests 100000000; {temporary}
+          access_log off; client_body_buffer_size 256k; keepalive_requests 100000000; {temporary}
           upstream legacy {{ server 127.0.0.1:{upstream or port}; keepalive 256; keepalive_requests 100000000; }}
           server {{ listen 127.0.0.1:{port} backlog=4096; location / {{ {forward if upstream else answer} }} }}
         }}""")
@@ -96,15 +102,20 @@ def practice_legacy(folder: Path, *flags: str) -> Iterator[Server]:
         yield server
 
 
+def serve_command(legacy: Listener, ledger: object, port: int, lookup: bool = False) -> list[object]:
+    url = f"http://127.0.0.1:{legacy.port}{ORDER_PATH}"
+    return [BUILD / "order-proxy", "serve", "--legacy-url", url, "--reference", "/orderRef",
+            *(["--lookup-url", url + "/{reference}"] if lookup else ["--no-lookup"]),
+            "--ledger", ledger, "--listen", f"127.0.0.1:{port}", "--admin-listen", f"127.0.0.1:{free_port()}",
+            "--drain", "2s"]
+
+
 @contextmanager
 def proxy(folder: Path, legacy: Listener, ledger: object, *flags: str, lookup: bool = False,
           env: Mapping[str, str] = {}) -> Iterator[Server]:
     """With the default settings, but for `flags`. Its log goes to a file."""
-    port, url = free_port(), f"http://127.0.0.1:{legacy.port}{ORDER_PATH}"
-    command = [BUILD / "order-proxy", "serve", "--legacy-url", url, "--reference", "/orderRef",
-               *(["--lookup-url", url + "/{reference}"] if lookup else ["--no-lookup"]),
-               "--ledger", ledger, "--listen", f"127.0.0.1:{port}",
-               "--admin-listen", f"127.0.0.1:{free_port()}", "--drain", "2s", *flags]
+    port = free_port()
+    command = [*serve_command(legacy, ledger, port, lookup), *flags]
     subprocess.run([BUILD / "order-proxy", "ledger", "import", "-", "--ledger", str(ledger)], input=b"reference\n",
                    cwd=folder, env={**os.environ, **env}, capture_output=True, check=True)
     log = folder / f"proxy-{port}.log"
@@ -154,13 +165,23 @@ class Load:
     rate: float
     median_ms: float
     cpu_us: float = 0  # Of the server, for each order.
+    bytes_written: float = 0  # The same.
+
+
+@dataclass(frozen=True)
+class Orders:
+    """How a load's orders differ from the usual."""
+    scheme: str = "http"
+    padding: int = 0
+    headers: Sequence[str] = ()
 
 
 def start_load(server: Server, seconds: int, connections: int = 256, cycle: int = 0,
-               pause_ms: int = 0) -> subprocess.Popen[str]:
+               pause_ms: int = 0, orders: Orders = Orders()) -> subprocess.Popen[str]:
     seed = 1 if cycle else random.getrandbits(31)
     command = ["wrk", "-t1", f"-c{connections}", f"-d{seconds}s", "--timeout", "30s", "-s", HERE / "orders.lua",
-               f"http://127.0.0.1:{server.port}", "--", seed, cycle, pause_ms]
+               f"{orders.scheme}://127.0.0.1:{server.port}", "--", seed, cycle, pause_ms, orders.padding,
+               *orders.headers]
     return subprocess.Popen([str(word) for word in command], stdout=subprocess.PIPE, text=True)
 
 
@@ -172,7 +193,15 @@ def finish_load(wrk: subprocess.Popen[str], errors_are_expected: bool = False) -
     return Load(orders, orders / microseconds * 1e6, median_us / 1000)
 
 
-def load(server: Server, seconds: int, connections: int = 256, cycle: int = 0) -> Load:
-    before = server.cpu_seconds()
-    result = finish_load(start_load(server, seconds, connections, cycle))
-    return replace(result, cpu_us=(server.cpu_seconds() - before) * 1e6 / result.orders)
+def load(server: Server, seconds: int, connections: int = 256, cycle: int = 0, orders: Orders = Orders()) -> Load:
+    cpu, written = server.cpu_seconds(), server.bytes_written()
+    result = finish_load(start_load(server, seconds, connections, cycle, orders=orders))
+    return replace(result, cpu_us=(server.cpu_seconds() - cpu) * 1e6 / result.orders,
+                   bytes_written=(server.bytes_written() - written) / result.orders)
+
+
+def warm_up(server: Server) -> None:
+    """Places so many orders that the service files their keys and ids as fast as new ones come."""
+    placed = 0
+    while placed < 55_000:
+        placed += load(server, 2).orders

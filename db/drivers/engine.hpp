@@ -41,6 +41,8 @@ class Engine {
 
   /// Keeps everyone else from these tables, given as a list, until the write transaction ends.
   virtual void lock_tables(Connection& connection, std::string_view tables) const = 0;
+  /// Runs `work` in a write transaction whose commit does not wait for the disk.
+  virtual void write_without_sync(Connection& connection, const std::function<void()>& work) const = 0;
   /// Of the write-ahead log, if that is a file of the ledger's own.
   [[nodiscard]] virtual std::optional<std::int64_t> size_of_log(Connection& connection) const = 0;
   /// Gives up the older versions of the orders' rows. False if a reader still holds on to them.

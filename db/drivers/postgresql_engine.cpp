@@ -61,6 +61,12 @@ class PostgresqlEngine final : public Engine {
   void lock_tables(Connection& connection, std::string_view tables) const override {
     connection.query(fmt::format("LOCK TABLE {}", tables));
   }
+  void write_without_sync(Connection& connection, const std::function<void()>& work) const override {
+    Transaction transaction(connection, Access::write);
+    connection.send("SET LOCAL synchronous_commit = off");
+    work();
+    transaction.commit();
+  }
   [[nodiscard]] std::optional<std::int64_t> size_of_log(Connection& /*connection*/) const override {
     return std::nullopt;
   }

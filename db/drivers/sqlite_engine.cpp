@@ -31,6 +31,20 @@ bool earlier_readers_have_ended(Connection& connection) {
   return is_whole;
 }
 
+/// While it lives, commits are not synced. If syncing cannot be turned on again, the process ends.
+class Unsynced {
+ public:
+  explicit Unsynced(Connection& connection) : connection_(connection) {
+    connection.run_script("PRAGMA synchronous = NORMAL");
+  }
+  Unsynced(const Unsynced&) = delete;
+  Unsynced& operator=(const Unsynced&) = delete;
+  ~Unsynced() { connection_.run_script("PRAGMA synchronous = FULL"); }
+
+ private:
+  Connection& connection_;
+};
+
 class SqliteEngine final : public Engine {
  public:
   [[nodiscard]] bool is_shared() const override { return false; }
@@ -65,6 +79,13 @@ class SqliteEngine final : public Engine {
   // A write transaction has the whole file to itself already.
   void begin_migration(Connection& /*connection*/) const override {}
   void lock_tables(Connection& /*connection*/, std::string_view /*tables*/) const override {}
+
+  void write_without_sync(Connection& connection, const std::function<void()>& work) const override {
+    const Unsynced unsynced(connection);
+    Transaction transaction(connection, Access::write);
+    work();
+    transaction.commit();
+  }
 
   [[nodiscard]] std::optional<std::int64_t> size_of_log(Connection& connection) const override {
     std::error_code no_log;

@@ -36,17 +36,22 @@ void BatchChanges::add(const Commit& commit) {
     if (after == nullptr || after->batch == before.batch ||
         std::ranges::count(commit.writes.forgotten, before.id) > 0)
       continue;
-    entries_[{before.batch, before.consumer, before.reference}] = {before.batch,
-                                                                   before.consumer,
-                                                                   before.reference,
-                                                                   commit.after->name,
-                                                                   before.id,
-                                                                   end_of_attempt(before, commit),
-                                                                   false,
-                                                                   before.updated_at};
+    requests_.add({.batch = before.batch,
+                   .consumer = before.consumer,
+                   .reference = before.reference,
+                   .fence = commit.after->name,
+                   .order = before.id,
+                   .state = end_of_attempt(before, commit),
+                   .first_at = before.updated_at,
+                   .last_at = before.updated_at});
   }
   for (const Order& after : commit.after->orders) {
-    if (!after.batch.empty()) ++count_of(after).orders;
+    if (after.batch.empty()) continue;
+    ++count_of(after).orders;
+    // At every move and not only the first, since another replica may be recording a refusal just now.
+    const Order* before = commit.before->find(after.id);
+    if (before == nullptr || before->batch != after.batch || before->state != after.state)
+      requests_.remove(after);
   }
   for (const Event& event : commit.writes.events) {
     const Order* order = commit.after->find(event.order);
@@ -56,11 +61,11 @@ void BatchChanges::add(const Commit& commit) {
   }
 }
 
-void BatchChanges::add(BatchEntry entry) {
-  // Entries are counted when they are read. This row only records when the batch was at work.
-  counts_[{entry.batch, entry.consumer, State::confirmed}].extend_to(entry.at);
-  BatchEntry& latest = entries_[{entry.batch, entry.consumer, entry.reference}];
-  if (latest.state != State::confirmed) latest = std::move(entry);
+void BatchChanges::add(RecordedRequest request) {
+  // Requests are counted when they are read. This row only records when the batch was at work.
+  if (!request.batch.empty())
+    counts_[{request.batch, request.consumer, State::confirmed}].extend_to(request.last_at);
+  requests_.add(std::move(request));
 }
 
 void BatchChanges::write(sql::Connection& connection, std::int64_t writer) const {
@@ -75,16 +80,7 @@ void BatchChanges::write(sql::Connection& connection, std::int64_t writer) const
         {batch, consumer.text, name_of(state), writer, count.orders, millis(count.first_at),
          millis(count.last_at)});
   }
-  for (const auto& [key, entry] : entries_) {
-    connection.send(
-        "INSERT INTO batch_entries AS b VALUES ($1, $2, $3, $4, $5, $6, $7, $8) "
-        "ON CONFLICT (batch, consumer, reference) DO UPDATE SET order_id = excluded.order_id, "
-        "state = excluded.state, replayed = excluded.replayed, at = excluded.at "
-        "WHERE coalesce(b.state, '') <> 'confirmed'",
-        {entry.batch, entry.consumer.text, entry.reference.text, entry.fence.text,
-         entry.order != 0 ? to_sql(entry.order) : nullptr, to_sql(entry.state), to_sql(entry.replayed),
-         millis(entry.at)});
-  }
+  requests_.write(connection);
 }
 
 }  // namespace order_proxy::db

@@ -2,32 +2,20 @@
 
 #include <map>
 
-#include "db/drivers/sql.hpp"
+#include "db/ledger/requests.hpp"
 #include "order_proxy/ledger.hpp"
 
 // An order names the batch of its latest attempt, and so costs its batch only a share of a counter. It gets a
-// row in `batch_entries` when that is not the whole story, as when a batch is sent again under a new name.
+// row in `requests` when that is not the whole story, as when a batch is sent again under a new name.
 
 namespace order_proxy::db {
-
-/// A row of `batch_entries`.
-struct BatchEntry {
-  std::string batch;
-  ConsumerId consumer;
-  Reference reference;
-  FenceName fence;
-  OrderId order = 0;           ///< 0 if there is none.
-  std::optional<State> state;  ///< None if the batch fares as the order does.
-  bool replayed = false;
-  WallTime at{};
-};
 
 /// What one transaction changes about batches.
 class BatchChanges {
  public:
   void add(const Commit& commit);
   /// For a request that made no attempt of its own.
-  void add(BatchEntry entry);
+  void add(RecordedRequest request);
   /// Within the caller's transaction. Each writer has counters of its own, as in `Counters`.
   void write(sql::Connection& connection, std::int64_t writer) const;
 
@@ -43,8 +31,7 @@ class BatchChanges {
   Count& count_of(const Order& order) { return counts_[{order.batch, order.consumer, order.state}]; }
 
   std::map<std::tuple<std::string, ConsumerId, State>, Count> counts_;
-  /// In the order of the table's key, so that writers cannot deadlock.
-  std::map<std::tuple<std::string, ConsumerId, Reference>, BatchEntry> entries_;
+  RequestChanges requests_;
 };
 
 }  // namespace order_proxy::db

@@ -55,9 +55,10 @@ void Counters::write(sql::Connection& connection, std::int64_t writer) const {
   for (const auto& [key, total] : counts_) {
     if (total == 0) continue;
     connection.send(
-        "INSERT INTO counters VALUES ($1, $2, $3, $4, $5) ON CONFLICT (minute, measure, within_ms, writer) "
-        "DO UPDATE SET total = counters.total + excluded.total",
-        {millis(key.minute), key.measure, key.within.count(), writer, total});
+        "INSERT INTO counters VALUES ($1, $2, $3, $4, $5, $6) "
+        "ON CONFLICT (minute, measure, within_ms, writer, resource) DO UPDATE SET total = counters.total + "
+        "excluded.total",
+        {millis(key.minute), key.measure, key.within.count(), writer, kDefaultResource, total});
   }
 }
 
@@ -72,8 +73,9 @@ std::int64_t draw_writer(const sql::Connection& connection) {
 
 void drop_spent_counters(sql::Connection& connection, WallTime before) {
   connection.query(
-      "DELETE FROM counters WHERE (minute, measure, within_ms) IN (SELECT minute, measure, within_ms FROM "
-      "counters WHERE minute < $1 GROUP BY minute, measure, within_ms HAVING sum(total) = 0)",
+      "DELETE FROM counters WHERE (minute, measure, within_ms, resource) IN ("
+      "SELECT minute, measure, within_ms, resource FROM counters WHERE minute < $1 "
+      "GROUP BY minute, measure, within_ms, resource HAVING sum(total) = 0)",
       {millis(before)});
 }
 

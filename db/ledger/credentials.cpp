@@ -78,10 +78,10 @@ CredentialNews share_credentials(sql::Connection& connection, const Keys& keys,
         continue;
       }
       connection.send(
-          "INSERT INTO credentials VALUES ($1, $2, $3) ON CONFLICT (consumer) DO UPDATE "
+          "INSERT INTO credentials VALUES ($1, $2, $3, $4) ON CONFLICT (consumer, resource) DO UPDATE "
           "SET since = excluded.since, client_keys = excluded.client_keys WHERE credentials.since < "
           "excluded.since",
-          {consumer.text, millis(credential->since),
+          {consumer.text, kDefaultResource, millis(credential->since),
            sql::Blob{keys.seal(encode_credential(*credential), place_of_credential(consumer))}});
     }
     transaction.commit();

@@ -29,10 +29,10 @@ std::string cause_of(const sql::Error& error) {
 }  // namespace
 
 LedgerThread::LedgerThread(Store store, RunOnLoop run_on_loop, Observer& observer)
-    : store_(std::move(store)),
-      run_on_loop_(std::move(run_on_loop)),
-      observer_(observer),
-      thread_([this] { run(); }) {}
+    : store_(std::move(store)), run_on_loop_(std::move(run_on_loop)), observer_(observer) {
+  store_.start_filing();
+  thread_ = std::thread([this] { run(); });
+}
 
 LedgerThread::~LedgerThread() {
   enqueue([this] { stopping_ = true; });
@@ -58,6 +58,7 @@ void LedgerThread::survey(std::function<void(std::optional<Survey>)> done) {
           store_.probe();
           report_write();
         }
+        store_.file_slice_of(LateIndexes::kSlice);
         return store_.survey();
       },
       std::move(done));
@@ -79,6 +80,12 @@ void LedgerThread::share_credentials(NewestCredentials offers,
 
 void LedgerThread::has_orders(const ConsumerId& consumer, std::function<void(std::optional<bool>)> done) {
   scan<bool>([this, consumer] { return db::has_orders(store_.connection(), consumer); }, std::move(done));
+}
+
+std::future<void> LedgerThread::submit(Job job) {
+  std::future<void> done;
+  enqueue([&] { done = jobs_.emplace_back(std::move(job)).get_future(); });
+  return done;
 }
 
 bool LedgerThread::is_healthy() const {
@@ -110,7 +117,8 @@ void LedgerThread::scan(std::function<Result()> read, std::function<void(std::op
 
 void LedgerThread::run() {
   const auto has_work = [this] {
-    return !writes_.empty() || !reads_.loads.empty() || !reads_.scans.empty() || !large_reads_.empty();
+    return !writes_.empty() || !reads_.loads.empty() || !reads_.scans.empty() || !large_reads_.empty() ||
+           !jobs_.empty();
   };
   Instant next_beat = std::chrono::steady_clock::now() + store_.tending_interval();
   while (true) {
@@ -119,11 +127,18 @@ void LedgerThread::run() {
     if (stopping_ && !has_work()) break;
     Reads reads = std::exchange(reads_, {});
     const std::size_t writes = writes_.size();
+    // One job a turn, so that orders pass between them.
+    std::packaged_task<void(Store&)> job;
+    if (!jobs_.empty()) {
+      job = std::move(jobs_.front());
+      jobs_.pop_front();
+    }
     lock.unlock();
 
     busy_since_ = std::chrono::steady_clock::now();
     if (busy_since_.load() >= next_beat) {
       tend(Store::Then::go_on);
+      keep_house([this] { store_.file_slice_of(1); });
       next_beat = std::chrono::steady_clock::now() + store_.tending_interval();
     }
     // Loads first: the loop can work on them while this thread waits for the sync.
@@ -133,16 +148,23 @@ void LedgerThread::run() {
       large_reads_.pop_front();
     }
     if (writes > 0) run_commits(std::max(kUsualBatch, writes / 2));
+    keep_house([this] { store_.file_down_to(LateIndexes::kMostUnfiled); });
+    if (job.valid()) job(store_);
     for (const auto& run_scan : reads.scans) run_scan();
     busy_since_ = Instant::max();
   }
   // A ledger that is failing would only hold up the exit.
+  if (!failing_) keep_house([this] { store_.file_down_to(0); });
   if (!failing_) tend(Store::Then::shut_down);
 }
 
 void LedgerThread::tend(Store::Then then) {
+  keep_house([&] { store_.tend(then); });
+}
+
+void LedgerThread::keep_house(const std::function<void()>& work) {
   try {
-    store_.tend(then);
+    work();
   } catch (const sql::Error& error) {
     if (error.kind != sql::Error::Kind::conflict) report_failure(cause_of(error));
   }

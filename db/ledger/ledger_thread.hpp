@@ -8,15 +8,16 @@
 #include <thread>
 #include <vector>
 
-#include "db/ledger/store.hpp"
+#include "db/ledger/writer.hpp"
 #include "order_proxy/ledger.hpp"
 #include "order_proxy/observer.hpp"
 
 namespace order_proxy::db {
 
-/// The `Ledger` of the service: one thread takes what is waiting, and makes many commits durable with one
-/// sync. The queue needs no bound of its own, since each fence has one operation under way at most.
-class LedgerThread final : public Ledger {
+/// The `Ledger` of the service, and its only writer: one thread takes what is waiting, and makes many commits
+/// durable with one sync. The queue needs no bound of its own, since each fence has one operation under way
+/// at most, and whoever submits jobs waits for them.
+class LedgerThread final : public Ledger, public Writer {
  public:
   /// Hands work to the event loop. It is called from the ledger's thread.
   using RunOnLoop = std::function<void(std::function<void()>)>;
@@ -34,6 +35,8 @@ class LedgerThread final : public Ledger {
                          std::function<void(std::optional<CredentialNews>)> done) override;
 
   void has_orders(const ConsumerId& consumer, std::function<void(std::optional<bool>)> done);
+
+  std::future<void> submit(Job job) override;
 
   /// False from a failure until a write succeeds, and while an operation hangs.
   [[nodiscard]] bool is_healthy() const;
@@ -53,6 +56,8 @@ class LedgerThread final : public Ledger {
   void enqueue(const std::function<void()>& add);
   void run();
   void tend(Store::Then then);
+  /// Does work that nobody waits for, and reports its failure.
+  void keep_house(const std::function<void()>& work);
   void run_loads(Reads& reads, bool may_put_off);
   void run_commits(std::size_t most);
   template <class Result>
@@ -69,6 +74,7 @@ class LedgerThread final : public Ledger {
   std::condition_variable wake_;
   Reads reads_;
   std::deque<Write> writes_;
+  std::deque<std::packaged_task<void(Store&)>> jobs_;
   bool stopping_ = false;
   std::atomic<bool> failing_ = false;
   std::atomic<Instant> busy_since_ = Instant::max();

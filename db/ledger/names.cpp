@@ -2,6 +2,8 @@
 
 #include <fmt/format.h>
 
+#include "db/drivers/engine.hpp"
+#include "db/ledger/late_indexes.hpp"
 #include "db/ledger/rows.hpp"
 
 namespace order_proxy::db {
@@ -11,17 +13,22 @@ namespace {
 constexpr auto kRenamings = std::to_array<std::string_view>({
     "UPDATE orders SET consumer = $2 WHERE consumer = $1",
     "UPDATE webhooks SET consumer = $2 WHERE consumer = $1",
-    "UPDATE bindings SET consumer = $2 WHERE consumer = $1 "
-    "AND NOT EXISTS (SELECT 1 FROM bindings b WHERE b.key = bindings.key AND b.consumer = $2)",
+    "UPDATE filed_keys SET consumer = $2 WHERE consumer = $1 AND NOT EXISTS (SELECT 1 FROM filed_keys k "
+    "WHERE k.key = filed_keys.key AND k.consumer = $2 AND k.resource = filed_keys.resource)",
+    "UPDATE bindings SET consumer = $2 WHERE consumer = $1 AND NOT EXISTS (SELECT 1 FROM filed_keys k "
+    "WHERE k.key = bindings.key AND k.consumer = $1 AND k.resource = bindings.resource)",
     "INSERT INTO known_consumers SELECT $2 FROM known_consumers WHERE consumer = $1 ON CONFLICT DO NOTHING",
-    "INSERT INTO backlogs SELECT $2, orders, stranger FROM backlogs WHERE consumer = $1 "
-    "ON CONFLICT (consumer) DO UPDATE SET orders = backlogs.orders + excluded.orders",
-    "UPDATE batch_entries SET consumer = $2 WHERE consumer = $1 AND NOT EXISTS (SELECT 1 FROM batch_entries "
-    "b "
-    "WHERE b.batch = batch_entries.batch AND b.consumer = $2 AND b.reference = batch_entries.reference)",
+    "INSERT INTO backlogs SELECT $2, resource, orders, stranger FROM backlogs WHERE consumer = $1 "
+    "ON CONFLICT (consumer, resource) DO UPDATE SET orders = backlogs.orders + excluded.orders",
+    "UPDATE requests SET consumer = $2 WHERE consumer = $1 AND NOT EXISTS (SELECT 1 FROM requests r "
+    "WHERE r.batch = requests.batch AND r.consumer = $2 AND r.reference = requests.reference "
+    "AND r.body = requests.body AND r.resource = requests.resource)",
+    "DELETE FROM requests WHERE consumer IN ($1, $2) AND EXISTS (SELECT 1 FROM fences f CROSS JOIN orders o "
+    "WHERE f.name = requests.fence AND o.fence_id = f.id AND o.consumer = $2 "
+    "AND o.reference = requests.reference AND o.batch || '' = requests.batch)",
     "UPDATE consumer_names SET name = $2 WHERE name = $1",
 });
-constexpr std::array kTablesToClear{"known_consumers", "backlogs", "credentials", "subscribers", "holdups"};
+constexpr std::array kTablesToClear{"known_consumers", "backlogs", "credentials", "subscribers"};
 
 /// A consumer has one order for each reference. Where both have one, the confirmed one becomes the name's,
 /// and these are the others.
@@ -61,10 +68,29 @@ bool has_orders(sql::Connection& connection, const ConsumerId& consumer) {
   return has_any;
 }
 
+void lock_consumer_names(sql::Connection& connection) {
+  connection.engine().lock_tables(connection, "consumer_names");
+}
+
+bool is_name_or_has_orders(sql::Connection& connection, const ConsumerId& id) {
+  return connection.number(
+             "SELECT 1 FROM consumer_names WHERE name = $1 UNION ALL "
+             "SELECT 1 FROM orders WHERE consumer = $1 LIMIT 1",
+             {id.text}) == 1;
+}
+
+bool has_orders_of_consumer_scope(sql::Connection& connection, bool but_for_named) {
+  return connection.number(
+             "SELECT 1 FROM orders WHERE scope = 'consumer' "
+             "AND ($1 = 0 OR consumer NOT IN (SELECT name FROM consumer_names)) LIMIT 1",
+             {but_for_named ? 1 : 0}) == 1;
+}
+
 void name_consumer(sql::Connection& connection, const ConsumerId& id, const ConsumerId& name) {
   connection.query("INSERT INTO consumer_names VALUES ($1, $2)", {id.text, name.text});
   if (id == name) return;
   const std::vector<OrderId> left = orders_to_leave_behind(connection, id, name);
+  file_tail(connection);
   for (const std::string_view statement : kRenamings) connection.query(statement, {id.text, name.text});
   for (const char* table : kTablesToClear)
     connection.query(fmt::format("DELETE FROM {} WHERE consumer = $1", table), {id.text});

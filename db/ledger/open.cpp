@@ -185,13 +185,12 @@ Store open_store(const Location& location, IfMissing if_missing) {
 }
 
 void upgrade(const Location& location, const ServiceLock& /*held*/,
-             const std::function<void(int)>& on_start) {
+             const std::function<void(int, std::string_view)>& on_progress) {
   naming(location, [&] {
     const auto connection = connect_to_write(location, IfMissing::create);
     const int format = read_format(*connection);
     if (!is_outdated(format)) return;
     const Keys keys = unwrap_keys(*connection, location);
-    if (on_start) on_start(format);
     // It may take long, and so may the wait for another replica that is at it.
     Location unhurried = location;
     unhurried.server.time_limit.reset();
@@ -199,7 +198,11 @@ void upgrade(const Location& location, const ServiceLock& /*held*/,
     // SQLite keeps what it needs to undo a statement, which here grows with the ledger.
     if (!location.is_postgresql()) patient->run_script("PRAGMA temp_store = FILE");
     sql::Transaction transaction(*patient, sql::Access::write);
-    migrate(*patient, [&] { return std::optional(keys); });
+    migrate(
+        *patient, [&] { return std::optional(keys); }, current_format(),
+        [&](std::string_view step) {
+          if (on_progress) on_progress(format, step);
+        });
     transaction.commit();
   });
 }

@@ -52,9 +52,10 @@ class ServiceLock {
   int descriptor_ = -1;
 };
 
-/// Brings a ledger of an earlier format up to today's, in one transaction. Calls `on_start` if it has one.
+/// Brings a ledger of an earlier format up to today's, in one transaction. It tells `on_progress` of each
+/// step.
 void upgrade(const Location& location, const ServiceLock& held,
-             const std::function<void(int format)>& on_start = nullptr);
+             const std::function<void(int format, std::string_view step)>& on_progress = nullptr);
 
 /// The error with the ledger's name and, for damage, the next step.
 std::runtime_error failure_to_open(const Location& location, const std::exception& error);

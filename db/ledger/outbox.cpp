@@ -71,11 +71,12 @@ void write_webhooks(sql::Connection& connection, const Commit& commit, const Sub
     const Order* order = commit.after->find(event.order);
     if (order == nullptr || !subscribers.contains(order->consumer)) continue;
     connection.send(
-        "INSERT INTO webhooks VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, 'waiting', 0, 0, $6, $6, NULL)",
+        "INSERT INTO webhooks VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, 'waiting', 0, 0, $6, $6, NULL, "
+        "$10)",
         {event.order, id_of(event), order->consumer.text, order->reference.text, name_of(event.state),
          millis(event.at), event.attempt,
          shows_legacy_id(event.state, Channel::webhook) ? sql::text_or_null(event.legacy_id) : nullptr,
-         sql::text_or_null(order->batch)});
+         sql::text_or_null(order->batch), kDefaultResource});
   }
 }
 
@@ -145,6 +146,28 @@ std::vector<bool> change_webhooks(sql::Connection& connection, std::span<const W
   }
   transaction.commit();
   return made;
+}
+
+std::int64_t make_due(sql::Connection& connection, std::span<const Webhook> webhooks, WallTime now) {
+  std::int64_t count = 0;
+  Subscribers consumers;
+  sql::Transaction transaction(connection, sql::Access::write);
+  for (const Webhook& webhook : webhooks) {
+    consumers.insert(webhook.consumer);
+    connection.send(
+        "UPDATE webhooks SET delivery = 'waiting', failures = 0, due_at = $3 "
+        "WHERE order_id = $1 AND id = $2 RETURNING tries",
+        {webhook.order, webhook.id, millis(now)}, [&](const Row& /*row*/) { ++count; });
+  }
+  for (const ConsumerId& consumer : consumers)
+    connection.send("UPDATE subscribers SET is_gone = 0 WHERE consumer = $1 AND is_gone = 1",
+                    {consumer.text});
+  transaction.commit();
+  return count;
+}
+
+bool is_receiver_gone(sql::Connection& connection, const ConsumerId& consumer) {
+  return connection.number("SELECT is_gone FROM subscribers WHERE consumer = $1", {consumer.text}) == 1;
 }
 
 bool outbox_is_unused(sql::Connection& connection) {

@@ -82,6 +82,12 @@ struct ReceiverHealth {
 std::vector<bool> change_webhooks(sql::Connection& connection, std::span<const WebhookChange> changes,
                                   const std::map<ConsumerId, ReceiverHealth>& healths = {});
 
+/// Starts the schedule of each webhook afresh, and takes back any note that its receiver is gone. It is a
+/// transaction of its own, and returns how many of the webhooks still existed.
+std::int64_t make_due(sql::Connection& connection, std::span<const Webhook> webhooks, WallTime now);
+/// Whether the ledger notes that the consumer's receiver has answered 410.
+bool is_receiver_gone(sql::Connection& connection, const ConsumerId& consumer);
+
 /// Whether there is no subscription and no webhook.
 bool outbox_is_unused(sql::Connection& connection);
 

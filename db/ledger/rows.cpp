@@ -43,7 +43,7 @@ constexpr std::array kDerivedOrderColumns = {
     nullable<&Derived::active>("active"),
     column<&Derived::due_at>("due_at"),
     column<&Derived::awaits_credential>("awaits_credential"),
-    blob<&Derived::notes>("notes"),
+    blob<&Derived::notes>("protocol_notes"),
     blob<&Derived::request>("request"),
     blob<&Derived::answer>("answer"),
 };
@@ -111,7 +111,7 @@ std::string states_in(Phase phase) {
 }
 
 std::string list_order_columns() {
-  return fmt::format("{}, {}, o.notes", names_of(kFixedOrderColumns, "o."),
+  return fmt::format("{}, {}, o.protocol_notes", names_of(kFixedOrderColumns, "o."),
                      names_of(kChangingOrderColumns, "o."));
 }
 

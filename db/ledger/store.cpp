@@ -18,15 +18,12 @@
 namespace order_proxy::db {
 namespace {
 
-using sql::Blob;
 using sql::Row;
 
 constexpr std::size_t kRoomForLargeOrders = 16U << 20U;
 
 const std::string kDeleteEvents =
     fmt::format("DELETE FROM events WHERE order_id = $1 RETURNING {}", kEventColumns);
-constexpr std::string_view kSelectBinding =
-    "SELECT payload, order_id FROM bindings WHERE key = $1 AND consumer = $2";
 
 /// Sets `epoch` by the next `finish`.
 void send_for_epoch(sql::Connection& connection, int& epoch) {
@@ -95,11 +92,11 @@ void write_backlogs(sql::Connection& connection, std::map<ConsumerId, std::int64
       connection.send("UPDATE backlogs SET stranger = 0 WHERE consumer = $1", {consumer.text});
     if (change == 0) continue;
     connection.send(
-        "INSERT INTO backlogs VALUES ($1, $2, 1 - (SELECT count(*) FROM known_consumers WHERE consumer = "
-        "$1)) "
-        "ON CONFLICT (consumer) DO UPDATE SET orders = backlogs.orders + excluded.orders, stranger = "
-        "excluded.stranger",
-        {consumer.text, change});
+        "INSERT INTO backlogs "
+        "VALUES ($1, $3, $2, 1 - (SELECT count(*) FROM known_consumers WHERE consumer = $1)) "
+        "ON CONFLICT (consumer, resource) DO UPDATE "
+        "SET orders = backlogs.orders + excluded.orders, stranger = excluded.stranger",
+        {consumer.text, change, kDefaultResource});
     if (change < 0)
       connection.send("DELETE FROM backlogs WHERE consumer = $1 AND orders = 0", {consumer.text});
   }
@@ -114,23 +111,26 @@ std::vector<ConsumerId> next_with_backlog(sql::Connection& connection, bool stra
                                           ConsumerId& last) {
   std::vector<ConsumerId> consumers;
   connection.query(
-      "SELECT consumer FROM backlogs WHERE stranger = $1 AND consumer > $2 ORDER BY consumer LIMIT $3",
-      {strangers ? 1 : 0, last.text, static_cast<std::int64_t>(limit) + 1},
+      "SELECT consumer FROM backlogs WHERE resource = $4 AND stranger = $1 AND consumer > $2 "
+      "ORDER BY consumer LIMIT $3",
+      {strangers ? 1 : 0, last.text, static_cast<std::int64_t>(limit) + 1, kDefaultResource},
       [&](const Row& row) { consumers.push_back({row.text(0)}); });
   last = consumers.size() > limit ? consumers.back() : ConsumerId{};
   return consumers;
 }
 
-void load_what_requests_need(sql::Connection& connection, const Load& load, Loaded& loaded) {
+void load_what_requests_need(sql::Connection& connection, const LateIndexes& indexes, const Load& load,
+                             Loaded& loaded) {
   for (const auto& name : load.keys) {
-    connection.send(kSelectBinding, {Blob{bytes_of(name.second)}, name.first.text}, [&](const Row& row) {
+    indexes.send_for_binding(connection, name.first, name.second, [&](const Row& row) {
       KeyBinding& binding =
           loaded.bindings.emplace_back(KeyBinding{name.first, name.second, {}, row.integer(1)});
       std::ranges::copy(row.bytes(0).substr(0, binding.payload.size()), binding.payload.begin());
     });
   }
   for (const ConsumerId& consumer : load.backlogs) {
-    connection.send("SELECT orders FROM backlogs WHERE consumer = $1", {consumer.text},
+    connection.send("SELECT orders FROM backlogs WHERE consumer = $1 AND resource = $2",
+                    {consumer.text, kDefaultResource},
                     [&](const Row& row) { loaded.backlogs[consumer] = row.integer(0); });
   }
   for (const ConsumerId& consumer : load.controls) {
@@ -152,7 +152,7 @@ std::vector<std::optional<Loaded>> Store::load(std::span<const Load> loads, std:
   for (std::size_t n = 0; n < loads.size(); ++n) {
     Loaded& loaded = results[n].emplace();
     readers.emplace_back(loads[n], keys_, room).send_for_orders(*connection_);
-    load_what_requests_need(*connection_, loads[n], loaded);
+    load_what_requests_need(*connection_, indexes_, loads[n], loaded);
   }
   LoadedFacts facts;
   facts.send_for(*connection_);
@@ -192,6 +192,7 @@ std::vector<Outcome> Store::commit(std::span<const Commit> commits, const More& 
   // On a shared ledger, take no more commits into an open transaction. They would lock fences out of order,
   // and could deadlock.
   const bool takes_more = more && !connection_->engine().is_shared();
+  indexes_.begin(*connection_);
   do {
     write_all(commits, outcomes, totals);
   } while (takes_more && !(commits = more()).empty());
@@ -241,15 +242,15 @@ void Store::write_all(std::span<const Commit> commits, std::vector<Outcome>& out
 }
 
 // A key spans fences, so no fence's version guards it. If another process binds one after this look, the
-// primary key fails the whole transaction as a conflict.
+// primary key of `filed_keys` fails the whole transaction as a conflict.
 std::vector<bool> Store::find_bound_keys(std::span<const Commit> commits) {
   std::vector<bool> taken(commits.size());
   std::set<std::pair<Digest, std::string_view>> in_this_batch;
   for (std::size_t n = 0; n < commits.size(); ++n) {
     for (const KeyBinding& binding : commits[n].writes.bindings) {
       if (!in_this_batch.emplace(binding.key, binding.consumer.text).second) taken[n] = true;
-      connection_->send(kSelectBinding, {Blob{bytes_of(binding.key)}, binding.consumer.text},
-                        [&taken, n](const Row& /*row*/) { taken[n] = true; });
+      indexes_.send_for_binding(*connection_, binding.consumer, binding.key,
+                                [&taken, n](const Row& /*row*/) { taken[n] = true; });
     }
   }
   connection_->finish();
@@ -277,26 +278,32 @@ void Store::write(const Commit& commit, Counters& counters) {
   for (const OrderId id : commit.writes.forgotten) {
     connection.send(kDeleteEvents, {id},
                     [&counters](const Row& row) { counters.count(read_event(row), -1); });
-    connection.send("DELETE FROM bindings WHERE order_id = $1", {id});
+    LateIndexes::unbind_all(connection, id);
+    if (commit.after->find(id) == nullptr)
+      indexes_.follow_legacy_id(connection, commit.before->find(id), nullptr);
     // A tombstone is written anew, since SQLite merges sparse pages after a DELETE but not after an UPDATE.
     connection.send("DELETE FROM orders WHERE id = $1", {id});
   }
   if (commit.after->orders.empty()) connection.send("DELETE FROM fences WHERE name = $1", {fence.text});
 
-  std::map<OrderId, const Order*> kept;
-  for (const Order& order : commit.before->orders) kept.emplace(order.id, &order);
-  for (const OrderId id : commit.writes.forgotten) kept.erase(id);
+  std::map<OrderId, const Order*> by_id;
+  for (const Order& order : commit.before->orders) by_id.emplace(order.id, &order);
   for (const Order& order : commit.after->orders) {
-    const Order* before = kept[order.id];
-    if (before == nullptr || *before != order)
-      write_order(connection, order, fence, before == nullptr, keys_);
+    const Order* before = by_id[order.id];
+    const bool is_new = before == nullptr || std::ranges::count(commit.writes.forgotten, order.id) > 0;
+    if (is_new || *before != order) write_order(connection, order, fence, is_new, keys_);
+    indexes_.follow_legacy_id(connection, before, &order);
   }
   for (const Event& event : commit.writes.events) write_event(connection, event);
-  for (const KeyBinding& binding : commit.writes.bindings) {
-    connection.send(
-        "INSERT INTO bindings VALUES ($1, $2, $3, $4)",
-        {Blob{bytes_of(binding.key)}, binding.consumer.text, Blob{bytes_of(binding.payload)}, binding.order});
-  }
+  for (const KeyBinding& binding : commit.writes.bindings) indexes_.bind(connection, binding);
+}
+
+void Store::file_down_to(std::size_t most) {
+  while (indexes_.unfiled() > most) indexes_.file_slice(*connection_);
+}
+
+void Store::file_slice_of(std::size_t least) {
+  if (indexes_.unfiled() >= least) indexes_.file_slice(*connection_);
 }
 
 Survey Store::survey() {
@@ -319,8 +326,9 @@ std::vector<DueOrder> Store::due(WallTime now, std::size_t limit) {
   const auto take = [&](const ConsumerId& consumer, std::size_t share, bool is_stranger) {
     connection_->send(
         "SELECT f.name, o.id, length(o.request) FROM orders o CROSS JOIN fences f "
-        "WHERE o.consumer = $1 AND o.due_at <= $2 AND f.id = o.fence_id ORDER BY o.due_at LIMIT $3",
-        {consumer.text, millis(now), static_cast<std::int64_t>(share)},
+        "WHERE o.consumer = $1 AND o.resource = $4 AND o.due_at <= $2 AND f.id = o.fence_id "
+        "ORDER BY o.due_at LIMIT $3",
+        {consumer.text, millis(now), static_cast<std::int64_t>(share), kDefaultResource},
         [&due, &consumer, is_stranger](const Row& row) {
           due.push_back({{row.text(0)},
                          consumer,

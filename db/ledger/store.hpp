@@ -8,6 +8,7 @@
 #include "db/history/heartbeat.hpp"
 #include "db/ledger/batches.hpp"
 #include "db/ledger/counters.hpp"
+#include "db/ledger/late_indexes.hpp"
 #include "db/ledger/sealing.hpp"
 #include "db/ledger/strangers.hpp"
 #include "order_proxy/ledger.hpp"
@@ -46,6 +47,15 @@ class Store {
   /// Only after `start_tending`.
   [[nodiscard]] const Timekeeper& timekeeper() const { return heartbeat_->timekeeper(); }
 
+  /// For the store of a service: see `LateIndexes`.
+  void start_filing() { indexes_.start(*connection_); }
+  /// Files slices until no more than so many entries are left.
+  void file_down_to(std::size_t most);
+  /// Files one slice, if at least so many entries wait.
+  void file_slice_of(std::size_t least);
+
+  /// The number under which this store writes its counters.
+  [[nodiscard]] std::int64_t writer_number() const { return writer_; }
   sql::Connection& connection() { return *connection_; }
   [[nodiscard]] const Keys& keys() const { return keys_; }
 
@@ -68,6 +78,7 @@ class Store {
   std::unique_ptr<Heartbeat> heartbeat_;
   std::int64_t writer_ = draw_writer(*connection_);
   Strangers strangers_;
+  LateIndexes indexes_;
   // Where `due` goes on, when there are more consumers than it may name.
   ConsumerId last_served_;
   ConsumerId last_stranger_served_;

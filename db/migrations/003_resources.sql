@@ -1,4 +1,5 @@
 -- One script serves both databases: `sql::Engine::translate` (db/drivers/engine.hpp) says which words it may use.
+-- A table's key comes first, or else the integrity check of SQLite 3.40 finds NULLs that are not there.
 -- Each line that starts with "Step:" is logged as the migration's progress.
 
 -- Step: noting what earlier formats took for granted
@@ -8,10 +9,150 @@ INSERT INTO facts SELECT 'broken_epoch', value FROM facts WHERE name = 'epoch';
 -- Confirmed orders did not keep their route. A load gives them this one, so that no order is rewritten.
 INSERT INTO facts SELECT 'former_route', value FROM facts WHERE name = 'route';
 
+-- A process of the earlier release would not keep the new tables. Without this name, it fails at its next load
+-- or commit.
+ALTER TABLE orders RENAME COLUMN notes TO protocol_notes;
+
+-- Step: naming the resource
+
+-- All that an earlier format holds belongs to the resource `order`. A fence's name and a fact's name need no
+-- column: those of any other resource get a prefix.
+ALTER TABLE orders ADD COLUMN resource TEXT NOT NULL DEFAULT 'order';
+ALTER TABLE webhooks ADD COLUMN resource TEXT NOT NULL DEFAULT 'order';
+ALTER TABLE pauses ADD COLUMN resource TEXT NOT NULL DEFAULT 'order';
+DROP INDEX orders_due;
+CREATE INDEX orders_due ON orders (consumer, resource, due_at) WHERE due_at IS NOT NULL;
+
+ALTER TABLE backlogs RENAME TO old_backlogs;
+CREATE TABLE backlogs (
+  consumer TEXT    NOT NULL,
+  resource TEXT    NOT NULL DEFAULT 'order',
+  orders   INTEGER NOT NULL,
+  stranger INTEGER NOT NULL DEFAULT 0,
+  PRIMARY KEY (consumer, resource)
+) WITHOUT ROWID;
+INSERT INTO backlogs SELECT consumer, 'order', orders, stranger FROM old_backlogs;
+DROP TABLE old_backlogs;
+CREATE INDEX backlogs_by_kind ON backlogs (resource, stranger, consumer);
+
+ALTER TABLE credentials RENAME TO old_credentials;
+CREATE TABLE credentials (
+  consumer    TEXT    NOT NULL,
+  resource    TEXT    NOT NULL DEFAULT 'order',
+  since       INTEGER NOT NULL,
+  client_keys BLOB    NOT NULL,  -- sealed
+  PRIMARY KEY (consumer, resource)
+) WITHOUT ROWID;
+INSERT INTO credentials SELECT consumer, 'order', since, client_keys FROM old_credentials;
+DROP TABLE old_credentials;
+
+ALTER TABLE counters RENAME TO old_counters;
+CREATE TABLE counters (
+  minute    INTEGER NOT NULL,
+  measure   TEXT    NOT NULL,
+  within_ms INTEGER NOT NULL,
+  writer    INTEGER NOT NULL,
+  resource  TEXT    NOT NULL DEFAULT 'order',
+  total     INTEGER NOT NULL,
+  PRIMARY KEY (minute, measure, within_ms, writer, resource)
+) WITHOUT ROWID;
+INSERT INTO counters SELECT minute, measure, within_ms, writer, 'order', total FROM old_counters;
+DROP TABLE old_counters;
+
 -- Step: indexing the confirmed orders
 
 -- For finding controls (db/ledger/controls.hpp).
-CREATE INDEX orders_confirmed ON orders (consumer, updated_at) WHERE state = 'confirmed';
+CREATE INDEX orders_confirmed ON orders (consumer, resource, updated_at) WHERE state = 'confirmed';
+
+-- Step: moving the legacy's ids
+
+-- This table and `filed_keys` may lack the newest orders (db/ledger/late_indexes.hpp).
+CREATE TABLE filed_legacy_ids (
+  legacy_id TEXT    NOT NULL,
+  order_id  INTEGER NOT NULL,
+  PRIMARY KEY (legacy_id, order_id)
+) WITHOUT ROWID;
+INSERT INTO filed_legacy_ids SELECT legacy_id, id FROM orders WHERE legacy_id IS NOT NULL ORDER BY 1, 2;
+DROP INDEX orders_by_legacy_id;
+
+-- Step: moving the idempotency keys
+
+ALTER TABLE bindings RENAME TO old_bindings;
+CREATE TABLE filed_keys (
+  key      BLOB    NOT NULL,
+  consumer TEXT    NOT NULL,
+  resource TEXT    NOT NULL,
+  order_id INTEGER NOT NULL,
+  PRIMARY KEY (key, consumer, resource)
+) WITHOUT ROWID;
+INSERT INTO filed_keys SELECT key, consumer, 'order', order_id FROM old_bindings ORDER BY 1, 2;
+
+-- Step: sorting the idempotency keys by order
+
+-- Each Idempotency-Key, as a digest, with the payload that it is bound to.
+CREATE TABLE bindings (
+  order_id INTEGER NOT NULL,
+  key      BLOB    NOT NULL,
+  consumer TEXT    NOT NULL,
+  resource TEXT    NOT NULL,
+  payload  BLOB    NOT NULL,
+  PRIMARY KEY (order_id, key, consumer)
+) WITHOUT ROWID;
+DROP INDEX bindings_by_order;
+INSERT INTO bindings SELECT order_id, key, consumer, 'order', payload FROM old_bindings ORDER BY 1;
+DROP TABLE old_bindings;
+
+-- Step: moving the refusals and repeats of batches
+
+-- The requests that `orders` does not tell of. db/ledger/requests.hpp says what the columns mean.
+CREATE TABLE requests (
+  batch     TEXT    NOT NULL,
+  consumer  TEXT    NOT NULL,
+  reference TEXT    NOT NULL,
+  body      TEXT    NOT NULL,
+  resource  TEXT    NOT NULL,
+  fence     TEXT    NOT NULL,
+  order_id  INTEGER,
+  state     TEXT,
+  replayed  INTEGER NOT NULL,
+  status    INTEGER,
+  cause     TEXT,
+  detail    TEXT,
+  times     INTEGER NOT NULL,
+  first_at  INTEGER NOT NULL,
+  last_at   INTEGER NOT NULL,
+  PRIMARY KEY (batch, consumer, reference, body, resource)
+) WITHOUT ROWID;
+INSERT INTO requests
+  (batch, consumer, reference, body, resource, fence, order_id, state, replayed, times, first_at, last_at)
+SELECT b.batch, b.consumer, b.reference, '', 'order', b.fence, b.order_id, b.state, b.replayed, 1, b.at, b.at
+FROM valid_batch_entries v
+JOIN batch_entries b ON b.batch = v.batch AND b.consumer = v.consumer AND b.reference = v.reference;
+CREATE INDEX requests_by_order ON requests (batch, order_id) WHERE order_id IS NOT NULL;
+CREATE INDEX refusals_by_time ON requests (last_at) WHERE cause IS NOT NULL;
+CREATE INDEX refusals_by_fence ON requests (fence) WHERE cause IS NOT NULL;
+
+-- The requests of batches, each with the state in which it counts.
+CREATE VIEW batch_requests AS
+SELECT batch, consumer, reference, order_id, replayed, last_at,
+       coalesce(state, (SELECT o.state FROM orders o WHERE o.id = r.order_id), 'not_sent') AS state
+FROM requests r WHERE batch <> '';
+
+CREATE OR REPLACE VIEW audit_batch_orders AS
+SELECT batch, consumer, reference, id AS order_id, state, 0 AS replayed FROM orders WHERE batch IS NOT NULL
+UNION ALL
+SELECT batch, consumer, reference, order_id, state, replayed FROM batch_requests;
+
+CREATE VIEW audit_refusals AS
+SELECT nullif(reference, '') AS reference, consumer, nullif(batch, '') AS batch, status, cause, detail, times,
+       TIME_OF(first_at) AS first_at, TIME_OF(last_at) AS last_at
+FROM requests WHERE cause IS NOT NULL AND times > 0;
+
+DROP VIEW valid_batch_entries;
+DROP TABLE batch_entries;
+DROP TABLE holdups;
+
+-- Step: adding the tables of runs and clocks
 
 -- The runs of `serve` (db/history/run.hpp). A file keeps only its last.
 CREATE TABLE runs (

@@ -4,6 +4,7 @@
 
 #include <array>
 
+#include "db/drivers/engine.hpp"
 #include "db/history/heartbeat.hpp"
 #include "db/migrations/format_1.hpp"
 #include "util/text/units.hpp"

@@ -43,6 +43,8 @@ inline constexpr std::string_view kBackup = "backup";
 inline constexpr std::string_view kMovedTo = "moved_to";
 /// Present while no new call may go out: who paused, when and why, as JSON.
 inline constexpr std::string_view kPaused = "paused";
+/// The id of the first order whose key and legacy id may not be filed yet (db/ledger/late_indexes.hpp).
+inline constexpr std::string_view kUnfiledFrom = "unfiled_from";
 /// Written to see whether writing works.
 inline constexpr std::string_view kProbe = "probe";
 

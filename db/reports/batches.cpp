@@ -24,7 +24,7 @@ void send_for_counts(sql::Connection& connection, Batch& batch) {
   connection.send(
       "SELECT state, CAST(sum(orders) AS BIGINT), 0 FROM batch_counters WHERE batch = $1 AND consumer = $2 "
       "GROUP BY state "
-      "UNION ALL SELECT state, count(*), CAST(sum(replayed) AS BIGINT) FROM valid_batch_entries WHERE batch "
+      "UNION ALL SELECT state, count(*), CAST(sum(replayed) AS BIGINT) FROM batch_requests WHERE batch "
       "= $1 AND consumer = $2 GROUP BY state",
       {batch.name, batch.consumer.text}, [&batch](const sql::Row& row) {
         batch.orders.at(static_cast<std::size_t>(db::read_enum<State>({row, 0}))) += row.integer(1);
@@ -74,7 +74,7 @@ void for_each_failure(sql::Connection& connection, const Filter& filter, std::in
   connection.run(fmt::format("SELECT reference, consumer, state, state FROM orders b {0} WHERE {1} AND state "
                              "IN {2} AND state <> 'pending' AND state <> 'confirmed' "
                              "UNION ALL SELECT reference, consumer, state, (SELECT state FROM orders WHERE "
-                             "id = b.order_id) FROM valid_batch_entries b WHERE {1} AND state IN {2} "
+                             "id = b.order_id) FROM batch_requests b WHERE {1} AND state IN {2} "
                              "ORDER BY 1, 2 LIMIT {3} OFFSET {4}",
                              connection.engine().using_index("orders_by_state"), where.text,
                              sql_list(kFailedStates), limit, skip),

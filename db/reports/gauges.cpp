@@ -5,7 +5,6 @@
 #include "db/drivers/engine.hpp"
 #include "db/ledger/rows.hpp"
 #include "db/migrations/schema.hpp"
-#include "order_proxy/clock.hpp"
 
 namespace order_proxy::reports {
 namespace {
@@ -26,22 +25,6 @@ void send_for_oldest(sql::Connection& connection, std::string_view orders, std::
                   {}, [&oldest](const sql::Row& row) {
                     if (!row.is_null(0)) oldest = db::wall_time(row.integer(0));
                   });
-}
-
-// Once another consumer's order has got through, the legacy is up. A holdup then stays only while it recurs.
-void send_for_holdups(sql::Connection& connection, std::vector<Holdup>& holdups) {
-  constexpr Duration kLastsOncePassed = std::chrono::seconds{10};
-  const WallTime now = wall_clock();
-  connection.send(
-      "SELECT * FROM holdups WHERE last_at > $1 AND (passed_at < last_at OR last_at > $2) ORDER BY last_at "
-      "DESC LIMIT 1000",
-      {db::millis(now - kHoldupLasts), db::millis(now - kLastsOncePassed)}, [&holdups](const sql::Row& row) {
-        holdups.push_back({{row["consumer"].text()},
-                           row["cause"].text(),
-                           row["requests"].integer(),
-                           db::wall_time(row["first_at"].integer()),
-                           db::wall_time(row["last_at"].integer())});
-      });
 }
 
 void send_for_failing_receivers(sql::Connection& connection, std::vector<FailingReceiver>& receivers) {
@@ -85,7 +68,7 @@ Gauges gauges(sql::Connection& connection) {
       "SELECT consumer, count(*) FROM orders WHERE awaits_credential IS NOT NULL GROUP BY consumer ORDER BY "
       "2 DESC, 1",
       {}, [&](const sql::Row& row) { now.awaited_credentials.push_back({{row.text(0)}, row.integer(1)}); });
-  send_for_holdups(connection, now.holdups);
+  now.holdups = holdups(connection);
   send_for_failing_receivers(connection, now.failing_receivers);
   now.pause = db::read_fact(connection, db::fact::kPaused);
   now.awaits_import = db::read_fact(connection, db::fact::kAwaitsImport).has_value();

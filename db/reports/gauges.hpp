@@ -4,21 +4,10 @@
 #include <optional>
 
 #include "db/drivers/sql.hpp"
+#include "db/reports/requests.hpp"
 #include "order_proxy/order.hpp"
 
 namespace order_proxy::reports {
-
-/// A holdup is reported for this long after it last happened, unless an order gets through meanwhile.
-inline constexpr Duration kHoldupLasts = std::chrono::minutes{5};
-
-/// A consumer whose orders have lately not reached the legacy, on any replica.
-struct Holdup {
-  ConsumerId consumer;  ///< Empty if it is the breaker that all consumers share.
-  std::string cause;
-  std::int64_t requests = 0;  ///< That were turned away. Queued orders wait without any.
-  WallTime first_at{};
-  WallTime last_at{};
-};
 
 /// A consumer whose webhooks wait because the last try failed.
 struct FailingReceiver {

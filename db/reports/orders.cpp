@@ -7,6 +7,7 @@
 #include "core/protocol/amend.hpp"
 #include "core/protocol/reference.hpp"
 #include "db/drivers/engine.hpp"
+#include "db/ledger/late_indexes.hpp"
 #include "db/ledger/rows.hpp"
 #include "db/migrations/schema.hpp"
 #include "db/reports/conditions.hpp"
@@ -35,6 +36,7 @@ bool has_own_index(State state) {
 class Search {
  public:
   Search(sql::Connection& connection, const Filter& filter) : connection_(connection), filter_(filter) {
+    if (filter.key || filter.legacy_id) tail_ = db::start_of_tail(connection);
     if (!filter.prefix && !filter.part) return;
     Conditions names;
     add_tests_of_name(names);
@@ -59,7 +61,7 @@ class Search {
         filter_.states.empty() && filter_.stuck_reason ? States{State::stuck} : filter_.states;
     if (states.empty()) read(from_orders(range, std::nullopt), "o.id");
     for (const State state : states) read(from_orders(range, state), "o.id");
-    if (filter_.batch) read(from_batch_entries(range), "b.order_id");
+    if (filter_.batch) read(from_requests(range), "b.order_id");
     connection_.finish();
     std::ranges::sort(
         orders, [&](const Order& a, const Order& b) { return oldest_first ? a.id < b.id : a.id > b.id; });
@@ -81,7 +83,7 @@ class Search {
     connection_.finish();
     if (!filter_.stuck_reason) confirmed -= total(counts) - confirmed;
     if (filter_.batch) {
-      const Conditions from = from_batch_entries({});
+      const Conditions from = from_requests({});
       connection_.run("SELECT o.state, count(*) FROM " + from.text + " GROUP BY o.state", from.parameters,
                       [&](const sql::Row& row) {
                         counts.at(static_cast<std::size_t>(db::read_enum<State>({row, 0}))) += row.integer(1);
@@ -119,9 +121,9 @@ class Search {
   }
 
   /// The same, for the orders that the filter's batch has sent, but whose latest attempt is not that batch's.
-  [[nodiscard]] Conditions from_batch_entries(Range range) const {
-    Conditions from{fmt::format("batch_entries b {} CROSS JOIN orders o {} WHERE o.id = b.order_id",
-                                engine_.using_index("batch_entries_by_order"), engine_.using_index(""))};
+  [[nodiscard]] Conditions from_requests(Range range) const {
+    Conditions from{fmt::format("requests b {} CROSS JOIN orders o {} WHERE o.id = b.order_id",
+                                engine_.using_index("requests_by_order"), engine_.using_index(""))};
     from.add("b.batch = {0} AND coalesce(o.batch, '') <> {0}", *filter_.batch);
     if (!filter_.states.empty()) from.text += " AND o.state IN " + sql_list(filter_.states);
     add_criteria(from, "b.order_id", range, false);
@@ -136,19 +138,35 @@ class Search {
     if (filter_.consumer) where.add("o.consumer = {0}", filter_.consumer->text);
     if (filter_.fence)
       where.add("o.fence_id = (SELECT id FROM fences WHERE name = {0})", filter_.fence->text);
-    if (filter_.key)
-      where.add("o.id IN (SELECT order_id FROM bindings WHERE key = {0})", sql::Blob{bytes_of(*filter_.key)});
+    if (filter_.key) {
+      where.add("o.id IN (SELECT order_id FROM filed_keys WHERE key = {0}",
+                sql::Blob{bytes_of(*filter_.key)});
+      add_tail(where, "SELECT order_id FROM bindings WHERE key = {} AND order_id >= {}");
+    }
     if (filter_.legacy_id) {
       where.add(
-          "o.id IN (SELECT id FROM orders WHERE legacy_id = {0} UNION ALL "
-          "SELECT order_id FROM events WHERE state = 'compensating' AND legacy_id = {0})",
+          "o.id IN (SELECT order_id FROM filed_legacy_ids WHERE legacy_id = {0} UNION ALL "
+          "SELECT order_id FROM events WHERE state = 'compensating' AND legacy_id = {0}",
           *filter_.legacy_id);
+      add_tail(where, "SELECT id FROM orders WHERE legacy_id = {} AND id >= {}");
     }
     if (!filter_.prefix && !filter_.part) return;
     where.text += starts_from_references
                       ? " AND o.id IN (SELECT m.id FROM fences f CROSS JOIN orders m WHERE m.fence_id = f.id"
                       : " AND EXISTS (SELECT 1 FROM fences f WHERE f.id = o.fence_id";
     add_tests_of_name(where);
+    where.text += ")";
+  }
+
+  /// Ends a list of ids with those that are not filed yet. `select` has a place for the parameter that was
+  /// added last, and one for the start of the tail.
+  void add_tail(Conditions& where, std::string_view select) const {
+    if (tail_ != Range{}.end) {
+      const std::string value = fmt::format("${}", where.parameters.size());
+      where.parameters.emplace_back(tail_);
+      where.text += " UNION ALL " +
+                    fmt::format(fmt::runtime(select), value, fmt::format("${}", where.parameters.size()));
+    }
     where.text += ")";
   }
 
@@ -163,6 +181,7 @@ class Search {
   const sql::Engine& engine_ = connection_.engine();
   const Filter& filter_;
   bool has_few_references_ = false;
+  OrderId tail_ = Range{}.end;
 };
 
 }  // namespace

@@ -50,9 +50,9 @@ class Sums {
     Conditions where;
     where.add("batch = {0}", *filter.batch);
     if (filter.consumer) where.add("consumer = {0}", filter.consumer->text);
-    if (filter.since) where.add("at >= {0}", db::millis(*filter.since));
-    if (filter.until) where.add("at < {0}", db::millis(*filter.until));
-    connection.run("SELECT at, state, replayed FROM valid_batch_entries WHERE " + where.text,
+    if (filter.since) where.add("last_at >= {0}", db::millis(*filter.since));
+    if (filter.until) where.add("last_at < {0}", db::millis(*filter.until));
+    connection.run("SELECT last_at, state, replayed FROM batch_requests WHERE " + where.text,
                    where.parameters, [&](const sql::Row& row) {
                      add({std::chrono::floor<minutes>(db::wall_time(row.integer(0))), row.bytes(1)}, 1);
                      stats_.replayed += row.integer(2);

@@ -4,6 +4,7 @@
 
 #include "core/protocol/invariants.hpp"
 #include "core/protocol/reference.hpp"
+#include "db/ledger/late_indexes.hpp"
 #include "db/ledger/rows.hpp"
 
 namespace order_proxy::reports {
@@ -11,7 +12,8 @@ namespace {
 
 using OnFlaw = std::function<void(const std::string&)>;
 
-/// The statement names whatever breaks the invariant. `{0}` stands for the settled states, `{1}` for all.
+/// The statement names whatever breaks the invariant. `{0}` stands for the settled states, `{1}` for all,
+/// and `{2}` for the id at which the tail begins, whose keys and legacy ids need not be filed.
 struct Invariant {
   std::string_view complaint;
   std::string_view statement;
@@ -37,6 +39,26 @@ constexpr auto kInvariants = std::to_array<Invariant>({
     {"is gone, but its keys are not",
      "SELECT DISTINCT 'order ' || order_id FROM bindings b "
      "WHERE NOT EXISTS (SELECT 1 FROM orders WHERE id = b.order_id)"},
+    {"has a key that is not filed",
+     "SELECT DISTINCT 'order ' || order_id FROM bindings b WHERE order_id < {2} AND NOT EXISTS ("
+     "  SELECT 1 FROM filed_keys k WHERE k.key = b.key AND k.consumer = b.consumer"
+     "  AND k.resource = b.resource AND k.order_id = b.order_id)"},
+    {"is filed under a key that it does not have",
+     "SELECT DISTINCT 'order ' || order_id FROM filed_keys k WHERE NOT EXISTS ("
+     "  SELECT 1 FROM bindings b WHERE b.order_id = k.order_id AND b.key = k.key AND b.consumer = "
+     "k.consumer)"},
+    {"has a key that another order has too",
+     "SELECT 'order ' || max(order_id) FROM bindings WHERE order_id >= {2} "
+     "GROUP BY key, consumer, resource HAVING count(*) > 1 "
+     "UNION SELECT 'order ' || b.order_id FROM bindings b CROSS JOIN filed_keys k WHERE b.order_id >= {2} "
+     "AND k.key = b.key AND k.consumer = b.consumer AND k.resource = b.resource AND k.order_id <> "
+     "b.order_id"},
+    {"has a legacy id that is not filed",
+     "SELECT 'order ' || id FROM orders o WHERE id < {2} AND legacy_id IS NOT NULL AND NOT EXISTS ("
+     "  SELECT 1 FROM filed_legacy_ids l WHERE l.legacy_id = o.legacy_id AND l.order_id = o.id)"},
+    {"is filed under a legacy id that it does not have",
+     "SELECT DISTINCT 'order ' || order_id FROM filed_legacy_ids l WHERE NOT EXISTS ("
+     "  SELECT 1 FROM orders o WHERE o.id = l.order_id AND o.legacy_id = l.legacy_id)"},
     {"has queued orders that its backlog does not count",
      "SELECT 'the consumer ' || consumer FROM orders o WHERE due_at IS NOT NULL GROUP BY consumer "
      "HAVING count(*) > coalesce((SELECT b.orders FROM backlogs b WHERE b.consumer = o.consumer), 0)"},
@@ -111,9 +133,11 @@ std::int64_t verify(sql::Connection& connection, const std::optional<db::Keys>& 
   const std::int64_t orders = verify_orders(connection, keys, report);
   const std::string all_states = fmt::format("('{}')", fmt::join(kNames<State>, "', '"));
   for (const Invariant& invariant : kInvariants) {
+    const sql::Transaction snapshot(connection, sql::Access::read);
     connection.query(
-        fmt::format(fmt::runtime(invariant.statement), db::kSettledStates, all_states), {},
-        [&](const sql::Row& row) { report(fmt::format("{} {}", row.bytes(0), invariant.complaint)); });
+        fmt::format(fmt::runtime(invariant.statement), db::kSettledStates, all_states,
+                    db::start_of_tail(connection)),
+        {}, [&](const sql::Row& row) { report(fmt::format("{} {}", row.bytes(0), invariant.complaint)); });
   }
   return orders;
 }

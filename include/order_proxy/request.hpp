@@ -25,6 +25,7 @@ struct Request {
   std::optional<Digest> account;
   std::optional<WallTime> token_expires_at;
   Reference reference;
+  std::string malformed_reference;  ///< The start of the text that was refused as a reference, if any was.
   Digest payload{};
   std::optional<Digest> key;
   std::string batch;

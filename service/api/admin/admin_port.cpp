@@ -34,7 +34,8 @@ class AdminPort::Parts {
  private:
   std::vector<Route> routes() {
     std::vector<Route> routes = admin::console_routes();
-    const admin::Service service{sources_.ledger, [this] { return insist_on(sources_.vitals); },
+    const admin::Service service{sources_.ledger, sources_.writer,
+                                 [this] { return insist_on(sources_.vitals); },
                                  [this] { return insist_on(sources_.config); }};
     std::ranges::move(admin::api_routes(service, queries_), std::back_inserter(routes));
     routes.push_back({"GET", "/metrics", Content::no_orders, &scrapes_, [this](const ApiRequest&) {

@@ -7,18 +7,20 @@
 #include "api/admin/access.hpp"
 #include "config/config.hpp"
 #include "db/ledger/open.hpp"
+#include "db/ledger/writer.hpp"
 #include "net/loop/event_loop.hpp"
 #include "ops/metrics/metrics.hpp"
 
 namespace order_proxy {
 
-/// Metrics, the admin API and the console. It has its own threads and ledger connections, and asks nothing
-/// of the event loop but its vitals and settings, so an audit never delays an order.
+/// Metrics, the admin API and the console. It has its own threads and connections for reading, and asks
+/// nothing of the event loop but its vitals and settings, so an audit never delays an order.
 class AdminPort {
  public:
   /// All of them outlive the port.
   struct Sources {
     const db::Location& ledger;
+    db::Writer& writer;
     const Metrics& metrics;
     EventLoop& loop;
     // Called on the loop.

@@ -4,7 +4,7 @@
 
 #include "api/admin/parameters.hpp"
 #include "api/admin/rejection.hpp"
-#include "ops/maintenance/pause.hpp"
+#include "db/ledger/pauses.hpp"
 #include "ops/maintenance/resend.hpp"
 #include "ops/reports/forms.hpp"
 #include "util/text/csv.hpp"
@@ -150,19 +150,15 @@ Response list_webhooks(const Service& service, const ApiRequest& request) {
 
 // The operations from here on change the ledger.
 
-db::Store store_of(const Service& service) {
-  return db::open_store(service.ledger, db::IfMissing::refuse);
-}
-
 Response resend_webhook(const Service& service, const ApiRequest& request) {
   Parameters(request.query).expect_no_more();
   const reports::WebhookFilter filter{.order = parse_count(request.ids.at(0)).value_or(0),
                                       .id = std::string(request.ids.at(1))};
-  db::Store store = store_of(service);
+  const auto reader = db::open_reader(service.ledger);
   // An id that is not UTF-8 would be an error to PostgreSQL.
-  if (!is_utf8(*filter.id) || maintenance::resend(store.connection(), filter) == 0)
+  if (!is_utf8(*filter.id) || maintenance::resend(*reader, service.writer, filter) == 0)
     throw Rejection(Rejection::Code::not_found, "this order has no webhook with this id");
-  return json(reports::to_json(reports::webhooks_after(store.connection(), filter, {}, 1).at(0)));
+  return json(reports::to_json(reports::webhooks_after(*reader, filter, {}, 1).at(0)));
 }
 
 Response resend_webhooks(const Service& service, const ApiRequest& request) {
@@ -171,28 +167,29 @@ Response resend_webhooks(const Service& service, const ApiRequest& request) {
   parameters.expect_no_more();
   read_body(request, {});
   if (!filter.delivery) throw Rejection(Rejection::Code::invalid_request, "delivery is required");
-  return json(json_object({{"webhooks", maintenance::resend(store_of(service).connection(), filter)}}));
+  return json(json_object(
+      {{"webhooks", maintenance::resend(*db::open_reader(service.ledger), service.writer, filter)}}));
 }
 
-std::vector<maintenance::Resolved> resolve_checked(const Service& service, db::Store& store,
+std::vector<maintenance::Resolved> resolve_checked(const Service& service, sql::Connection& reader,
                                                    std::span<const Order> orders,
                                                    const maintenance::Resolution& resolution) {
   const SharedConfig config = service.config();
   std::optional<maintenance::Inspector> inspector;
   if (config->only_resource().policy.has_lookup)
     inspector.emplace(*config, Headers{}, maintenance::kTimeToCheck);
-  return maintenance::resolve(store, orders, resolution, inspector ? &*inspector : nullptr);
+  return maintenance::resolve(reader, service.writer, orders, resolution, inspector ? &*inspector : nullptr);
 }
 
 Response resolve_order(const Service& service, const ApiRequest& request) {
   Parameters(request.query).expect_no_more();
   const maintenance::Resolution resolution = read_resolution(request);
-  db::Store store = store_of(service);
-  const Order order = order_with(store.connection(), request.ids.at(0));
+  const auto reader = db::open_reader(service.ledger);
+  const Order order = order_with(*reader, request.ids.at(0));
   // Otherwise a verdict that was meant for a stuck order would undo that of an operator who was quicker.
   if (order.state == State::confirmed && !resolution.said.seen_version)
     throw Rejection(Rejection::Code::refused, "the order is confirmed, so a verdict needs its version");
-  const maintenance::Resolved resolved = resolve_checked(service, store, {&order, 1}, resolution).front();
+  const maintenance::Resolved resolved = resolve_checked(service, *reader, {&order, 1}, resolution).front();
   if (resolved.refusal) throw Rejection(Rejection::Code::refused, *resolved.refusal);
   return json(reports::to_json(resolved.order));
 }
@@ -203,10 +200,10 @@ Response resolve_page(const Service& service, const ApiRequest& request) {
   const auto before = parameters.take_before();
   const maintenance::Resolution resolution = read_resolution(request);
   const reports::Filter filter = maintenance::stuck_among(parameters.take_filter(), resolution);
-  db::Store store = store_of(service);
-  const reports::Page page = reports::list(store.connection(), filter, limit, before);
+  const auto reader = db::open_reader(service.ledger);
+  const reports::Page page = reports::list(*reader, filter, limit, before);
   const std::string orders =
-      json_array(resolve_checked(service, store, page.orders, resolution),
+      json_array(resolve_checked(service, *reader, page.orders, resolution),
                  [](const auto& one) { return reports::to_json(one.order, one.refusal); });
   return json(json_object({{"orders", RawJson{orders}}, {"next", null_if_empty(text_or_empty(page.next))}}));
 }
@@ -214,15 +211,18 @@ Response resolve_page(const Service& service, const ApiRequest& request) {
 Response pause_calls(const Service& service, const ApiRequest& request) {
   Parameters(request.query).expect_no_more();
   const std::string reason = read_body(request, {"reason"})["reason"];
-  return json(json_object(
-      {{"changed", maintenance::pause(store_of(service).connection(), reason, request.caller.name)}}));
+  maintenance::check_reason(reason);
+  const bool changed = service.writer.run(
+      [&](db::Store& store) { return db::pause(store.connection(), reason, request.caller.name); });
+  return json(json_object({{"changed", changed}}));
 }
 
 Response resume_calls(const Service& service, const ApiRequest& request) {
   Parameters(request.query).expect_no_more();
   read_body(request, {});
-  return json(
-      json_object({{"changed", maintenance::resume(store_of(service).connection(), request.caller.name)}}));
+  const bool changed = service.writer.run(
+      [&](db::Store& store) { return db::resume(store.connection(), request.caller.name); });
+  return json(json_object({{"changed", changed}}));
 }
 
 }  // namespace

@@ -63,14 +63,14 @@ std::optional<Problem> identify(const Envelope& envelope, const Recognition& rec
 }
 
 std::optional<Problem> read_key_and_batch(const Headers& headers, Request& request) {
+  if (const std::string* batch = find_header(headers, "Batch-Id"); batch != nullptr && !batch->empty()) {
+    if (!is_label(*batch)) return invalid("Batch-Id must be at most 255 bytes of UTF-8");
+    request.batch = *batch;
+  }
   if (const auto values = values_of(headers, "Idempotency-Key"); !values.empty()) {
     if (values.size() == 1) request.key = read_idempotency_key(values.front());
     if (!request.key)
       return invalid("Idempotency-Key must be there once, quoted or bare, with 1 to 255 characters");
-  }
-  if (const std::string* batch = find_header(headers, "Batch-Id"); batch != nullptr && !batch->empty()) {
-    if (!is_label(*batch)) return invalid("Batch-Id must be at most 255 bytes of UTF-8");
-    request.batch = *batch;
   }
   return std::nullopt;
 }
@@ -151,7 +151,10 @@ std::optional<Problem> read_body(const Recognition& recognition, Request& reques
   if (auto flaw = flaw_of_encoding(request.envelope->headers)) return flaw;
   const Resource& resource = recognition.config->only_resource();
   auto read = read_payload(*request.body, resource.reference, resource.reference_length);
-  if (auto* bad = std::get_if<BadPayload>(&read)) return invalid(std::move(bad->reason));
+  if (auto* bad = std::get_if<BadPayload>(&read)) {
+    request.malformed_reference = std::move(bad->reference);
+    return invalid(std::move(bad->reason));
+  }
   auto& payload = std::get<Payload>(read);
   request.reference = std::move(payload.reference);
   request.payload =

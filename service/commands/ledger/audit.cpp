@@ -132,6 +132,10 @@ int show(sql::Connection& ledger, const Reference& reference, Format format) {
   const std::vector<History> histories = reports::show(ledger, reference);
   if (histories.empty()) {
     fmt::print(stderr, "The ledger has no order '{}'.\n", printable(reference.text));
+    for (const db::RecordedRequest& refusal : reports::refusals(ledger, reference)) {
+      fmt::print(stderr, "At {}, a request of {} was refused with {} {}: {}.\n", format_time(refusal.last_at),
+                 printable(refusal.consumer.text), refusal.status, refusal.cause, printable(refusal.detail));
+    }
     return kNo;
   }
   if (format == Format::csv) say_events_as_csv(histories);

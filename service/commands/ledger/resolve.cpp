@@ -49,7 +49,8 @@ class Resolver {
       : store_(store), resolution_(std::move(resolution)), inspector_(inspector) {}
 
   void resolve(std::span<const Order> orders) {
-    for (const auto& [order, refusal] : maintenance::resolve(store_, orders, resolution_, inspector_)) {
+    for (const auto& [order, refusal] :
+         maintenance::resolve(store_.connection(), writer_, orders, resolution_, inspector_)) {
       const std::string reference = printable(order.reference.text);
       ++(refusal ? refused_ : resolved_);
       if (refusal) {
@@ -74,6 +75,7 @@ class Resolver {
 
  private:
   db::Store& store_;
+  db::CommandWriter writer_{store_};
   Resolution resolution_;
   maintenance::Inspector* inspector_;
   std::int64_t resolved_ = 0;

@@ -52,8 +52,9 @@ void add_resend(Command& ledger) {
   command.runs([location = add_ledger_option(command), filter = add_webhook_filter(command)] {
     if (filter() == WebhookFilter{})
       throw std::invalid_argument("say which webhooks: --reference, --id or --delivery failed, for example");
-    const std::int64_t count =
-        maintenance::resend(db::open_store(location(), db::IfMissing::refuse).connection(), filter());
+    db::Store store = db::open_store(location(), db::IfMissing::refuse);
+    db::CommandWriter writer(store);
+    const std::int64_t count = maintenance::resend(store.connection(), writer, filter());
     if (count == 0) {
       fmt::print(stderr, "No webhook matches.\n");
       return kNo;

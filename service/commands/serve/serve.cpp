@@ -58,8 +58,9 @@ class Service {
   [[nodiscard]] const Resource& resource() const { return config_->only_resource(); }
 
   db::Store open_ledger() {
-    db::upgrade(location_, lock_,
-                [](std::int64_t format) { log::info("upgrading_ledger", {{"from_format", format}}); });
+    db::upgrade(location_, lock_, [](std::int64_t format, std::string_view step) {
+      log::info("upgrading_ledger", {{"from_format", format}, {"step", step}});
+    });
     db::Store store = db::open_store(location_, db::IfMissing::create);
     const Duration wait = take_over(store, *config_);
     no_posts_before_ = loop_.now() + wait;
@@ -146,9 +147,9 @@ class Service {
   db::ServiceLock lock_{location_};
   db::LedgerThread ledger_{
       open_ledger(), [this](std::function<void()> work) { run_for_ledger(std::move(work)); }, observers_};
-  Webhooks webhooks_{location_, config_};
-  RequestRecorder recorder_{db::open_store(location_, db::IfMissing::refuse)};
-  Retention retention_{db::open_store(location_, db::IfMissing::refuse), config_->retention};
+  Webhooks webhooks_{ledger_, config_};
+  RequestRecorder recorder_{loop_, ledger_, ledger_.keys()};
+  Retention retention_{location_, ledger_, config_->retention};
   HttpLegacy legacy_{loop_, *config_, resource(), &memory_};
   Coordinator coordinator_{coordinator_settings(*config_, resource(), no_posts_before_),
                            loop_,
@@ -160,9 +161,10 @@ class Service {
                  recognition(), tokens_.get(), [this] { return obstacle_to_readiness(); }};
   HttpServer server_{loop_,  memory_, config_->listen.host, config_->listen.port, server_settings(*config_),
                      intake_};
-  AdminPort admin_{config_->admin_listen.text(),
-                   admin_access_,
-                   {location_, metrics_, loop_, [this] { return vitals(); }, [this] { return config_; }}};
+  AdminPort admin_{
+      config_->admin_listen.text(),
+      admin_access_,
+      {location_, ledger_, metrics_, loop_, [this] { return vitals(); }, [this] { return config_; }}};
   Timer drain_timer_{loop_};
   Timer write_timer_{loop_};
 };

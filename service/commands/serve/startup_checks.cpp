@@ -43,19 +43,14 @@ std::string identity_of(const Config& config) {
 
 /// Whether this can be meant as a consumer's id. A client key in its place must not be stored in the clear.
 bool is_consumer_id(sql::Connection& ledger, const ConsumerId& id) {
-  bool is_known = is_consumer_digest(id);
-  ledger.query(
-      "SELECT 1 FROM consumer_names WHERE name = $1 UNION ALL SELECT 1 FROM orders WHERE consumer = $1 LIMIT "
-      "1",
-      {id.text}, [&](const sql::Row& /*row*/) { is_known = true; });
-  return is_known;
+  return is_consumer_digest(id) || db::is_name_or_has_orders(ledger, id);
 }
 
 void give_names(sql::Connection& ledger, const db::ConsumerNames& wanted) {
   if (wanted.empty()) return;
   sql::Transaction transaction(ledger, sql::Access::write);
   // Replicas that start together take turns here, and all but the first find the names given.
-  if (ledger.dialect() == sql::Dialect::postgresql) ledger.query("LOCK TABLE consumer_names");
+  db::lock_consumer_names(ledger);
   db::ConsumerNames names = db::read_consumer_names(ledger);
   for (const auto& [id, name] : wanted) {
     if (names.contains(id)) continue;
@@ -85,13 +80,9 @@ void check_identity(sql::Connection& ledger, const Config& config) {
   const auto last_identity = db::read_fact(ledger, db::fact::kIdentity);
   if (last_identity == identity) return;
   if (last_identity) {
-    bool has_orders = false;
     // An order that an operator has given a name stays its consumer's once tokens or a gateway give that
     // name.
-    ledger.query(
-        "SELECT 1 FROM orders WHERE scope = 'consumer' "
-        "AND ($1 = 0 OR consumer NOT IN (SELECT name FROM consumer_names)) LIMIT 1",
-        {config.names_consumers() ? 1 : 0}, [&](const sql::Row& /*row*/) { has_orders = true; });
+    const bool has_orders = db::has_orders_of_consumer_scope(ledger, config.names_consumers());
     if (const auto objection = protocol::objection_to_identity(*last_identity, identity, has_orders))
       throw std::runtime_error(*objection);
   }

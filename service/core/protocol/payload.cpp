@@ -20,7 +20,8 @@ std::variant<Payload, BadPayload> read_payload(std::string_view body, const Json
   auto& scanned = std::get<Scanned>(result);
 
   const auto bad = [&](std::string_view flaw) {
-    return BadPayload{"the reference at " + reference.text + " " + std::string(flaw)};
+    return BadPayload{"the reference at " + reference.text + " " + std::string(flaw),
+                      scanned.value ? scanned.value->substr(0, protocol::kMaxReferenceBytes) : ""};
   };
   // The ledger would know of one of them, and the others would be placed again by each repeat.
   if (is_array_of_several(body))

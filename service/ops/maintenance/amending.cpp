@@ -3,7 +3,6 @@
 #include <deque>
 #include <numeric>
 #include <set>
-#include <thread>
 
 #include "core/protocol/ids.hpp"
 #include "order_proxy/clock.hpp"
@@ -12,19 +11,14 @@
 namespace order_proxy::maintenance {
 namespace {
 
-using namespace std::chrono_literals;
-
-constexpr std::size_t kYieldingBatch = 128;
-constexpr std::size_t kBatchAlone = 4096;
 constexpr int kMostConflicts = 100;
 constexpr std::size_t kLongestReason = 1000;
 
 class Amender {
  public:
-  Amender(db::Store& store, std::span<const Change> changes, Pace pace)
-      : store_(store),
+  Amender(db::Writer& writer, std::span<const Change> changes)
+      : writer_(writer),
         changes_(changes),
-        pace_(pace),
         results_(changes.size()),
         conflicts_(changes.size()),
         waiting_(changes.size()) {
@@ -32,7 +26,7 @@ class Amender {
   }
 
   std::vector<Amended> run() && {
-    while (!waiting_.empty()) try_batch(take_batch());
+    while (!waiting_.empty()) writer_.run([this](db::Store& store) { try_batch(store, take_batch()); });
     return std::move(results_);
   }
 
@@ -41,7 +35,7 @@ class Amender {
   std::vector<std::size_t> take_batch() {
     std::vector<std::size_t> batch;
     std::set<std::string_view> fences;
-    while (!waiting_.empty() && batch.size() < (pace_ == Pace::alone ? kBatchAlone : kYieldingBatch) &&
+    while (!waiting_.empty() && batch.size() < (takes_one_next_ ? 1 : writer_.fences_per_job()) &&
            fences.insert(changes_[waiting_.front()].fence.text).second) {
       batch.push_back(waiting_.front());
       waiting_.pop_front();
@@ -49,16 +43,21 @@ class Amender {
     return batch;
   }
 
-  void try_batch(const std::vector<std::size_t>& batch) {
+  void try_batch(db::Store& store, const std::vector<std::size_t>& batch) {
     std::vector<Load> loads;
     loads.reserve(batch.size());
     for (const std::size_t n : batch) loads.push_back({.fence = changes_[n].fence});
     std::string damage;
-    auto loaded = store_.load(loads, &damage);
+    // Fences with large answers wait for a later job, so that this one stays short and small.
+    std::vector<std::size_t> put_off;
+    auto loaded = store.load(loads, &damage, batch.size() > 1 ? &put_off : nullptr);
+    takes_one_next_ = put_off.size() == batch.size();
+    for (std::size_t k = put_off.size(); k-- > 0;) waiting_.push_front(batch[put_off[k]]);
 
     std::vector<Commit> commits;
     std::vector<std::size_t> committed;
     for (std::size_t k = 0; k < batch.size(); ++k) {
+      if (std::ranges::binary_search(put_off, k)) continue;
       if (!loaded[k]) {
         results_[batch[k]] = {.refusal = damage};
       } else if (auto commit = decide(batch[k], std::move(*loaded[k]))) {
@@ -68,7 +67,7 @@ class Amender {
     }
     if (commits.empty()) return;
 
-    const std::vector<Outcome> outcomes = write(commits);
+    const std::vector<Outcome> outcomes = write(store, commits);
     for (std::size_t k = commits.size(); k-- > 0;) {
       const std::size_t n = committed[k];
       if (outcomes[k] == Outcome::ok) {
@@ -98,25 +97,18 @@ class Amender {
                   std::make_shared<const Fence>(std::move(step.fence)), std::move(step.writes), loaded.epoch};
   }
 
-  std::vector<Outcome> write(const std::vector<Commit>& commits) {
-    std::vector<Outcome> outcomes(commits.size(), Outcome::conflict);
-    const auto start = std::chrono::steady_clock::now();
+  static std::vector<Outcome> write(db::Store& store, const std::vector<Commit>& commits) {
     try {
-      outcomes = store_.commit(commits);
+      return store.commit(commits);
     } catch (const sql::Error& error) {
       if (error.kind != sql::Error::Kind::conflict) throw;
+      return {commits.size(), Outcome::conflict};
     }
-    // Wait for as long as the write took, so that the service gets at least half of the ledger's time.
-    if (pace_ == Pace::yielding) {
-      std::this_thread::sleep_for(
-          std::clamp<std::chrono::nanoseconds>(std::chrono::steady_clock::now() - start, 1ms, 250ms));
-    }
-    return outcomes;
   }
 
-  db::Store& store_;
+  db::Writer& writer_;
   std::span<const Change> changes_;
-  Pace pace_;
+  bool takes_one_next_ = false;
   protocol::Ids ids_{std::uint64_t{std::random_device()()} << 32U | std::random_device()()};
   std::vector<Amended> results_;
   std::vector<int> conflicts_;
@@ -125,12 +117,12 @@ class Amender {
 
 }  // namespace
 
-std::vector<Amended> amend(db::Store& store, std::span<const Change> changes, Pace pace) {
-  return Amender(store, changes, pace).run();
+std::vector<Amended> amend(db::Writer& writer, std::span<const Change> changes) {
+  return Amender(writer, changes).run();
 }
 
-std::int64_t amend_all(db::Store& store, std::span<const Change> changes, Pace pace) {
-  const std::vector<Amended> results = amend(store, changes, pace);
+std::int64_t amend_all(db::Writer& writer, std::span<const Change> changes) {
+  const std::vector<Amended> results = amend(writer, changes);
   for (std::size_t n = 0; n < results.size(); ++n) {
     if (results[n].refusal)
       throw std::runtime_error("'" + printable(changes[n].fence.text) + "': " + *results[n].refusal);

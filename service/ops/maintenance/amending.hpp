@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "core/protocol/amend.hpp"
-#include "db/ledger/store.hpp"
+#include "db/ledger/writer.hpp"
 
 // The one way in which anything but the coordinator changes an order: load the fence, ask the protocol,
 // commit against the version, and start over if somebody else was first.
@@ -25,13 +25,10 @@ struct Amended {
   std::vector<Order> orders;           ///< The fence afterwards.
 };
 
-/// `yielding` writes a few fences at a time and pauses in between, so that a service never waits long.
-enum class Pace { yielding, alone };
-
 /// One result per change. If the ledger fails this throws `sql::Error`, and earlier changes stand.
-std::vector<Amended> amend(db::Store& store, std::span<const Change> changes, Pace pace = Pace::yielding);
+std::vector<Amended> amend(db::Writer& writer, std::span<const Change> changes);
 /// The same, but throws if one is refused. Returns how many changed anything.
-std::int64_t amend_all(db::Store& store, std::span<const Change> changes, Pace pace);
+std::int64_t amend_all(db::Writer& writer, std::span<const Change> changes);
 
 /// Throws `std::invalid_argument` unless the reason is fit for the audit trail.
 void check_reason(std::string_view reason);

@@ -11,11 +11,12 @@ Erasure erase(db::Store& store, const reports::Filter& filter, const std::string
               const std::function<void(const Order&, const std::string& why)>& refused) {
   check_reason(reason);
   Erasure erasure;
+  db::CommandWriter writer(store);
   reports::for_each_page(store.connection(), filter, [&](std::span<const Order> orders) {
     std::vector<Change> changes;
     for (const Order& order : orders)
       changes.push_back({protocol::fence_of(order.reference), protocol::Erase{order.id, reason}, by});
-    const std::vector<Amended> results = amend(store, changes);
+    const std::vector<Amended> results = amend(writer, changes);
     for (std::size_t n = 0; n < results.size(); ++n) {
       if (results[n].refusal) refused(orders[n], *results[n].refusal);
     }

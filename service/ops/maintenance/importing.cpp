@@ -46,7 +46,8 @@ void refuse_partial_dump(sql::Connection& ledger, reports::Dump& dump, WallTime 
 std::int64_t stick_missing(db::Store& store, reports::Dump& dump, WallTime restored_at) {
   std::int64_t stuck = 0;
   std::vector<Change> changes;
-  const auto flush = [&] { stuck += amend_all(store, std::exchange(changes, {}), Pace::yielding); };
+  db::CommandWriter writer(store);
+  const auto flush = [&] { stuck += amend_all(writer, std::exchange(changes, {})); };
   for_each_missing(store.connection(), dump, restored_at, [&](const Order& order) {
     changes.push_back({protocol::fence_of(order.reference), protocol::Missing{order.id}});
     if (changes.size() == kMissingAtOnce) flush();
@@ -92,8 +93,9 @@ Imported import_dump(db::Store& store, reports::Dump& dump, const ImportOptions&
 
   std::int64_t done = 0;
   dump.for_each_page([&](std::span<const reports::Existing> rows) {
-    const Pace pace = db::is_being_tended(ledger) ? Pace::yielding : Pace::alone;
-    imported.added += amend_all(store, changes_for(rows, options.by), pace);
+    using Pace = db::CommandWriter::Pace;
+    db::CommandWriter writer(store, db::is_being_tended(ledger) ? Pace::yielding : Pace::alone);
+    imported.added += amend_all(writer, changes_for(rows, options.by));
     options.on_progress(done += std::ssize(rows));
   });
 

@@ -18,10 +18,11 @@ Order without_secrets(Order order) {
 }
 
 /// The lookup needs the order's own headers, which only a load unseals.
-std::optional<CallResult> look_with_secrets(db::Store& store, Inspector& inspector, const Order& listed) {
+std::optional<CallResult> look_with_secrets(db::Writer& writer, Inspector& inspector, const Order& listed) {
   const Load load{.fence = protocol::fence_of(listed.reference)};
   std::string damage;
-  const std::optional<Loaded> loaded = store.load({&load, 1}, &damage).front();
+  const std::optional<Loaded> loaded =
+      writer.run([&](db::Store& store) { return store.load({&load, 1}, &damage); }).front();
   const Order* order = loaded ? loaded->fence.find(listed.id) : nullptr;
   return order != nullptr ? inspector.look_for(*order) : std::nullopt;
 }
@@ -43,30 +44,30 @@ reports::Filter stuck_among(reports::Filter filter, const Resolution& resolution
   return filter;
 }
 
-std::vector<Resolved> resolve(db::Store& store, std::span<const Order> orders, const Resolution& resolution,
-                              Inspector* inspector) {
+std::vector<Resolved> resolve(sql::Connection& reader, db::Writer& writer, std::span<const Order> orders,
+                              const Resolution& resolution, Inspector* inspector) {
   protocol::Resolve said = resolution.said;
   check_reason(said.reason);
   if (!is_utf8(said.legacy_id) || said.legacy_id.find('\0') != std::string::npos)
     throw std::invalid_argument("the legacy's id must be UTF-8 text");
   if (said.verdict == Verdict::exists)
-    said.orders_with_id = reports::list(store.connection(), {.legacy_id = said.legacy_id}, 1000).orders;
+    said.orders_with_id = reports::list(reader, {.legacy_id = said.legacy_id}, 1000).orders;
   bool is_checked = inspector != nullptr && said.verdict != Verdict::retry && !resolution.is_unchecked &&
-                    !db::read_fact(store.connection(), db::fact::kPaused);
+                    !db::read_fact(reader, db::fact::kPaused);
 
   std::vector<Change> changes;
   for (const Order& order : orders) {
     protocol::Resolve one = said;
     one.order = order.id;
     one.seen_version = said.seen_version.value_or(protocol::version_of(order));
-    if (is_checked) one.lookup = look_with_secrets(store, *inspector, order);
+    if (is_checked) one.lookup = look_with_secrets(writer, *inspector, order);
     // A legacy that is down or busy is not asked about the remaining orders.
     if (one.lookup && is_inconclusive(one.lookup->meaning)) is_checked = false;
     changes.push_back({protocol::fence_of(order.reference), std::move(one), resolution.by});
   }
 
   std::vector<Resolved> resolved;
-  for (const Amended& result : amend(store, changes)) {
+  for (const Amended& result : amend(writer, changes)) {
     const Order& listed = orders[resolved.size()];
     const auto after = std::ranges::find(result.orders, listed.id, &Order::id);
     resolved.push_back({after != result.orders.end() ? without_secrets(*after) : listed, result.refusal});

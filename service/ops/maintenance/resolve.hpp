@@ -28,7 +28,7 @@ reports::Filter stuck_among(reports::Filter filter, const Resolution& resolution
 
 /// Gives the verdict on each of these orders, as `list` or `show` found them. The service acts on it by
 /// itself. With an inspector, the verdict is first checked against the legacy.
-std::vector<Resolved> resolve(db::Store& store, std::span<const Order> orders, const Resolution& resolution,
-                              Inspector* inspector);
+std::vector<Resolved> resolve(sql::Connection& reader, db::Writer& writer, std::span<const Order> orders,
+                              const Resolution& resolution, Inspector* inspector);
 
 }  // namespace order_proxy::maintenance

@@ -2,17 +2,20 @@
 
 #include <utility>
 
+#include "core/protocol/reference.hpp"
+#include "db/ledger/open.hpp"
+#include "db/reports/orders.hpp"
 #include "ops/logging/log.hpp"
-#include "ops/maintenance/request_recorder.hpp"
-#include "ops/maintenance/upkeep.hpp"
+#include "ops/maintenance/amending.hpp"
 #include "order_proxy/clock.hpp"
 
 namespace order_proxy {
 
 using namespace std::chrono_literals;
 
-Retention::Retention(db::Store store, Duration period)
-    : store_(std::move(store)),
+Retention::Retention(db::Location ledger, db::Writer& writer, Duration period)
+    : ledger_(std::move(ledger)),
+      writer_(writer),
       period_(period),
       thread_([this](const std::stop_token& stop) { run(stop); }) {}
 
@@ -37,13 +40,34 @@ void Retention::run(const std::stop_token& stop) {
 void Retention::sweep(Duration period, const std::stop_token& stop) {
   try {
     const WallTime before = std::max(wall_clock() - period, WallTime{});
-    const std::int64_t orders = maintenance::expire(store_, before, stop);
+    const std::int64_t orders = expire(before, stop);
     if (orders > 0) log::info("expired", {{"orders", orders}});
-    forget_requests(store_.connection(), before, stop);
+    for (bool has_more = true; has_more && !stop.stop_requested();)
+      has_more =
+          writer_.run([&](db::Store& store) { return db::forget_requests(store.connection(), before); });
     is_failing_ = false;
-  } catch (const sql::Error& error) {
+  } catch (const std::runtime_error& error) {
     if (!std::exchange(is_failing_, true)) log::warning("retention_failed", {{"detail", error.what()}});
   }
+}
+
+std::int64_t Retention::expire(WallTime before, const std::stop_token& stop) {
+  constexpr std::size_t kOrdersAtOnce = 1024;
+  const auto reader = db::open_reader(ledger_);
+  std::int64_t expired = 0;
+  OrderId last = 0;
+  while (!stop.stop_requested()) {
+    std::vector<maintenance::Change> changes;
+    for (const Order& order : reports::expired_after(*reader, before, last, kOrdersAtOnce)) {
+      last = order.id;
+      changes.push_back({protocol::fence_of(order.reference), protocol::Expire{before}});
+    }
+    if (changes.empty()) break;
+    expired += std::ranges::count_if(amend(writer_, changes), [](const auto& one) { return !one.refusal; });
+  }
+  if (expired > 0)
+    writer_.run([&](db::Store& store) { db::drop_spent_counters(store.connection(), before); });
+  return expired;
 }
 
 }  // namespace order_proxy

@@ -12,8 +12,6 @@
 namespace order_proxy::maintenance {
 namespace {
 
-constexpr std::size_t kChangesAtOnce = 1024;
-
 /// Replicas stand still from here on, also if the restore is interrupted.
 void begin_restore(sql::Connection& ledger) {
   const std::string now = std::to_string(db::millis(wall_clock()));
@@ -36,13 +34,14 @@ std::int64_t mark_restored(db::Store& store) {
   begin_restore(ledger);
   std::int64_t unsettled = 0;
   std::set<FenceName> marked;
+  db::CommandWriter writer(store, db::CommandWriter::Pace::alone);
   const auto mark = [&](std::span<const Order> orders) {
     std::vector<Change> changes;
     for (const Order& order : orders) {
       const auto [fence, is_new] = marked.insert(protocol::fence_of(order.reference));
       if (is_new) changes.push_back({*fence, protocol::Restore{}});
     }
-    amend_all(store, changes, Pace::alone);
+    amend_all(writer, changes);
     unsettled += std::ssize(orders);
   };
   reports::for_each_page(ledger, {.states = reports::unsettled_states()}, mark);
@@ -51,22 +50,6 @@ std::int64_t mark_restored(db::Store& store) {
   db::write_fact(ledger, db::fact::kLostCommits, std::nullopt);
   transaction.commit();
   return unsettled;
-}
-
-std::int64_t expire(db::Store& store, WallTime before, const std::stop_token& stop) {
-  std::int64_t expired = 0;
-  OrderId last = 0;
-  while (!stop.stop_requested()) {
-    std::vector<Change> changes;
-    for (const Order& order : reports::expired_after(store.connection(), before, last, kChangesAtOnce)) {
-      last = order.id;
-      changes.push_back({protocol::fence_of(order.reference), protocol::Expire{before}});
-    }
-    if (changes.empty()) break;
-    expired += std::ranges::count_if(amend(store, changes), [](const Amended& one) { return !one.refusal; });
-  }
-  if (expired > 0) db::drop_spent_counters(store.connection(), before);
-  return expired;
 }
 
 }  // namespace order_proxy::maintenance

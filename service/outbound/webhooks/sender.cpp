@@ -12,7 +12,7 @@ using namespace std::chrono_literals;
 
 /// Commands and other replicas write to the outbox without a nudge.
 constexpr Duration kPollInterval = 1s;
-/// A round takes SQLite's write lock from the orders, so there are at most 20 a second.
+/// Orders wait for a round's sync, so there are at most 20 a second.
 constexpr Duration kShortestInterval = 50ms;
 
 }  // namespace
@@ -56,15 +56,15 @@ void WebhookSender::plan_round(Duration delay) {
 
 void WebhookSender::round() {
   try {
-    if (!store_) store_.emplace(db::open_store(ledger_, db::IfMissing::refuse));
-    renew(store_->connection());
-    revive_receivers(store_->connection());
-    record_and_claim(store_->connection());
-    if (is_untidy_)
-      is_untidy_ = db::tidy_outbox(store_->connection(), loop_.wall(), loop_.wall() - config_->retention);
+    writer_.run([this](db::Store& store) {
+      renew(store.connection());
+      revive_receivers(store.connection());
+      record_and_claim(store.connection());
+      if (is_untidy_)
+        is_untidy_ = db::tidy_outbox(store.connection(), loop_.wall(), loop_.wall() - config_->retention);
+    });
     if (std::exchange(ledger_is_failing_, false)) log::info("webhooks_resumed");
   } catch (const std::runtime_error& error) {
-    store_.reset();
     if (!std::exchange(ledger_is_failing_, true)) log::error("webhooks_halted", {{"detail", error.what()}});
   }
   for (const auto& [consumer, endpoint] : config_->webhooks) send_what_is_held(consumer);
@@ -84,10 +84,7 @@ void WebhookSender::renew(sql::Connection& connection) {
 void WebhookSender::revive_receivers(sql::Connection& connection) {
   for (auto& [consumer, receiver] : receivers_) {
     if (!receiver.is_gone() || unrecorded_healths_.contains(consumer)) continue;
-    bool is_still_gone = false;
-    connection.query("SELECT 1 FROM subscribers WHERE consumer = $1 AND is_gone = 1", {consumer.text},
-                     [&](const sql::Row& /*row*/) { is_still_gone = true; });
-    if (is_still_gone) continue;
+    if (db::is_receiver_gone(connection, consumer)) continue;
     receiver.drop_claims();
     receiver.revive();
   }

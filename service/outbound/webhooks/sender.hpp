@@ -14,10 +14,10 @@ void subscribe(sql::Connection& connection, const Config& config);
 
 /// Works in rounds. Each is one transaction, which records the tries that have ended and claims webhooks
 /// that are due. A claim only postpones a webhook, so one that a dead process had claimed falls due again.
-/// Used on its own loop only, which it blocks while it talks to the ledger.
+/// Used on its own loop only, which it blocks while the ledger's writer runs a round.
 class WebhookSender {
  public:
-  WebhookSender(EventLoop& loop, db::Location ledger) : loop_(loop), ledger_(std::move(ledger)) {}
+  WebhookSender(EventLoop& loop, db::Writer& writer) : loop_(loop), writer_(writer) {}
 
   void configure(SharedConfig config);
   /// There may be work, so the next round comes soon.
@@ -36,9 +36,8 @@ class WebhookSender {
   void reschedule(Webhook& webhook, Duration retry_after);
 
   EventLoop& loop_;
-  db::Location ledger_;
+  db::Writer& writer_;
   SharedConfig config_;
-  std::optional<db::Store> store_;
   HttpClient client_{loop_, {}};
   std::map<ConsumerId, Receiver> receivers_;
   std::vector<db::WebhookChange> unrecorded_;

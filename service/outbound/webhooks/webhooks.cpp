@@ -8,7 +8,7 @@
 namespace order_proxy {
 
 struct Webhooks::Running {
-  explicit Running(db::Location ledger) : sender(loop, std::move(ledger)) {}
+  explicit Running(db::Writer& writer) : sender(loop, writer) {}
   Running(const Running&) = delete;
   Running& operator=(const Running&) = delete;
   ~Running() {
@@ -25,10 +25,11 @@ struct Webhooks::Running {
   std::thread thread{[this] { loop.run(); }};
 };
 
-Webhooks::Webhooks(db::Location ledger, const SharedConfig& config) : ledger_(std::move(ledger)) {
-  if (config->webhooks.empty() && db::outbox_is_unused(*db::open_reader(ledger_))) return;
-  subscribe(db::open_store(ledger_, db::IfMissing::refuse).connection(), *config);
-  running_ = std::make_unique<Running>(ledger_);
+Webhooks::Webhooks(db::Writer& writer, const SharedConfig& config) : writer_(writer) {
+  const auto is_unused = [](db::Store& store) { return db::outbox_is_unused(store.connection()); };
+  if (config->webhooks.empty() && writer.run(is_unused)) return;
+  writer.run([&](db::Store& store) { subscribe(store.connection(), *config); });
+  running_ = std::make_unique<Running>(writer_);
   configure(config);
 }
 
@@ -36,7 +37,7 @@ Webhooks::~Webhooks() = default;
 
 void Webhooks::configure(const SharedConfig& config) {
   if (!running_ && config->webhooks.empty()) return;
-  if (!running_) running_ = std::make_unique<Running>(ledger_);
+  if (!running_) running_ = std::make_unique<Running>(writer_);
   running_->loop.run_soon([sender = &running_->sender, config] { sender->configure(config); });
 }
 

@@ -32,7 +32,8 @@ struct Scanned {
 };
 
 struct BadPayload {
-  std::string reason;  ///< It quotes nothing from the body.
+  std::string reason;     ///< It quotes nothing from the body.
+  std::string reference;  ///< The start of the reference, if that is what is wrong.
 };
 
 std::variant<Scanned, BadPayload> scan_json(std::string_view body, const JsonPointer& pointer);

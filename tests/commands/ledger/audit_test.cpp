@@ -3,25 +3,11 @@
 #include <set>
 #include <thread>
 
-#include "support/operator.hpp"
-#include "support/postgresql.hpp"
+#include "either_ledger.hpp"
 
 namespace order_proxy::test {
 namespace {
 
-class OnEitherLedger : public Operator, public testing::WithParamInterface<std::string> {
- protected:
-  OnEitherLedger() {
-    if (GetParam() == "postgresql") server.emplace().serve(proxy);
-  }
-
-  std::string sql(const std::string& statement) const {
-    const std::string rows = server ? server->sql(statement) : sqlite(statement);
-    return rows.substr(0, rows.find_last_not_of('\n') + 1);
-  }
-
-  std::optional<Postgresql> server;
-};
 INSTANTIATE_TEST_SUITE_P(Audit, OnEitherLedger, testing::Values("sqlite", "postgresql"),
                          [](const auto& test) { return test.param; });
 
@@ -148,7 +134,7 @@ TEST_P(OnEitherLedger, ABatchKeepsItsCountsWhenItIsSentAgain) {
   proxy.folder().write("proxy.toml", "retention = '1s'");
   proxy.process().signal(SIGHUP);
   EXPECT_TRUE(eventually(
-      [&] { return sql("SELECT batch FROM batch_counters UNION SELECT batch FROM batch_entries").empty(); }));
+      [&] { return sql("SELECT batch FROM batch_counters UNION SELECT batch FROM requests").empty(); }));
   EXPECT_EQ(stats()["turned_away"], 0);
 }
 

@@ -187,6 +187,13 @@ TEST_F(Backups, VerifyNamesEachKindOfDamage) {
             "two unsettled"},
            {"DELETE FROM orders" + first, "its events are not"},
            {"DELETE FROM events WHERE number = 1", "events have been removed"},
+           {"DELETE FROM filed_keys", "a key that is not filed"},
+           {"UPDATE filed_keys SET key = randomblob(16)", "under a key that it does not have"},
+           {"INSERT INTO facts VALUES ('unfiled_from', '1'); DELETE FROM filed_keys; UPDATE bindings SET key "
+            "= 'k'",
+            "a key that another order has too"},
+           {"DELETE FROM filed_legacy_ids", "a legacy id that is not filed"},
+           {"UPDATE orders SET legacy_id = NULL" + first, "under a legacy id that it does not have"},
            {"DELETE FROM backlogs", "backlog does not count"},
            {"DELETE FROM counters", "statistics"},
            {"UPDATE facts SET value = randomblob(104)", "does not open the ledger"},

@@ -39,11 +39,11 @@ TEST_F(RemoteLedgers, FailWhileTheServerIsAwayAndResumeByThemselves) {
 TEST_F(RemoteLedgers, NeverGoOnWithATransactionOnANewConnection) {
   sql::Connection& connection = store.connection();
   sql::Transaction transaction(connection, sql::Access::write);
-  connection.query("INSERT INTO backlogs VALUES ('acme', 1)");
+  connection.query("INSERT INTO backlogs (consumer, orders) VALUES ('acme', 1)");
   server->crash();
   server->start();
   for (int tries = 0; tries < 2; ++tries) {
-    EXPECT_EQ(failure_of([&] { connection.query("INSERT INTO backlogs VALUES ('globex', 1)"); }),
+    EXPECT_EQ(failure_of([&] { connection.query("INSERT INTO backlogs (consumer, orders) VALUES ('globex', 1)"); }),
               Kind::failed);
   }
   EXPECT_EQ(failure_of([&] { transaction.commit(); }), Kind::failed);
@@ -67,7 +67,7 @@ TEST_F(RemoteLedgers, SayUnknownWhenTheConnectionIsLostDuringACommit) {
 }
 
 TEST_F(RemoteLedgers, CountADeadlockAsAConflict) {
-  server->sql("INSERT INTO backlogs VALUES ('a', 1), ('b', 1)");
+  server->sql("INSERT INTO backlogs (consumer, orders) VALUES ('a', 1), ('b', 1)");
   const auto rival = connect();
   // Or the first to wait would give up if the second were slow to close the circle.
   for (sql::Connection* connection : {&store.connection(), rival.get()})

@@ -281,21 +281,23 @@ TEST_P(Stores, ReachEveryConsumerWhenThereAreMoreThanTheLimit) {
 }
 
 TEST_P(Stores, ForgetAnOrderWithItsEventsAndKeysAndAtLastItsFence) {
-  const Order order = order_of(1, "po-1", State::confirmed);
+  Order order = order_of(1, "po-1", State::confirmed);
+  order.legacy_id = "7";
   Writes writes = binding_of(order);
   writes.events = {event_of(order, 1)};
   const Commit first = create(order, writes);
   commit(store, first);
   const std::string counts =
       "SELECT count(*) FROM fences UNION ALL SELECT count(*) FROM orders "
-      "UNION ALL SELECT count(*) FROM events UNION ALL SELECT count(*) FROM bindings";
-  EXPECT_EQ(ask(counts), "1\n1\n1\n1");
+      "UNION ALL SELECT count(*) FROM events UNION ALL SELECT count(*) FROM bindings "
+      "UNION ALL SELECT count(*) FROM filed_keys UNION ALL SELECT count(*) FROM filed_legacy_ids";
+  EXPECT_EQ(ask(counts), "1\n1\n1\n1\n1\n1");
 
   const Commit tombstone = change(*first.after, {order}, {.forgotten = {1}});
   commit(store, tombstone);
-  EXPECT_EQ(ask(counts), "1\n1\n0\n0");
+  EXPECT_EQ(ask(counts), "1\n1\n0\n0\n0\n1");
   commit(store, change(*tombstone.after, {}, {.forgotten = {1}}));
-  EXPECT_EQ(ask(counts), "0\n0\n0\n0");
+  EXPECT_EQ(ask(counts), "0\n0\n0\n0\n0\n0");
 }
 
 TEST_P(Stores, SealSecretsAndEraseTheRequest) {

@@ -1,4 +1,4 @@
-// The ledgers that release 0.1.0 wrote. format_1/make.py says what happened to each of their orders.
+// The ledgers that earlier releases wrote. make.py says what happened to each of their orders.
 #pragma once
 
 #include <filesystem>
@@ -11,15 +11,15 @@ namespace order_proxy::test {
 
 class OldLedger : public Operator {
  protected:
-  explicit OldLedger(sql::Dialect dialect) {
+  explicit OldLedger(sql::Dialect dialect, int format = 1) {
+    const std::string folder = "tests/db/upgrade/format_" + std::to_string(format);
     proxy.environment = Postgresql::environment();
     proxy.set({{"retention", "36500d"}});
     proxy.imports_at_start = false;
     if (dialect == sql::Dialect::sqlite) {
-      std::filesystem::copy_file(in_checkout("tests/db/upgrade/format_1/sqlite.db"), location.where);
+      std::filesystem::copy_file(in_checkout(folder + "/sqlite.db"), location.where);
     } else {
-      server.emplace().sql("SET ROLE orders;" +
-                           read_file(in_checkout("tests/db/upgrade/format_1/postgresql.sql")));
+      server.emplace().sql("SET ROLE orders;" + read_file(in_checkout(folder + "/postgresql.sql")));
       server->serve(proxy);
       location.where = server->url_with_password();
     }

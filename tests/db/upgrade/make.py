@@ -1,8 +1,8 @@
 #!/usr/bin/env python3
-"""Has release 0.1.0 write the ledgers in this folder, with an order in every state.
+"""Has an earlier release write the ledgers of its format's folder, with an order in every state.
 
-Usage: make.py OLD_BINARY POSTGRESQL_URL, where the URL names an empty database. It needs Debian's libfaketime,
-which puts the orders in the past.
+Usage: make.py FORMAT OLD_BINARY POSTGRESQL_URL, where the URL names an empty database. Format 1 takes release 0.1.0,
+and format 2 takes 0.2.0. It needs Debian's libfaketime, which puts the orders in the past.
 """
 
 import glob
@@ -117,7 +117,25 @@ def service(binary: str, ledger: str, legacy_port: int) -> Iterator[Consumer]:
         process.wait()
 
 
-def fill(binary: str, ledger: str) -> None:
+def add_pairs(consumer: Consumer) -> None:
+    """References that format 2 puts under one fence."""
+    for reference, state in (("KÖLN", "confirmed"), ("köln", "confirmed"), ("Zoë", "confirmed"), ("ZOË", "in_doubt"),
+                             ("Éa", "stuck"), ("éa", "stuck"), ("Üb", "compensated"), ("üb", "in_doubt")):
+        consumer.place(reference, state)
+
+
+def add_batches(consumer: Consumer) -> None:
+    """Tuesday's batch replays one of Monday's orders and tries another again. It is refused twice, and mends one."""
+    for batch in ("monday", "tuesday"):
+        consumer.place("BATCHED", "confirmed", **{"Batch-Id": batch})
+        consumer.place("COMPENSATED", "compensated", **{"Batch-Id": batch})
+    for reference in ("REFUSED", "MENDED"):
+        consumer.send(reference, **{"Batch-Id": "tuesday", "Idempotency-Key": "key-CONFIRMED"}).getresponse()
+    time.sleep(1)  # The refusals are written a moment later.
+    consumer.place("MENDED", "confirmed", **{"Batch-Id": "tuesday"})
+
+
+def fill(format_: int, binary: str, ledger: str) -> None:
     subprocess.run([binary, "ledger", "import", "-", "--ledger", ledger], env=ENVIRONMENT, check=True,
                    input="reference,legacy_id\nIMPORTED,7\n".encode())
     Legacy.ids = count(1)
@@ -138,28 +156,30 @@ def fill(binary: str, ledger: str) -> None:
         consumer.cancel("COMPENSATING", "compensating")
         consumer.place("IN-DOUBT", "in_doubt")
         consumer.place("UNCLAIMED", "unclaimed")
-        consumer.place("QUEUED", "queued", Prefer="respond-async")
-        # Pairs that format 2 puts under one fence.
-        for reference, state in (("KÖLN", "confirmed"), ("köln", "confirmed"), ("Zoë", "confirmed"),
-                                 ("ZOË", "in_doubt"), ("Éa", "stuck"), ("éa", "stuck"), ("Üb", "compensated"),
-                                 ("üb", "in_doubt")):
-            consumer.place(reference, state)
+        (add_pairs if format_ == 1 else add_batches)(consumer)
         with closing(consumer.send("PENDING")):
             consumer.await_state("PENDING", "pending")
+            # Last, since its Retry-After holds up every later call.
+            consumer.place("QUEUED", "queued", Prefer="respond-async")
+    if format_ == 2:
+        for words in (["pause", "--reason", "an upgrade"], ["resume"]):
+            subprocess.run([binary, "ledger", *words, "--operator", "night-desk", "--ledger", ledger], env=ENVIRONMENT,
+                           check=True)
 
 
-def main(binary: str, url: str) -> None:
+def main(format_: int, binary: str, url: str) -> None:
+    target = HERE / f"format_{format_}"
     with tempfile.TemporaryDirectory() as folder:
-        fill(binary, f"{folder}/orders.db")
+        fill(format_, binary, f"{folder}/orders.db")
         with closing(sqlite3.connect(f"{folder}/orders.db")) as ledger:
             ledger.execute("PRAGMA wal_checkpoint(TRUNCATE)")
-        (HERE / "sqlite.db").write_bytes(Path(folder, "orders.db").read_bytes())
+        (target / "sqlite.db").write_bytes(Path(folder, "orders.db").read_bytes())
 
-    fill(binary, url)
+    fill(format_, binary, url)
     dump = subprocess.run(["pg_dump", "--no-owner", "--inserts", url], check=True, capture_output=True, text=True)
     # Comments, and the commands that only psql understands.
     lines = [line for line in dump.stdout.splitlines() if line and not line.startswith(("--", "\\"))]
-    (HERE / "postgresql.sql").write_text("\n".join(lines) + "\n")
+    (target / "postgresql.sql").write_text("\n".join(lines) + "\n")
 
 
-main(*sys.argv[1:])
+main(int(sys.argv[1]), *sys.argv[2:])
