@@ -32,7 +32,8 @@ paths:
 
         A request with the same consumer, reference and payload is a repeat. It joins the attempt under
         way or replays the answer, and never places a second order. The payload is the query and the
-        body's JSON value, so member order, white space and escapes do not matter.
+        body's JSON value, so member order, white space and escapes do not matter. Nor does the sequence
+        of differently named query parameters.
       parameters: &place-parameters
         - name: Idempotency-Key
           in: header

@@ -35,6 +35,13 @@ struct Request {
   Instant deadline;
   std::shared_ptr<const Envelope> envelope;
   Body body;
+  /// The payload's digest with the query in the sequence in which it was sent, if that is not sorted. Orders
+  /// and keys that release 0.2.0 stored have this digest.
+  std::optional<Digest> unsorted_payload;
+
+  [[nodiscard]] bool has_payload(const Digest& stored) const {
+    return stored == payload || stored == unsorted_payload;
+  }
 };
 
 enum class Code {

@@ -72,6 +72,18 @@ TEST_F(Requests, HaveAnotherPayloadWithAnotherQuery) {
             "409 reference-in-use");
 }
 
+TEST_F(Requests, HaveTheSamePayloadWithTheirQueryInAnotherSequence) {
+  proxy.start();
+  const auto post = [&](const std::string& query, const std::string& key = "key") {
+    return proxy.post({.reference = "PO-1", .key = key, .target = "/v2/order?" + query});
+  };
+  ASSERT_EQ(post("tag=b&rush=1&tag=a").outcome(), "201");
+  EXPECT_TRUE(legacy.calls().at(0).target.ends_with("?tag=b&rush=1&tag=a"));
+  for (const char* query : {"rush=1&tag=b&tag=a", "tag=b&tag=a&rush=1"})
+    EXPECT_EQ(post(query).header("Idempotent-Replayed"), "true") << query;
+  EXPECT_EQ(post("rush=1&tag=a&tag=b", "").outcome(), "409 reference-in-use");
+}
+
 TEST_F(Requests, MayHaveAnIntegerOfAnyLengthAsTheirReference) {
   proxy.start();
   const std::string digits = "123456789012345678901234567890";

@@ -157,8 +157,12 @@ std::optional<Problem> read_body(const Recognition& recognition, Request& reques
   }
   auto& payload = std::get<Payload>(read);
   request.reference = std::move(payload.reference);
-  request.payload =
-      recognition.secret_digest("payload\n" + request.envelope->query + "\n" + payload.canonical);
+  const auto digest_with = [&](const std::string& query) {
+    return recognition.secret_digest("payload\n" + query + "\n" + payload.canonical);
+  };
+  const std::string sorted = sorted_query(request.envelope->query);
+  request.payload = digest_with(sorted);
+  if (sorted != request.envelope->query) request.unsorted_payload = digest_with(request.envelope->query);
   return std::nullopt;
 }
 

@@ -1,6 +1,7 @@
 #include "core/protocol/requests.hpp"
 
 #include <algorithm>
+#include <functional>
 
 #include "core/protocol/accepting.hpp"
 #include "core/protocol/credentials.hpp"
@@ -20,9 +21,11 @@ bool has_waited_as_asked(StepBuilder& step, const Waiter& waiter) {
          step.reached(std::min(waiter.since + waiter.request->wait, waiter.request->deadline));
 }
 
-bool key_has_other_payload(const StepBuilder& step, const Request& request, const Digest& payload) {
+/// Whether the request's key is bound to a payload that `is_expected` does not take.
+bool key_has_other_payload(const StepBuilder& step, const Request& request, const auto& is_expected) {
   return std::ranges::any_of(step.memory.bindings, [&](const KeyBinding& binding) {
-    return binding.consumer == request.consumer && binding.key == request.key && binding.payload != payload;
+    return binding.consumer == request.consumer && binding.key == request.key &&
+           !is_expected(binding.payload);
   });
 }
 
@@ -35,7 +38,7 @@ void forward(StepBuilder& step, Waiter& waiter, const Order& order) {
 
 void serve_confirmed(StepBuilder& step, Waiter& waiter, const Order& order) {
   // Retention erases the payload with the answer. So this tombstone is from an operator's --exists.
-  if (order.payload == waiter.request->payload)
+  if (waiter.request->has_payload(order.payload))
     return order.tombstone ? step.answer(waiter, standing(order, false)) : forward(step, waiter, order);
 
   Problem in_use = problem(Code::reference_in_use,
@@ -116,12 +119,12 @@ bool serve_repeat(StepBuilder& step, Waiter& waiter, const Order& order) {
 
 void serve_place(StepBuilder& step, Waiter& waiter) {
   const Request& request = *waiter.request;
-  if (key_has_other_payload(step, request, request.payload)) {
+  if (key_has_other_payload(step, request, std::bind_front(&Request::has_payload, &request))) {
     return refuse(step, waiter, Code::key_reused, "this Idempotency-Key was used with another payload");
   }
   const Order* own = own_order(step.fence, request);
   const int cancellations = own != nullptr ? own->progress.cancellations : 0;
-  const bool is_repeat = own != nullptr && own->payload == request.payload;
+  const bool is_repeat = own != nullptr && request.has_payload(own->payload);
   if (!is_repeat) waiter.cancellations = cancellations;
   if (is_repeat && (own->state == State::confirmed || !is_settled(own->state)))
     Transition(step, *own).bind_key(request);
@@ -149,7 +152,8 @@ void serve_status(StepBuilder& step, Waiter& waiter) {
   if (own == nullptr) return step.answer(waiter, not_found());
   // A corrected payload has taken the reference since. Its state is not that of the order that this key
   // names.
-  if (!own->tombstone && key_has_other_payload(step, *waiter.request, own->payload)) {
+  if (!own->tombstone &&
+      key_has_other_payload(step, *waiter.request, std::bind_front(std::equal_to{}, own->payload))) {
     return refuse(
         step, waiter, Code::reference_in_use,
         "the order of this Idempotency-Key does not exist: another payload has taken its reference");

@@ -1,8 +1,11 @@
 #include "util/http/url.hpp"
 
 #include <curl/curl.h>
+#include <fmt/format.h>
 
+#include <map>
 #include <memory>
+#include <ranges>
 #include <stdexcept>
 
 #include "order_proxy/values.hpp"
@@ -53,6 +56,16 @@ std::string fit_for_url(std::string_view text) {
     fit += stays ? std::string(1, text[at]) : percent_encoded(text.substr(at, 1));
   }
   return fit;
+}
+
+std::string sorted_query(std::string_view query) {
+  std::multimap<std::string, std::string_view> by_name;
+  for (const auto piece : std::views::split(query, '&')) {
+    const std::string_view parameter(piece.begin(), piece.end());
+    const std::string name = percent_decoded(parameter.substr(0, parameter.find('=')));
+    by_name.emplace(name.substr(0, name.find("[]")), parameter);
+  }
+  return fmt::to_string(fmt::join(by_name | std::views::values, "&"));
 }
 
 Url Url::parse(const std::string& text) {

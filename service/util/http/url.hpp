@@ -12,6 +12,10 @@ std::string percent_decoded(std::string_view text);
 /// Escapes only what a path or a query cannot hold, such as a space or a brace.
 std::string fit_for_url(std::string_view text);
 
+/// The query with its parameters sorted by name. Those of one name keep their sequence, since they are a
+/// list. So do `a[][x]` and `a[][y]`, which are parts of the list `a`.
+std::string sorted_query(std::string_view query);
+
 /// An http or https URL as libcurl reads it. The path and the query are as they were written.
 struct Url {
   std::string origin;  ///< All that comes before the path.

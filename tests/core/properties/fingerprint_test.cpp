@@ -137,12 +137,23 @@ TEST(Fingerprint, TellsApartNumbersThatADoubleWouldNot) {
   });
 }
 
-TEST(Fingerprint, ChangesWithTheQuery) {
+TEST(Fingerprint, ChangesWithTheQueryButNotWithTheSequenceOfItsNames) {
   for_all([] {
     const Value value = any_value(1);
-    const std::string one = any_text({"a", "=", "&", "{"}, 2);
-    const std::string other = any_text({"a", "=", "&", "{"}, 2);
-    RC_ASSERT((fingerprint(value, one) == fingerprint(value, other)) == (one == other));
+    // The query, and the values under each name.
+    const auto any_query = [] {
+      std::vector<std::string> parameters;
+      std::map<std::string, std::vector<std::string>> lists;
+      for (std::size_t left = any_below(4); left > 0; --left) {
+        const std::string name = any_of({"a", "b"});
+        parameters.push_back(lists[name].emplace_back(name + any_of({"", "=", "={", "[][x]=1"})));
+      }
+      return std::pair{fmt::to_string(fmt::join(parameters, "&")), lists};
+    };
+    const auto one = any_query();
+    const auto other = any_query();
+    RC_ASSERT((fingerprint(value, one.first) == fingerprint(value, other.first)) ==
+              (one.second == other.second));
   });
 }
 

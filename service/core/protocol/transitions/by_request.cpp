@@ -10,7 +10,8 @@ const Order& Transition::take_up(StepBuilder& step, const Request& request) {
   Transition transition(step, own != nullptr ? *own : create(step, request.consumer, request.reference));
   Order& order = transition.order_;
   order.scope = step.policy.scope;
-  order.payload = request.payload;
+  // A repeat keeps the digest to which the order's keys are bound.
+  if (!request.has_payload(order.payload)) order.payload = request.payload;
   order.key = request.key;
   order.batch = request.batch;
   order.request_id = request.id;
@@ -34,7 +35,7 @@ void Transition::bind_key(const Request& request) {
     return binding.consumer == request.consumer && binding.key == request.key;
   });
   if (is_bound) return;
-  const KeyBinding binding{request.consumer, *request.key, request.payload, order_.id};
+  const KeyBinding binding{request.consumer, *request.key, order_.payload, order_.id};
   step_.memory.bindings.push_back(binding);
   step_.writes_.bindings.push_back(binding);
 }
