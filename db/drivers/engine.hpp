@@ -34,6 +34,8 @@ class Engine {
   /// 0 if the database is empty. Throws if it holds something other than a ledger.
   [[nodiscard]] virtual std::int64_t read_format(Connection& connection) const = 0;
   virtual void write_format(Connection& connection, int format) const = 0;
+  /// Outside a transaction: readies a connection for statements that rewrite the whole ledger.
+  virtual void allow_large_statements(Connection& connection) const = 0;
   /// Comes first in a migration's transaction. It waits for any other migration to end.
   virtual void begin_migration(Connection& connection) const = 0;
 

@@ -50,6 +50,8 @@ class PostgresqlEngine final : public Engine {
     connection.run_script(fmt::format("UPDATE order_proxy_format SET version = {}", format));
   }
 
+  void allow_large_statements(Connection& /*connection*/) const override {}
+
   // Replicas that start together take turns, and all but the first find nothing to do. The name keeps a
   // replica that waits for the migration's locks from ending it as a stalled session.
   void begin_migration(Connection& connection) const override {

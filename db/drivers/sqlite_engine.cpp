@@ -76,6 +76,11 @@ class SqliteEngine final : public Engine {
         fmt::format("PRAGMA application_id = {}; PRAGMA user_version = {}", kApplicationId, format));
   }
 
+  // SQLite keeps what it needs to undo a statement, by default in memory.
+  void allow_large_statements(Connection& connection) const override {
+    connection.run_script("PRAGMA temp_store = FILE");
+  }
+
   // A write transaction has the whole file to itself already.
   void begin_migration(Connection& /*connection*/) const override {}
   void lock_tables(Connection& /*connection*/, std::string_view /*tables*/) const override {}

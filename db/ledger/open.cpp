@@ -9,6 +9,7 @@
 #include <filesystem>
 #include <system_error>
 
+#include "db/drivers/engine.hpp"
 #include "db/drivers/postgresql.hpp"
 #include "db/drivers/sqlite.hpp"
 #include "db/ledger/transfer.hpp"
@@ -195,8 +196,7 @@ void upgrade(const Location& location, const ServiceLock& /*held*/,
     Location unhurried = location;
     unhurried.server.time_limit.reset();
     const auto patient = connect(unhurried, sql::Access::write, IfMissing::refuse);
-    // SQLite keeps what it needs to undo a statement, which here grows with the ledger.
-    if (!location.is_postgresql()) patient->run_script("PRAGMA temp_store = FILE");
+    patient->engine().allow_large_statements(*patient);
     sql::Transaction transaction(*patient, sql::Access::write);
     migrate(
         *patient, [&] { return std::optional(keys); }, current_format(),

@@ -73,6 +73,21 @@ TEST_F(ClockSteps, BackDelayNoSecondLook) {
   EXPECT_TRUE(eventually([&] { return contains(ledger({"show", "PO-1"}), "a second look"); }));
 }
 
+TEST_F(ClockSteps, ForwardEraseNoAnswerEarlyAndLaterOnesOnTime) {
+  proxy.reloadable({"retention"}).start({{"retention", "1h"}});
+  place({"PO-1"});
+  step_to("+2d");
+  EXPECT_TRUE(has_logged("history_may_be_missing"));
+  // A start sweeps at once.
+  proxy.stop();
+  proxy.start();
+  EXPECT_TRUE(throughout(1s, [&] { return proxy.post({"PO-1"}).status == 201; }));
+
+  place({"PO-2"});
+  proxy.reload({{"retention", "1s"}});
+  EXPECT_TRUE(eventually([&] { return sqlite("SELECT sum(tombstone) FROM orders") == "2\n"; }));
+}
+
 class PausedClocks : public Clocks {
  protected:
   static constexpr std::chrono::seconds kGiveUpAfter{5};

@@ -95,7 +95,7 @@ void log_gap(const protocol::Gap& gap, int epoch) {
       is_broken ? "history_may_be_missing" : "history_unknown",
       {{"epoch", std::int64_t{epoch}},
        {"detail",
-        fmt::format("{}, so it may have lost its latest orders. {}{}", gap.cause,
+        fmt::format("{}, so the latest orders may be missing. {}{}", gap.cause,
                     is_broken ? "No DELETE is sent for the orders that were under way: any that needs one "
                                 "becomes stuck as 'restored'"
                               : "An order that was under way and needs a DELETE may become stuck",
@@ -124,8 +124,8 @@ void await_import_if_needed(sql::Connection& ledger) {
 Duration take_over(db::Store& store, const Config& config) {
   sql::Connection& ledger = store.connection();
   const Policy& policy = config.only_resource().policy;
-  // On PostgreSQL the lost-commit detector checks this, also in replicas that are already running.
-  if (ledger.dialect() == sql::Dialect::sqlite && db::read_fact(ledger, db::fact::kLostCommits)) {
+  // A replica starts all the same, and is not ready: `db::Run` checks this in every transaction.
+  if (ledger.server() == nullptr && db::read_fact(ledger, db::fact::kLostCommits)) {
     throw std::runtime_error(
         "a restore of the ledger was interrupted: run `order-proxy ledger restore --in-place`");
   }

@@ -7,7 +7,6 @@
 #include "db/reports/orders.hpp"
 #include "ops/logging/log.hpp"
 #include "ops/maintenance/amending.hpp"
-#include "order_proxy/clock.hpp"
 
 namespace order_proxy {
 
@@ -39,7 +38,8 @@ void Retention::run(const std::stop_token& stop) {
 
 void Retention::sweep(Duration period, const std::stop_token& stop) {
   try {
-    const WallTime before = std::max(wall_clock() - period, WallTime{});
+    const WallTime before =
+        writer_.run([&](db::Store& store) { return store.timekeeper().cutoff(store.connection(), period); });
     const std::int64_t orders = expire(before, stop);
     if (orders > 0) log::info("expired", {{"orders", orders}});
     for (bool has_more = true; has_more && !stop.stop_requested();)
