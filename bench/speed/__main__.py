@@ -12,6 +12,7 @@ import chart
 import figures
 import growth
 import interfaces
+import memory
 import migration
 import restart
 import rig
@@ -22,8 +23,8 @@ Measure = Callable[[Path], Iterator[Row] | AsyncIterator[Row]]
 
 USUAL: list[Measure] = [
     figures.throughput, figures.syncs, figures.one_million, figures.postgresql, figures.memory,
-    growth.crowded_reference, growth.large_answers, strain.four_workers, strain.rate_limit, strain.slow_calls,
-    strain.outage, restart.restart, batches.batch, batches.webhooks, figures.import_dump,
+    growth.crowded_reference, growth.large_answers, memory.memory_limit, strain.four_workers, strain.rate_limit,
+    strain.slow_calls, strain.outage, restart.restart, batches.batch, batches.webhooks, figures.import_dump,
     interfaces.interfaces, migration.migration]
 LONG: list[Measure] = [figures.ten_million, figures.soak, batches.batch_in_real_time]
 

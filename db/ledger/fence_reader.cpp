@@ -15,9 +15,10 @@ constexpr std::size_t kLargestSmallOrder = 64U << 10U;
 
 std::string select_orders(std::string_view rest) {
   return fmt::format(
-      "SELECT {}, o.request, o.answer, f.version FROM fences f JOIN orders o ON o.fence_id = f.id "
+      "SELECT {}, o.request, CASE WHEN length(o.answer) <= {} THEN o.answer END AS answer, "
+      "length(o.answer) AS answer_bytes, f.version FROM fences f JOIN orders o ON o.fence_id = f.id "
       "WHERE f.name = $1 {}",
-      kOrderColumns, rest);
+      kOrderColumns, kLargestKeptAnswer, rest);
 }
 
 const std::string kSelectAll = select_orders("");
@@ -33,6 +34,10 @@ const std::string kSelectWaiting =
 void FenceReader::send_for_orders(sql::Connection& connection) {
   connection.send(load_.excerpt ? kSelectFew : kSelectAll, {fence.name.text},
                   [this](const sql::Row& row) { take(row); });
+  for (const OrderId id : load_.with_answers) {
+    connection.send("SELECT NULL AS request, answer FROM orders WHERE id = $1", {id},
+                    [this, id](const sql::Row& row) { take_answer(id, row); });
+  }
 }
 
 void FenceReader::send_for_excerpt(sql::Connection& connection) {
@@ -51,11 +56,22 @@ void FenceReader::send_for_excerpt(sql::Connection& connection) {
 void FenceReader::sort() {
   std::ranges::sort(fence.orders, {}, &Order::id);
   fence.orders.erase(std::ranges::unique(fence.orders, {}, &Order::id).begin(), fence.orders.end());
+  for (const Order& answered : answers_) {
+    if (Order* order = fence.find(answered.id)) order->answer = answered.answer;
+  }
+}
+
+void FenceReader::take_answer(OrderId id, const sql::Row& row) {
+  try {
+    if (!lacks_room) open_secrets(answers_.emplace_back(Order{.id = id}), row, keys_);
+  } catch (const sql::Error& error) {
+    damage = error.what();
+  }
 }
 
 void FenceReader::take(const sql::Row& row) {
   ++rows_;
-  const std::size_t size = row["request"].bytes().size() + row["answer"].bytes().size();
+  const std::size_t size = row["request"].bytes().size();
   if (size > kLargestSmallOrder) {
     lacks_room = lacks_room || size > room_;
     if (!lacks_room) room_ -= size;
@@ -64,6 +80,8 @@ void FenceReader::take(const sql::Row& row) {
   try {
     Order& order = fence.orders.emplace_back(read_order(row));
     open_secrets(order, row, keys_);
+    if (!order.answer && !row["answer_bytes"].is_null())
+      order.answer = Response::stand_in(static_cast<std::size_t>(row["answer_bytes"].integer()));
     fence.version = row["version"].integer();
   } catch (const sql::Error& error) {
     damage = error.what();

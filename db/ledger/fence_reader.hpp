@@ -11,7 +11,7 @@ namespace order_proxy::db {
 /// Reads the orders of one fence, within a transaction that reads many. It must stay where it is meanwhile.
 class FenceReader {
  public:
-  /// `room` is what all readers of the transaction may still take in large bodies and answers.
+  /// `room` is what all readers of the transaction may still take in large bodies.
   FenceReader(const Load& load, const Keys& keys, std::size_t& room)
       : fence{.name = load.fence}, load_(load), keys_(keys), room_(room) {}
 
@@ -27,11 +27,13 @@ class FenceReader {
 
  private:
   void take(const sql::Row& row);
+  void take_answer(OrderId id, const sql::Row& row);
 
   const Load& load_;
   const Keys& keys_;
   std::size_t& room_;
   std::size_t rows_ = 0;
+  std::vector<Order> answers_;  ///< The id and the answer of each order in `Load::with_answers`.
 };
 
 }  // namespace order_proxy::db

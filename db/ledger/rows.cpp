@@ -2,6 +2,8 @@
 
 #include <fmt/format.h>
 
+#include <cassert>
+
 #include "db/ledger/codec.hpp"
 #include "db/ledger/columns.hpp"
 
@@ -83,6 +85,11 @@ const std::string kInsertOrder = fmt::format(
     kUpdatedColumns, names_of(kFixedOrderColumns), placeholders(kFenceParameter - 1), kFenceParameter);
 const std::string kUpdateOrder = fmt::format("UPDATE orders SET ({}) = ({}) WHERE id = ${}", kUpdatedColumns,
                                              placeholders(kIdParameter - 1), kIdParameter);
+// The answer is the last column before the id. Its parameter is null here.
+const std::string kUpdateOrderButAnswer =
+    fmt::format("UPDATE orders SET ({0}) = ({1}, coalesce(${2}, answer)) WHERE id = ${3}", kUpdatedColumns,
+                placeholders(kIdParameter - 2), kIdParameter - 1, kIdParameter);
+static_assert(kDerivedOrderColumns.back().name == "answer");
 const std::string kInsertEvent = fmt::format(
     "INSERT INTO events ({}) VALUES ({})", names_of(kColumnsOfEvents), placeholders(kColumnsOfEvents.size()));
 
@@ -96,7 +103,8 @@ Derived derive(const Order& order, const Keys& keys) {
   if (order.state == State::queued) derived.due_at = order.due_at();
   if (order.awaits_credential()) derived.awaits_credential = order.progress.borrowing.refused;
   if (order.envelope) derived.request = keys.seal(encode_request(order), place_of("request", order.id));
-  if (order.answer) derived.answer = keys.seal(encode_answer(order), place_of("answer", order.id));
+  if (order.answer && !order.answer->is_stand_in())
+    derived.answer = keys.seal(encode_answer(order), place_of("answer", order.id));
   return derived;
 }
 
@@ -143,7 +151,11 @@ void write_order(sql::Connection& connection, const Order& order, const FenceNam
   next = put_values(kDerivedOrderColumns, derived, next);
   next = put_values(kFixedOrderColumns, order, next);
   *next = to_sql(fence);
-  connection.run(is_new ? kInsertOrder : kUpdateOrder,
+  const bool keeps_answer = order.answer && order.answer->is_stand_in();
+  assert(!(is_new && keeps_answer));
+  connection.run(is_new         ? kInsertOrder
+                 : keeps_answer ? kUpdateOrderButAnswer
+                                : kUpdateOrder,
                  std::span(values).first(is_new ? kFenceParameter : kIdParameter), nullptr);
 }
 

@@ -19,6 +19,8 @@ struct Load {
   std::optional<Excerpt> excerpt;    ///< If set, the ledger may give that much in place of the whole fence.
   std::vector<ConsumerId> placing;   ///< The consumers whose requests may make an order.
   std::vector<ConsumerId> controls;  ///< The consumers whose `latest_confirmed` orders are wanted.
+  /// Any other order whose answer is above `kLargestKeptAnswer` comes with a stand-in for it.
+  std::vector<OrderId> with_answers;
 };
 
 struct Loaded {

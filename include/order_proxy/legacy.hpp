@@ -46,8 +46,6 @@ struct CallResult {
   std::string cause;
   Instant started;  ///< When its first byte left, or later.
   Instant ended;
-  /// Of a large response: its place in `--max-buffered`. Other large ones may wait until this is dropped.
-  std::shared_ptr<const void> room;
 
   // What `Legacy` made of that.
   Meaning meaning = Meaning::unsent;

@@ -51,9 +51,18 @@ struct Response {
   int status = 0;
   Headers headers;
   std::string body;
+  /// If this is not zero, the other members are empty: the response only stands in for an answer of about
+  /// this size in the ledger. A commit leaves that answer as it is.
+  std::size_t bytes_in_ledger = 0;
 
+  static std::shared_ptr<const Response> stand_in(std::size_t bytes) {
+    return std::make_shared<const Response>(Response{.bytes_in_ledger = bytes});
+  }
+  [[nodiscard]] bool is_stand_in() const { return bytes_in_ledger > 0; }
   bool operator==(const Response&) const = default;
 };
+/// A larger answer leaves memory once it is durable, and is read again when a reply needs it.
+inline constexpr std::size_t kLargestKeptAnswer = 4096;
 
 /// Where one consumer's webhooks go.
 struct Endpoint {

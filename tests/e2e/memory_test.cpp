@@ -121,5 +121,52 @@ TEST_F(Memory, DropsLargeAnswersThatNobodyReadsAndReplaysThem) {
   expect_peak_within_limit();
 }
 
+TEST_F(Memory, HoldsLateAnswersBeforeAndAfterARestart) {
+  constexpr int kOrders = 40;
+  start(32, {{"claim-window", "1h"}});
+  for (int n = 0; n < kOrders; ++n) {
+    const std::string reference = std::to_string(n);
+    legacy.script("POST", reference, {.after = kHeld, .body = large_answer(reference, 4 * kMiB)});
+    proxy.get_through({reference}).hang_up();
+    ASSERT_EQ(proxy.state(reference), "pending") << "by now the hang-up has been read";
+    legacy.release();
+  }
+  for (int n = 0; n < kOrders; ++n) ASSERT_EQ(proxy.await(std::to_string(n), "unclaimed"), "unclaimed");
+  expect_peak_within_limit();
+
+  proxy.kill();
+  proxy.start();
+  std::vector<Connection> repeats;
+  for (int n = 0; n < kOrders; ++n) repeats.push_back(proxy.begin({std::to_string(n)}));
+  for (int n = 0; n < kOrders; ++n) {
+    const std::string reference = std::to_string(n);
+    const Reply reply = repeats[n].receive(100ms);
+    repeats[n].hang_up();
+    EXPECT_TRUE((reply.status == 201 ? reply : proxy.persist({reference})).body ==
+                large_answer(reference, 4 * kMiB));
+  }
+  EXPECT_EQ(legacy.count(), kOrders);
+  expect_peak_within_limit();
+}
+
+TEST_F(Memory, HoldsLargeQueuedOrdersThatARestartFindsUnderWay) {
+  constexpr int kOrders = 15;
+  proxy.start({{"deadline", "2m"}, {"settle", "2m"}, {"max-buffered", "1GiB"}});
+  ASSERT_EQ(proxy.post({"no longer a stranger"}).outcome(), "201");
+  legacy.otherwise([](const Call&) { return Fault{.before = kHeld}; });
+  for (int n = 0; n < kOrders; ++n) {
+    const std::string body = R"({"orderRef":")" + std::to_string(n) + R"("})" + std::string(9 * kMiB, ' ');
+    ASSERT_EQ(proxy.post({.headers = {{"Prefer", "respond-async"}}, .body = body}).status, 202);
+  }
+  ASSERT_TRUE(arrives("POST", "", kOrders - 1));
+  proxy.kill();
+
+  start(32);
+  legacy.otherwise([](const Call&) { return Fault{}; });
+  EXPECT_EQ(proxy.post({"small"}).outcome(), "201");
+  EXPECT_TRUE(throughout(2s, [&] { return proxy.process().running(); }));
+  expect_peak_within_limit();
+}
+
 }  // namespace
 }  // namespace order_proxy::test

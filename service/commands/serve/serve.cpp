@@ -153,6 +153,7 @@ class Service {
   HttpLegacy legacy_{loop_, *config_, resource(), &memory_};
   Coordinator coordinator_{coordinator_settings(*config_, resource(), no_posts_before_),
                            loop_,
+                           memory_,
                            ledger_,
                            legacy_,
                            observers_,

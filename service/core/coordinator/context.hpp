@@ -10,6 +10,7 @@
 #include "order_proxy/legacy.hpp"
 #include "order_proxy/observer.hpp"
 #include "order_proxy/policy.hpp"
+#include "util/memory/account.hpp"
 
 namespace order_proxy {
 
@@ -21,6 +22,7 @@ struct Context {
   bool draining = false;
   bool paused = false;  ///< By an operator, as the ledger last said.
   Clock& clock;
+  MemoryAccount& memory;
   Ledger& ledger;
   Legacy& legacy;
   Observer& observer;

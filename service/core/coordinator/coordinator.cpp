@@ -13,9 +13,10 @@ constexpr std::size_t kMostCallersPerFence = 1024;
 
 }  // namespace
 
-Coordinator::Coordinator(const Settings& settings, Clock& clock, Ledger& ledger, Legacy& legacy,
-                         Observer& observer, std::uint64_t seed)
+Coordinator::Coordinator(const Settings& settings, Clock& clock, MemoryAccount& memory, Ledger& ledger,
+                         Legacy& legacy, Observer& observer, std::uint64_t seed)
     : context_{.clock = clock,
+               .memory = memory,
                .ledger = ledger,
                .legacy = legacy,
                .observer = observer,

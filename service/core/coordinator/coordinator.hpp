@@ -38,8 +38,8 @@ class Coordinator {
 
   /// The seams outlive the coordinator, and do not call back once it is gone. `seed` must differ between
   /// processes.
-  Coordinator(const Settings& settings, Clock& clock, Ledger& ledger, Legacy& legacy, Observer& observer,
-              std::uint64_t seed);
+  Coordinator(const Settings& settings, Clock& clock, MemoryAccount& memory, Ledger& ledger, Legacy& legacy,
+              Observer& observer, std::uint64_t seed);
 
   /// Windows that are open keep their length.
   void configure(const Settings& settings);

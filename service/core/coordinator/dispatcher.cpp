@@ -5,8 +5,7 @@
 namespace order_proxy {
 namespace {
 
-/// What dispatched orders may take up in memory, and what one takes beside its body.
-constexpr std::size_t kBudget = 128U << 20U;
+/// What a dispatched order takes beside its body.
 constexpr std::size_t kOverhead = 4096;
 constexpr Duration kNudgeDelay{20};
 
@@ -63,13 +62,14 @@ void Dispatcher::offer_some(const std::vector<DueOrder>& due, bool despite_refus
   }
 }
 
-// A consumer gets more only while it holds less than is left, so one whose orders linger leaves about half.
-// Strangers share out one half in the same way.
+// The queue takes up to half of the memory. A consumer gets more only while it holds less than is left, so
+// one whose orders linger leaves about half. Strangers share out one half in the same way.
 void Dispatcher::offer(const DueOrder& due) {
   if (!dispatched_.contains(due.fence)) {
+    const std::size_t budget = context_.memory.size() / 2;
     const auto held = bytes_by_consumer_.find(due.consumer);
     const std::size_t own = held != bytes_by_consumer_.end() ? held->second : 0;
-    if (bytes_ + own >= kBudget || (due.is_strangers && strangers_bytes_ + own >= kBudget / 2)) return;
+    if (bytes_ + own >= budget || (due.is_strangers && strangers_bytes_ + own >= budget / 2)) return;
     if (due.is_strangers) strangers_bytes_ += weight_of(due);
     dispatched_.emplace(due.fence, due);
     bytes_ += weight_of(due);

@@ -21,6 +21,7 @@ FenceRunner::FenceRunner(Context& context, FenceName name)
     : context_(context),
       fence_(std::make_shared<const Fence>(Fence{.name = std::move(name)})),
       permits_(context.admission, fence_->name, [this] { wake(); }),
+      room_(context.memory, [this] { refresh(); }),
       timer_(context.clock) {}
 
 void FenceRunner::submit(RequestPtr request, Respond respond) {
@@ -37,7 +38,7 @@ void FenceRunner::hang_up(const RequestPtr& request) {
 }
 
 void FenceRunner::dispatch(const DueOrder& due) {
-  if (busy_ || memory_.has_turn(due.id)) return;
+  if (busy_ || room_.is_waiting() || memory_.has_turn(due.id)) return;
   inbox_.emplace_back(protocol::Dispatched{due.id, due.consumer});
   refresh();
 }
@@ -58,7 +59,7 @@ void FenceRunner::enqueue(protocol::Input input) {
 }
 
 void FenceRunner::work() {
-  if (busy_) return;
+  if (busy_ || room_.is_waiting()) return;
   if (stale_) return load();
   if (woken_) take_step();
 }
@@ -89,6 +90,7 @@ void FenceRunner::load() {
   busy_ = true;
   stale_ = false;
   Load load = protocol::what_to_load(name(), requests);
+  load.with_answers = room_.wanted_answers();
   if (!needs_whole_)
     load.excerpt =
         protocol::excerpt_for(std::move(consumers), *fence_, memory_, inbox_, context_.policy.scope);
@@ -105,6 +107,8 @@ void FenceRunner::on_loaded(std::optional<Loaded> loaded) {
   // A commit that did not report success may have landed all the same. Its version tells.
   std::optional<Proposal> proposal = std::exchange(proposal_, std::nullopt);
   if (proposal && proposal->fence->version == loaded->fence.version) adopt(std::move(*proposal));
+  if (!room_.admits_bodies(loaded->fence)) return refresh();
+  room_.take_in(loaded->fence, *fence_);
   fence_ = std::make_shared<const Fence>(protocol::absorb(std::move(*loaded), fence_->version, memory_));
 
   const auto checked = unchecked_finds_.begin() + static_cast<std::ptrdiff_t>(checked_finds_);
@@ -148,6 +152,10 @@ void FenceRunner::take_step() {
 }
 
 void FenceRunner::propose(protocol::Step step) {
+  if (room_.must_load_answers(step, *fence_)) {
+    fence_ = room_.lighten(fence_);
+    return refresh();
+  }
   Proposal proposal{fence_, std::move(step.memory), step.writes.events, std::move(step.effects),
                     inbox_.size()};
   if (!step.changes_fence()) return adopt(std::move(proposal));
@@ -186,12 +194,11 @@ void FenceRunner::on_ledger_trouble() {
 
 // Rule 1: this is the one place where effects are released, and the step is durable by now.
 void FenceRunner::adopt(Proposal proposal) {
-  fence_ = std::move(proposal.fence);
+  fence_ = room_.lighten(std::move(proposal.fence));
   memory_ = std::move(proposal.memory);
   needs_whole_ = false;
   needs_controls_.clear();
   inbox_.erase(inbox_.begin(), inbox_.begin() + static_cast<std::ptrdiff_t>(proposal.inputs));
-  if (inbox_.empty() && unchecked_finds_.empty()) rooms_.clear();
 
   for (const Event& event : proposal.events) {
     const Order& order = *fence_->find(event.order);
@@ -224,7 +231,9 @@ std::list<FenceRunner::Caller>::iterator FenceRunner::find_caller(const RequestP
 void FenceRunner::answer(const RequestPtr& request, const Reply& reply) {
   const auto caller = find_caller(request);
   if (caller == callers_.end()) return;
-  caller->respond(reply);
+  // Only a reply at the deadline can lack its answer, since that reply waits for no load.
+  caller->respond(
+      lacks_answer(reply) ? Problem{Code::not_sent, "the order's answer could not be read in time"} : reply);
   callers_.erase(caller);
 }
 
@@ -252,6 +261,7 @@ void FenceRunner::turn_away(RequestPtr request) {
                                     !was_admitted ? not_begun
                                     : busy_       ? under_way
                                                   : done));
+  room_.forget_answers();
   const bool was_engaged = protocol::is_engaged(memory_, *request);
   if (was_admitted) enqueue(protocol::Departed{std::move(request), was_engaged});
 }
@@ -289,7 +299,6 @@ void FenceRunner::call_legacy(Permits::Handle permit, protocol::Send send) {
                          if (!deleted_id.empty())
                            context_.unanswered_deletes.ended(deleted_id, result.meaning);
                          permits_.end_call(permit, verb, result);
-                         if (result.room) rooms_.push_back(std::move(result.room));
                          if (result.meaning != Meaning::found)
                            return enqueue(protocol::CallEnded{id, std::move(result)});
                          unchecked_finds_.emplace_back(protocol::CallEnded{id, std::move(result)});

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "core/coordinator/context.hpp"
+#include "core/coordinator/fence_room.hpp"
 #include "core/coordinator/permits.hpp"
 #include "core/protocol/step.hpp"
 
@@ -96,8 +97,7 @@ class FenceRunner {
   /// Telling a consumer 409 for it takes no write, so no conflict would show that this process is out of
   /// date. So the protocol hears of each only after a load that began once it had ended.
   std::vector<protocol::Input> unchecked_finds_;
-  std::size_t checked_finds_ = 0;                   ///< How many of those the load under way will cover.
-  std::vector<std::shared_ptr<const void>> rooms_;  ///< Of large results that are not yet durable.
+  std::size_t checked_finds_ = 0;  ///< How many of those the load under way will cover.
   std::optional<Proposal> proposal_;
   bool stale_ = true;                       ///< A load is due.
   bool woken_ = false;                      ///< A step is due.
@@ -107,6 +107,7 @@ class FenceRunner {
   int calls_ = 0;
   std::list<Caller> callers_;
   Permits permits_;
+  FenceRoom room_;
   Timer timer_;
 };
 

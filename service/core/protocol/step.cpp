@@ -106,6 +106,26 @@ void release_waiters_if_draining(StepBuilder& step) {
   }
 }
 
+/// An order may be watched for hours, and a large answer is kept only while a request may be given it
+/// first-hand.
+void forget_large_answers(Memory& memory) {
+  const auto is_large = [](const auto& response) {
+    return response && response->body.size() > kLargestKeptAnswer;
+  };
+  const auto is_first_hand = [](const Waiter& waiter) {
+    return waiter.role == Waiter::Role::sender ||
+           (waiter.role != Waiter::Role::answered && waiter.request->kind == Request::Kind::cancel);
+  };
+  if (std::ranges::any_of(memory.waiters, is_first_hand)) return;
+  for (auto& [order, watch] : memory.watches) {
+    if (is_large(watch.replies.first_hand)) watch.replies.first_hand.reset();
+    std::optional<CallResult>& last = watch.replies.last_result;
+    if (!last || !is_large(last->response)) continue;
+    last->response = std::make_shared<const Response>(Response{last->status()});
+    last->answer.reset();
+  }
+}
+
 }  // namespace
 
 Step take_step(Fence fence, Memory memory, std::span<const Input> inputs, const Environment& environment) {
@@ -132,6 +152,7 @@ Step take_step(Fence fence, Memory memory, std::span<const Input> inputs, const 
 
   release_waiters_if_draining(step);
   forget_abandoned_lookups(step);
+  forget_large_answers(step.memory);
   return std::move(step).finish();
 }
 

@@ -20,7 +20,7 @@ constexpr std::size_t kMostBytesAhead = 256U << 10U;
 // needs for a request beside its bytes.
 constexpr std::size_t kConnectionOverhead = 2U << 10U;
 constexpr std::size_t kTlsOverhead = 112U << 10U;
-constexpr std::size_t kHandlingOverhead = 12U << 10U;
+constexpr std::size_t kHandlingOverhead = 8U << 10U;
 constexpr Duration kHandshakeTime = 10s;
 constexpr Duration kTimeOverLimit = 250ms;
 constexpr Duration kWriteTime = 30s;

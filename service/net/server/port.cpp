@@ -49,6 +49,7 @@ bool Port::close_oldest_silent() {
 }
 
 // Their answer is in the ledger, so a repeat gets it.
+// NOLINTNEXTLINE(readability-make-member-function-const): each connection that closes changes the port.
 bool Port::close_stalled_readers() {
   const OutgoingBodies::Entry* stalest = outgoing.stalest();
   if (stalest == nullptr || loop.now() - stalest->last_read < kCountsAsStalled) return false;

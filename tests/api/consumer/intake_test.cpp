@@ -39,7 +39,8 @@ TEST(Intake, AnswersByTheDeadlineWhileALargeBodyWaitsToBeRead) {
   EventLoop loop;
   Beyond beyond;
   Observer observer;
-  Coordinator coordinator({}, loop, beyond, beyond, observer, 1);
+  MemoryAccount memory(loop, 1U << 20U);
+  Coordinator coordinator({}, loop, memory, beyond, beyond, observer, 1);
   const Recognition recognition{
       .config = std::make_shared<const Config>(
           Config{.resources = {{.policy = {.deadline = 10ms}, .reference = *JsonPointer::parse("/r")}},

@@ -63,6 +63,7 @@ class Stage::World final : public Clock, public Ledger, public Legacy, public Ob
   std::vector<std::string> transcript;
   Call last_call;
   Reply last_reply;
+  MemoryAccount memory{*this, 256U << 20U};
   std::optional<Coordinator> coordinator;
 
   void start() {
@@ -70,7 +71,7 @@ class Stage::World final : public Clock, public Ledger, public Legacy, public Ob
     alarms.clear();
     calls.clear();
     classifier_ = Classifier{Dialect{}};
-    coordinator.emplace(settings, *this, *this, *this, *this, ids.entropy());
+    coordinator.emplace(settings, *this, memory, *this, *this, *this, ids.entropy());
   }
 
   std::string run(Duration time) {

@@ -32,7 +32,9 @@ Cluster::Process::Process(Cluster& cluster, int number, const Coordinator::Setti
     : host(cluster.world_, number),
       ledger(cluster.history_, cluster.records_, host),
       legacy(cluster.history_, cluster.book_, host, settings.policy),
-      coordinator(std::in_place, settings, host, ledger, legacy, observer, cluster.world_.dice.bits()) {}
+      memory(host, 256U << 20U),
+      coordinator(std::in_place, settings, host, memory, ledger, legacy, observer,
+                  cluster.world_.dice.bits()) {}
 
 Cluster::Cluster(History& history, Records& records, OrderBook& book)
     : history_(history), world_(history.world), records_(records), book_(book) {

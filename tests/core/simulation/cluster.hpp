@@ -30,6 +30,7 @@ class Cluster {
     LedgerLink ledger;
     LegacyLink legacy;
     Observer observer;
+    MemoryAccount memory;
     std::optional<Coordinator> coordinator;
     std::map<int, Hear> unanswered;  ///< By the number of the ask.
     bool draining = false;

@@ -58,6 +58,28 @@ Writes binding_of(const Order& order) {
   return {.bindings = {{order.consumer, Digest{1}, Digest{2}, order.id}}};
 }
 
+TEST_P(Stores, LeaveALargeAnswerInTheLedgerUntilItIsAskedFor) {
+  Order order = order_of(1, "PO-1", State::unclaimed);
+  order.answer = std::make_shared<Response>(Response{201, {{"Location", "/1"}}, std::string(5000, 'x')});
+  ASSERT_EQ(commit(store, create(order)), Outcome::ok);
+
+  const Fence light = load(store, "PO-1");
+  Order claimed = light.orders.at(0);
+  EXPECT_NEAR(claimed.answer->bytes_in_ledger, 5000, 100);
+  EXPECT_EQ(claimed.answer->body, "");
+  claimed.state = State::confirmed;
+  ASSERT_EQ(commit(store, change(light, {claimed})), Outcome::ok);
+
+  const std::array loads{Load{.fence = light.name, .with_answers = {order.id}}};
+  const Fence whole = store.load(loads).at(0).value().fence;
+  EXPECT_EQ(whole.orders.at(0).state, State::confirmed);
+  EXPECT_EQ(*whole.orders.at(0).answer, *order.answer);
+
+  claimed.answer.reset();
+  ASSERT_EQ(commit(store, change(load(store, "PO-1"), {claimed})), Outcome::ok);
+  EXPECT_EQ(store.load(loads).at(0).value().fence.orders.at(0).answer, nullptr);
+}
+
 TEST_P(Stores, ReadOfACrowdedFenceOnlyTheExcerptAndLeaveTheRestAlone) {
   std::vector<Order> orders;
   const auto add = [&](const std::string& consumer, State state, Scope scope) {

@@ -43,8 +43,8 @@ class Shift final : public Legacy {
       : ledger_(
             prepared_store(pragmas), [this](std::function<void()> work) { loop_.run_soon(std::move(work)); },
             observer_),
-        coordinator_({.policy = {.deadline = std::chrono::minutes{1}}}, loop_, ledger_, *this, observer_, 1) {
-  }
+        coordinator_({.policy = {.deadline = std::chrono::minutes{1}}}, loop_, memory_, ledger_, *this,
+                     observer_, 1) {}
 
   Record work() {
     for (int n = 0; n < kAtOnce; ++n) place_next();
@@ -122,6 +122,7 @@ class Shift final : public Legacy {
   EventLoop loop_;
   Observer observer_;
   db::LedgerThread ledger_;
+  MemoryAccount memory_{loop_, 256U << 20U};
   Coordinator coordinator_;
   int placed_ = 0;
   int answered_ = 0;
