@@ -1,7 +1,7 @@
 # Alert rules for order-proxy. docs/runbook.md has an entry for each, under its name.
 #
 # Each rule fires once for a ledger, however many replicas serve it and whatever labels the scrape adds. For that,
-# the product with `order_proxy_ledger_info`, which is always 1, gives a process's series the id of its ledger.
+# the product with order_proxy_ledger_info (always 1) gives a process's series the id of its ledger.
 # `ignoring` names the series' own labels, so that all the labels of the scrape must match.
 groups:
   - name: order-proxy
