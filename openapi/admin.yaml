@@ -482,7 +482,11 @@ components:
                 type: string
                 description: The order's, as you saw it. If it has another, the verdict is refused. A confirmed order needs it.
               seen_at: {type: string, description: "The `at` of a count. An order that has changed since is refused."}
-              unchecked: {type: boolean, description: Do not check the verdict against the legacy's lookup.}
+              unchecked:
+                type: boolean
+                description: >-
+                  Do not check the verdict against the legacy's lookup. Without this, a verdict is refused if the
+                  lookup contradicts it, or cannot be asked.
           example: {verdict: gone, reason: Not in the legacy's order list}
 
   responses:
@@ -535,7 +539,7 @@ components:
       type: string
       enum: [other_order, held, not_imported, restored, route_changed, unauthorized, refused, not_found,
         hidden_from_service, no_id, straggler, not_addressable, not_identified, not_deleted, replayed, missing,
-        cannot_delete]
+        cannot_delete, not_understood]
     Reason: {type: string, minLength: 1, maxLength: 1000, description: Goes into the audit trail.}
     Changed:
       type: object
