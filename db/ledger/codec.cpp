@@ -92,6 +92,9 @@ void fields(auto& field, Is<Progress> auto& progress) {
   field(22, progress.past.misread_answers);
   field(23, progress.past.settled_by_verdict);
   field(24, progress.unsettled.cancelled_in);
+  field(25, progress.account);
+  field(26, progress.borrowing.grant);
+  field(27, progress.borrowing.expires_at);
 }
 
 // The records that fill a column each.

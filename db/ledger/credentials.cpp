@@ -4,6 +4,7 @@
 
 #include "db/ledger/codec.hpp"
 #include "db/ledger/rows.hpp"
+#include "util/crypto/digest.hpp"
 
 namespace order_proxy::db {
 namespace {
@@ -18,38 +19,48 @@ const std::string kSelectConsumersInNeed = fmt::format(
     "(o.state = 'stuck' AND o.awaits_credential IS NOT NULL))",
     kInIndexOfStates);
 
-std::string place_of_credential(const ConsumerId& consumer) {
-  return "credential " + consumer.text;
+/// A grant without a digest is stored as no bytes.
+sql::Blob digest_of(const Grant& grant) {
+  return {grant.digest ? bytes_of(*grant.digest) : ""};
 }
 
-/// Returns the consumers whose credential is there but is of no use.
-std::vector<ConsumerId> read_needed(sql::Connection& connection, const Keys& keys,
-                                    NewestCredentials& needed) {
-  std::vector<ConsumerId> unneeded;
-  connection.send(kSelectConsumersInNeed, {}, [&](const sql::Row& row) { needed[{row.text(0)}] = {}; });
-  connection.query("SELECT consumer, since, client_keys FROM credentials ORDER BY consumer", {},
-                   [&](const sql::Row& row) {
-                     const ConsumerId consumer{row.text(0)};
-                     const auto entry = needed.find(consumer);
-                     const auto plain = keys.open(row.bytes(2), place_of_credential(consumer));
-                     if (entry == needed.end() || !plain) return unneeded.push_back(consumer);
-                     entry->second.since = wall_time(row.integer(1));
-                     decode_credential(*plain, entry->second);
-                   });
+std::string place_of_credential(const Grant& grant) {
+  return "credential " + grant.consumer.text + (grant.digest ? " " + to_hex(bytes_of(*grant.digest)) : "");
+}
+
+/// Returns the grants whose credential is there but is of no use.
+std::vector<Grant> read_stored(sql::Connection& connection, const Keys& keys, CredentialNews& news) {
+  std::vector<Grant> unneeded;
+  connection.send(kSelectConsumersInNeed, {},
+                  [&](const sql::Row& row) { news.in_need.insert({row.text(0)}); });
+  connection.query(
+      "SELECT consumer, grant_digest, since, client_keys FROM credentials", {}, [&](const sql::Row& row) {
+        Grant grant{{row.text(0)}};
+        if (!row.bytes(1).empty())
+          std::ranges::copy(row.bytes(1).substr(0, sizeof(Digest)), grant.digest.emplace().begin());
+        const auto plain = keys.open(row.bytes(3), place_of_credential(grant));
+        if (!news.in_need.contains(grant.consumer) || !plain) return unneeded.push_back(grant);
+        NewestCredential& stored = news.stored[grant];
+        stored.since = wall_time(row.integer(2));
+        decode_credential(*plain, stored);
+      });
   return unneeded;
 }
 
-std::vector<DueOrder> find_renewed(sql::Connection& connection, const NewestCredentials& needed) {
+std::vector<DueOrder> find_renewed(sql::Connection& connection, const NewestCredentials& stored) {
   std::vector<DueOrder> renewed;
-  for (const auto& entry : needed) {
-    if (entry.second.since == WallTime{}) continue;
+  for (const auto& entry : stored) {
+    const Grant& grant = entry.first;
     connection.send(
         "SELECT f.name, o.id, length(o.request) FROM orders o CROSS JOIN fences f "
         "WHERE o.consumer = $1 AND o.awaits_credential < $2 AND f.id = o.fence_id "
-        "ORDER BY o.awaits_credential LIMIT $3",
-        {entry.first.text, millis(entry.second.since), kMostRenewed}, [&](const sql::Row& row) {
+        "AND (o.awaited_grant IS NULL OR o.awaited_grant = $3 OR $5 = 1) "
+        "ORDER BY o.awaits_credential LIMIT $4",
+        {grant.consumer.text, millis(entry.second.since), digest_of(grant), kMostRenewed,
+         grant.digest ? 0 : 1},
+        [&](const sql::Row& row) {
           renewed.push_back(
-              {{row.text(0)}, entry.first, row.integer(1), static_cast<std::size_t>(row.integer(2))});
+              {{row.text(0)}, grant.consumer, row.integer(1), static_cast<std::size_t>(row.integer(2))});
         });
   }
   connection.finish();
@@ -61,32 +72,34 @@ std::vector<DueOrder> find_renewed(sql::Connection& connection, const NewestCred
 CredentialNews share_credentials(sql::Connection& connection, const Keys& keys,
                                  const NewestCredentials& offers) {
   CredentialNews news;
-  // In the order of the consumers, so that two replicas cannot deadlock. No value erases.
-  std::map<ConsumerId, const NewestCredential*> changes;
-  for (const ConsumerId& consumer : read_needed(connection, keys, news.needed)) changes[consumer] = nullptr;
-  for (const auto& [consumer, offer] : offers) {
-    const auto stored = news.needed.find(consumer);
-    if (stored == news.needed.end() || stored->second.since >= offer.since) continue;
-    stored->second = offer;
-    changes[consumer] = &offer;
+  // In the order of the grants, so that two replicas cannot deadlock. No value erases.
+  std::map<Grant, const NewestCredential*> changes;
+  for (const Grant& grant : read_stored(connection, keys, news)) changes[grant] = nullptr;
+  for (const auto& [grant, offer] : offers) {
+    if (!news.in_need.contains(grant.consumer) || news.stored[grant].since >= offer.since) continue;
+    news.stored[grant] = offer;
+    changes[grant] = &offer;
   }
+
   if (!changes.empty()) {
     sql::Transaction transaction(connection, sql::Access::write);
-    for (const auto& [consumer, credential] : changes) {
+    for (const auto& [grant, credential] : changes) {
       if (credential == nullptr) {
-        connection.send("DELETE FROM credentials WHERE consumer = $1", {consumer.text});
+        connection.send("DELETE FROM credentials WHERE consumer = $1 AND grant_digest = $2",
+                        {grant.consumer.text, digest_of(grant)});
         continue;
       }
       connection.send(
-          "INSERT INTO credentials VALUES ($1, $2, $3, $4) ON CONFLICT (consumer, resource) DO UPDATE "
+          "INSERT INTO credentials VALUES ($1, $2, $3, $4, $5) ON CONFLICT (consumer, resource, "
+          "grant_digest) DO UPDATE "
           "SET since = excluded.since, client_keys = excluded.client_keys WHERE credentials.since < "
           "excluded.since",
-          {consumer.text, kDefaultResource, millis(credential->since),
-           sql::Blob{keys.seal(encode_credential(*credential), place_of_credential(consumer))}});
+          {grant.consumer.text, kDefaultResource, digest_of(grant), millis(credential->since),
+           sql::Blob{keys.seal(encode_credential(*credential), place_of_credential(grant))}});
     }
     transaction.commit();
   }
-  news.renewed = find_renewed(connection, news.needed);
+  news.renewed = find_renewed(connection, news.stored);
   return news;
 }
 

@@ -6,6 +6,7 @@
 
 #include "db/ledger/codec.hpp"
 #include "db/ledger/columns.hpp"
+#include "util/crypto/digest.hpp"
 
 namespace order_proxy::db {
 namespace {
@@ -31,6 +32,7 @@ struct Derived {
   bool active = false;
   std::optional<WallTime> due_at;
   std::optional<WallTime> awaits_credential;
+  std::string awaited_grant;
   std::string notes;
   std::string request;
   std::string answer;
@@ -45,6 +47,7 @@ constexpr std::array kDerivedOrderColumns = {
     nullable<&Derived::active>("active"),
     column<&Derived::due_at>("due_at"),
     column<&Derived::awaits_credential>("awaits_credential"),
+    blob<&Derived::awaited_grant>("awaited_grant"),
     blob<&Derived::notes>("protocol_notes"),
     blob<&Derived::request>("request"),
     blob<&Derived::answer>("answer"),
@@ -102,6 +105,8 @@ Derived derive(const Order& order, const Keys& keys) {
   Derived derived{.active = order.is_active(), .notes = encode_progress(order)};
   if (order.state == State::queued) derived.due_at = order.due_at();
   if (order.awaits_credential()) derived.awaits_credential = order.progress.borrowing.refused;
+  if (order.awaits_credential() && order.grant().digest)
+    derived.awaited_grant = bytes_of(*order.progress.borrowing.grant);
   if (order.envelope) derived.request = keys.seal(encode_request(order), place_of("request", order.id));
   if (order.answer && !order.answer->is_stand_in())
     derived.answer = keys.seal(encode_answer(order), place_of("answer", order.id));

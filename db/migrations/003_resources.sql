@@ -37,13 +37,16 @@ CREATE INDEX backlogs_by_kind ON backlogs (resource, stranger, consumer);
 
 ALTER TABLE credentials RENAME TO old_credentials;
 CREATE TABLE credentials (
-  consumer    TEXT    NOT NULL,
-  resource    TEXT    NOT NULL DEFAULT 'order',
-  since       INTEGER NOT NULL,
-  client_keys BLOB    NOT NULL,  -- sealed
-  PRIMARY KEY (consumer, resource)
+  consumer     TEXT    NOT NULL,
+  resource     TEXT    NOT NULL DEFAULT 'order',
+  grant_digest BLOB    NOT NULL,  -- no bytes, unless a token has named the consumer
+  since        INTEGER NOT NULL,
+  client_keys  BLOB    NOT NULL,  -- sealed
+  PRIMARY KEY (consumer, resource, grant_digest)
 ) WITHOUT ROWID;
-INSERT INTO credentials SELECT consumer, 'order', since, client_keys FROM old_credentials;
+INSERT INTO credentials SELECT consumer, 'order', substr(client_keys, 1, 0), since, client_keys FROM old_credentials;
+-- While the order awaits a credential: the grant that this must have, if any.
+ALTER TABLE orders ADD COLUMN awaited_grant BLOB;
 DROP TABLE old_credentials;
 
 ALTER TABLE counters RENAME TO old_counters;

@@ -33,6 +33,8 @@ namespace fact {
 inline constexpr std::string_view kKeys = "keys";
 /// `Policy::route` at the last start.
 inline constexpr std::string_view kRoute = "route";
+/// Present if the ledger was last served with a lookup, against which verdicts must be checked.
+inline constexpr std::string_view kHasLookup = "has_lookup";
 /// The route of the orders that were confirmed before format 3, which did not keep theirs.
 inline constexpr std::string_view kFormerRoute = "former_route";
 /// The settings that identify consumers, under consumer scope.

@@ -84,8 +84,8 @@ struct DueOrder {
 };
 
 struct CredentialNews {
-  /// Every consumer with an order that may need its newest credential, and what the ledger has of that.
-  NewestCredentials needed;
+  std::set<ConsumerId> in_need;  ///< Every consumer with an order that may need a newer credential.
+  NewestCredentials stored;      ///< What the ledger has of those consumers' credentials.
   /// Some of the orders that await a credential that has come.
   std::vector<DueOrder> renewed;
 };

@@ -58,6 +58,8 @@ struct CallResult {
   /// proxy answers in its own words.
   std::shared_ptr<const Response> answer;
 
+  /// The legacy knows the credential, and says that it lacks the authority. A fresh one would lack it too.
+  [[nodiscard]] bool lacks_authority() const { return status() == 403; }
   /// For the audit trail and for messages. No rule depends on it.
   [[nodiscard]] int status() const { return response ? response->status : 0; }
 };

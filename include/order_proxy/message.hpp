@@ -2,6 +2,7 @@
 
 #include <map>
 #include <memory>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -38,12 +39,36 @@ struct Envelope {
   bool operator==(const Envelope&) const = default;
 };
 
-/// The client keys of a named consumer's latest request.
+/// Whose credential this is, and what it allows. An order borrows only a credential of its own grant.
+struct Grant {
+  ConsumerId consumer;
+  std::optional<Digest>
+      digest;  ///< `Request::grant`. A grant without one matches every grant of its consumer.
+
+  [[nodiscard]] bool matches(const Grant& other) const {
+    return consumer == other.consumer && (!digest || !other.digest || digest == other.digest);
+  }
+  auto operator<=>(const Grant&) const = default;
+};
+
+/// The client keys of the latest request with one grant.
 struct NewestCredential {
   Headers client_keys;
-  WallTime since{};  ///< Later than that of the one it replaced, so it also tells credentials apart.
+  WallTime since{};  ///< Later than that of its consumer's earlier ones, so it also tells credentials apart.
 };
-using NewestCredentials = std::map<ConsumerId, NewestCredential>;
+using NewestCredentials = std::map<Grant, NewestCredential>;
+
+/// The newest credential that matches the grant, or null.
+inline const NewestCredentials::value_type* newest_for(const NewestCredentials& credentials,
+                                                       const Grant& grant) {
+  const NewestCredentials::value_type* newest = nullptr;
+  for (auto one = credentials.lower_bound({grant.consumer});
+       one != credentials.end() && one->first.consumer == grant.consumer; ++one) {
+    if (one->first.matches(grant) && (newest == nullptr || one->second.since > newest->second.since))
+      newest = &*one;
+  }
+  return newest;
+}
 
 using Body = std::shared_ptr<const std::string>;
 

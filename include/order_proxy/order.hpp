@@ -199,7 +199,9 @@ struct Borrowing {
   /// Set once the legacy has refused the order's own credential. From then on the order's calls carry its
   /// consumer's newest. The value is the `since` of the newest credential that was refused too, or zero.
   std::optional<WallTime> refused;
-  bool is_waiting = false;  ///< The order cannot go on until its consumer brings a newer credential.
+  bool is_waiting = false;      ///< The order cannot go on until its consumer brings a newer credential.
+  std::optional<Digest> grant;  ///< `Request::grant` of the request that placed the order.
+  std::optional<WallTime> expires_at;  ///< When the token of that request expires.
 
   bool operator==(const Borrowing&) const = default;
 };
@@ -240,6 +242,7 @@ struct Progress {
   /// Digests of the names in the query that a confirmed order was sent with. Until then its headers hold
   /// them.
   std::vector<Digest> query_names;
+  std::optional<Digest> account;  ///< `Request::account` of the request that placed the order.
   Past past;
   std::optional<WallTime> second_look_at;  ///< When the lookup is to check how the order has settled.
 
@@ -282,6 +285,7 @@ struct Order {
   [[nodiscard]] Cancellation cancellation() const { return progress.unsettled.cancellation; }
   [[nodiscard]] bool is_cancelled() const { return cancellation() != Cancellation::none; }
   [[nodiscard]] bool awaits_credential() const { return progress.borrowing.is_waiting; }
+  [[nodiscard]] Grant grant() const { return {consumer, progress.borrowing.grant}; }
   /// When a queued order is next tried. One that awaits a credential is tried each hour without it, in case
   /// the refusal was the legacy's mistake.
   [[nodiscard]] WallTime due_at() const {

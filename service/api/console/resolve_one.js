@@ -1,4 +1,4 @@
-// The way out of `stuck`, and out of `confirmed` for an order that the legacy has lost.
+// The way out of `stuck`, out of `confirmed` for an order that the legacy has lost, and out of a wrong verdict.
 
 import * as api from "./api.js";
 import { actionButton, h, update, withCode } from "./dom.js";
@@ -19,7 +19,9 @@ function panel(order, readOnly, onResolved) {
       await onResolved();
     });
   if (!order.trouble) {
-    const summary = h("summary", {}, "Mark it as gone, if the legacy has lost it");
+    const canCorrect = verdicts.some(([verdict]) => verdict === "exists");
+    const title = canCorrect ? "Correct the verdict" : "Mark it as gone, if the legacy has lost it";
+    const summary = h("summary", {}, title);
     return form && h("details", {}, summary, h("div", { class: "card resolve" }, form));
   }
   return h(

@@ -71,7 +71,7 @@ export function verdictForm({ verdicts, action, legacyId = null }, submit) {
       "label",
       { class: "quiet unchecked" },
       h("input", { type: "checkbox", name: "unchecked" }),
-      " Unchecked: give the verdict even if the legacy’s lookup says otherwise",
+      " Unchecked: give the verdict even if the legacy’s lookup says otherwise, or cannot be asked",
     ),
   );
   form.addEventListener("change", () => {

@@ -28,14 +28,9 @@ protocol::Resolve verdict_of(bool retry, bool gone, const std::optional<std::str
 /// None if the settings of `serve` name no lookup. With `headers`, the operator expects a check.
 std::unique_ptr<maintenance::Inspector> inspector_of(const ConfigPath& config, const Headers& headers) {
   const std::vector<std::string> lookup = find_setting("lookup-url", config());
-  try {
-    if (!lookup.empty() && !lookup.front().empty())
-      return std::make_unique<maintenance::Inspector>(settings_of_serve(config), headers,
-                                                      maintenance::kTimeToCheck);
-  } catch (const std::exception& error) {
-    if (!headers.empty()) throw;
-    fmt::print(stderr, "The verdict is not checked against the legacy: {}.\n", error.what());
-  }
+  if (!lookup.empty() && !lookup.front().empty())
+    return std::make_unique<maintenance::Inspector>(settings_of_serve(config), headers,
+                                                    maintenance::kTimeToCheck);
   if (!headers.empty())
     throw std::invalid_argument(
         "--header is for the lookup: give the --config of serve, with its lookup-url");
@@ -122,8 +117,9 @@ void add_resolve(Command& ledger) {
        retry = add_flag(command, {"--retry", "", "Approve the DELETE, and have the service send it"}),
        gone = add_flag(
            command, {"--gone", "", "The legacy does not have the order, which may also be a confirmed one"}),
-       exists = add_option(command,
-                           {"--exists", "ID", "The legacy has the order under this id, and it is to stay"}),
+       exists = add_option(command, {"--exists", "ID",
+                                     "The legacy has the order under this id, and it is to stay. This also "
+                                     "corrects an earlier verdict"}),
        reason = add_reason_option(command), by = add_operator_option(command),
        headers = add_repeated_option(
            command, {"--header", "@FILE", "'Name: value' lines for the lookup, in place of the order's own"}),
@@ -131,7 +127,8 @@ void add_resolve(Command& ledger) {
        config, location = add_ledger_option(command, config),
        filter = add_filter_options(command, {"reference"})] {
         const Resolution resolution{verdict_of(retry(), gone(), exists(), reason()), by(), unchecked()};
-        const auto inspector = unchecked() ? nullptr : inspector_of(config, read_header_options(headers()));
+        const auto inspector =
+            unchecked() || retry() ? nullptr : inspector_of(config, read_header_options(headers()));
         return resolve(location(), reference(), filter(), resolution, inspector.get());
       });
 }

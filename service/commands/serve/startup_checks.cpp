@@ -138,6 +138,7 @@ Duration take_over(db::Store& store, const Config& config) {
   }
   if (policy.scope == Scope::consumer) check_identity(ledger, config);
   note_route(ledger, policy.route);
+  db::write_fact(ledger, db::fact::kHasLookup, policy.has_lookup ? std::optional("yes") : std::nullopt);
   store.start_tending({config.ledger, config.longest_outage, policy.has_lookup, log_gap, log_vouched});
   if (!policy.has_lookup) await_import_if_needed(ledger);
 

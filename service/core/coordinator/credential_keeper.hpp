@@ -6,7 +6,7 @@
 
 namespace order_proxy {
 
-/// Keeps each named consumer's newest credential in `Context::credentials`, and shares it through the ledger
+/// Keeps the newest credential of each grant in `Context::credentials`, and shares it through the ledger
 /// for as long as an order may need it. No request waits for that.
 class CredentialKeeper {
  public:
@@ -22,8 +22,9 @@ class CredentialKeeper {
 
   Context& context_;
   std::function<void(const DueOrder&)> wake_;
-  NewestCredentials needed_;  ///< As the ledger last had them.
-  bool is_hurried_ = false;   ///< An exchange is under way, or is due in a moment.
+  std::set<ConsumerId> in_need_;  ///< As the ledger last said.
+  NewestCredentials stored_;      ///< The same.
+  bool is_hurried_ = false;       ///< An exchange is under way, or is due in a moment.
   Timer timer_;
 };
 

@@ -12,17 +12,18 @@ namespace order_proxy::protocol {
 std::shared_ptr<const Envelope> envelope_for(StepBuilder& step, const Order& order, Verb verb);
 
 /// Notes that the legacy has refused the credential of the last such call, so that later calls carry the
-/// consumer's newest. Returns whether there is a credential left to try. The caller records an event.
-bool note_refusal(StepBuilder& step, const Order& order, Verb verb);
+/// newest of its grant. Returns whether there is a credential left to try. The caller records an event.
+bool note_refusal(StepBuilder& step, const Order& order, Verb verb, const CallResult& result);
 
 /// A queued order's POST or lookup was `unauthorized`. Returns nothing if that is the last word on the order.
-std::optional<Requeue> requeue_for_credential(StepBuilder& step, const Order& order, Event event);
+std::optional<Requeue> requeue_for_credential(StepBuilder& step, const Order& order, Verb verb,
+                                              const CallResult& result);
 
 /// A lookup outside a removal has ended. Returns whether it is to be made again with a newer credential.
 bool look_again_with_newest(StepBuilder& step, const Order& order, const CallResult& result);
 
 /// The legacy has refused the credential of a removal's call. Says which to try next, if any is left.
-Next try_another_credential(StepBuilder& step, const Order& order, Verb verb);
+Next try_another_credential(StepBuilder& step, const Order& order, Verb verb, const CallResult& result);
 
 /// The order waits until its consumer brings a newer credential.
 void await_credential(StepBuilder& step, const Order& order);

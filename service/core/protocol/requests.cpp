@@ -16,6 +16,11 @@ namespace {
 
 using Role = Waiter::Role;
 
+/// An order of an older ledger has no account, and matches any.
+bool is_of_other_account(const Order& order, const Request& request) {
+  return order.progress.account && request.account && order.progress.account != request.account;
+}
+
 bool has_waited_as_asked(StepBuilder& step, const Waiter& waiter) {
   return waiter.hung_up ||
          step.reached(std::min(waiter.since + waiter.request->wait, waiter.request->deadline));
@@ -117,6 +122,17 @@ bool serve_repeat(StepBuilder& step, Waiter& waiter, const Order& order) {
 
 }  // namespace
 
+bool refuse_other_account(StepBuilder& step, Waiter& waiter) {
+  const Request& request = *waiter.request;
+  const Order* own = own_order(step.fence, request);
+  if (own == nullptr || !is_of_other_account(*own, request)) return false;
+  // An order that has left nothing holds no reference, as when it was sent with a mistyped key.
+  if (request.kind == Request::Kind::place && is_settled(own->state) && !may_exist(*own)) return false;
+  refuse(step, waiter, Code::reference_in_use,
+         "your order with this reference was sent with other client keys beside the token");
+  return true;
+}
+
 void serve_place(StepBuilder& step, Waiter& waiter) {
   const Request& request = *waiter.request;
   if (key_has_other_payload(step, request, std::bind_front(&Request::has_payload, &request))) {
@@ -124,7 +140,8 @@ void serve_place(StepBuilder& step, Waiter& waiter) {
   }
   const Order* own = own_order(step.fence, request);
   const int cancellations = own != nullptr ? own->progress.cancellations : 0;
-  const bool is_repeat = own != nullptr && request.has_payload(own->payload);
+  const bool is_repeat =
+      own != nullptr && !is_of_other_account(*own, request) && request.has_payload(own->payload);
   if (!is_repeat) waiter.cancellations = cancellations;
   if (is_repeat && (own->state == State::confirmed || !is_settled(own->state)))
     Transition(step, *own).bind_key(request);

@@ -6,6 +6,9 @@
 
 namespace order_proxy::protocol {
 
+/// Refuses a request whose other client keys are not those of its consumer's order, and returns whether it
+/// did.
+bool refuse_other_account(StepBuilder& step, Waiter& waiter);
 void serve_place(StepBuilder& step, Waiter& waiter);
 void serve_status(StepBuilder& step, Waiter& waiter);
 /// This one is in cancel.cpp.

@@ -60,6 +60,7 @@ void take_in(StepBuilder& step, const Input& input) {
 
 void serve(StepBuilder& step, Waiter& waiter) {
   need_orders_of(step.fence, waiter.request->consumer);
+  if (refuse_other_account(step, waiter)) return;
   switch (waiter.request->kind) {
     case Request::Kind::place: return serve_place(step, waiter);
     case Request::Kind::status: return serve_status(step, waiter);

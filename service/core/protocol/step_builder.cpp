@@ -53,12 +53,6 @@ Watch& StepBuilder::watch(const Order& order) {
   return watch;
 }
 
-const NewestCredential* StepBuilder::newest_credential(const ConsumerId& consumer) const {
-  if (credentials_ == nullptr) return nullptr;
-  const auto found = credentials_->find(consumer);
-  return found == credentials_->end() ? nullptr : &found->second;
-}
-
 void StepBuilder::answer(Waiter& waiter, Reply reply) {
   waiter.role = Waiter::Role::answered;
   abandon_lookup(waiter);

@@ -44,9 +44,10 @@ class StepBuilder {
   Borrowing& borrowing(const Order& order) { return edit(order).progress.borrowing; }
 
   Watch& watch(const Order& order);
-  /// The consumer's newest credential, or null if none is known.
-  [[nodiscard]] const NewestCredential* newest_credential(const ConsumerId& consumer) const;
-
+  /// The newest credential of the order's grant, or null if none is known.
+  [[nodiscard]] const NewestCredentials::value_type* newest_credential(const Order& order) const {
+    return credentials_ != nullptr ? newest_for(*credentials_, order.grant()) : nullptr;
+  }
   /// Whether this process has sent a DELETE for this id that may still land.
   [[nodiscard]] bool has_unanswered_delete(const std::string& legacy_id) const {
     return unanswered_deletes_ != nullptr && unanswered_deletes_->contains(legacy_id);

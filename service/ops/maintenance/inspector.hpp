@@ -11,11 +11,16 @@ class Inspector {
   Inspector(const Config& config, Headers headers, Duration timeout);
 
   /// Uses the operator's headers, or else those that the order still has, or else the service's credential.
-  /// An `absent` that need not be about this order comes back as `other`, with the cause. There is no result
-  /// without a credential, or for an order that was sent under other URLs.
-  std::optional<CallResult> look_for(const Order& order);
+  /// A result that need not be about this order comes back as `other`, with the cause. `latest_confirmed` is
+  /// as in `Loaded`, and gives the controls for a miss.
+  CallResult look_for(const Order& order, const std::vector<Order>& latest_confirmed = {});
 
  private:
+  CallResult ask(Call call);
+  /// The lookup has not shown the order. Says why that proves nothing, if it does not.
+  std::optional<std::string> doubt_about(const Order& order, Call call,
+                                         const std::vector<Order>& latest_confirmed, Meaning meaning);
+
   Policy policy_;
   std::shared_ptr<const Envelope> given_;
   bool needs_credential_;

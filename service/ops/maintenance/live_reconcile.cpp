@@ -64,8 +64,7 @@ class LiveComparison {
       if (db::read_fact(ledger_, db::fact::kPaused))
         throw std::runtime_error("calls to the legacy are paused");
       next_at_ = std::chrono::steady_clock::now() + interval_;
-      result = inspector_.look_for(order).value_or(
-          CallResult{.cause = "it was sent under other URLs", .meaning = Meaning::other});
+      result = inspector_.look_for(order);
       next_at_ =
           std::max(next_at_, std::chrono::steady_clock::now() + std::min(result.retry_after, kLongestRest));
     }

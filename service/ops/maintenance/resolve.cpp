@@ -17,15 +17,39 @@ Order without_secrets(Order order) {
   return order;
 }
 
-/// The lookup needs the order's own headers, which only a load unseals.
-std::optional<CallResult> look_with_secrets(db::Writer& writer, Inspector& inspector, const Order& listed) {
-  const Load load{.fence = protocol::fence_of(listed.reference)};
-  std::string damage;
-  const std::optional<Loaded> loaded =
-      writer.run([&](db::Store& store) { return store.load({&load, 1}, &damage); }).front();
-  const Order* order = loaded ? loaded->fence.find(listed.id) : nullptr;
-  return order != nullptr ? inspector.look_for(*order) : std::nullopt;
-}
+/// Checks verdicts against the legacy, one order after another. A check that cannot be made gives its cause.
+class Checker {
+ public:
+  Checker(sql::Connection& reader, db::Writer& writer, Inspector* inspector)
+      : reader_(reader), writer_(writer), inspector_(inspector) {}
+
+  CallResult check(const Order& listed) {
+    if (inspector_ == nullptr)
+      return {.cause = "the ledger is served with a lookup, so give the --config of serve"};
+    if (db::read_fact(reader_, db::fact::kPaused)) return {.cause = "calls to the legacy are paused"};
+    if (failures_in_a_row_ == kMostFailuresOfChecks) return {.cause = "the lookup keeps failing"};
+
+    // The lookup needs the order's own headers, which only a load unseals.
+    const Load load{.fence = protocol::fence_of(listed.reference), .controls = {listed.consumer}};
+    std::string damage;
+    const std::optional<Loaded> loaded =
+        writer_.run([&](db::Store& store) { return store.load({&load, 1}, &damage); }).front();
+    const Order* order = loaded ? loaded->fence.find(listed.id) : nullptr;
+    if (order == nullptr) return {.cause = "the order cannot be read"};
+    CallResult result = inspector_->look_for(*order, loaded->latest_confirmed.at(listed.consumer));
+    failures_in_a_row_ = is_inconclusive(result.meaning) ? failures_in_a_row_ + 1 : 0;
+    return result;
+  }
+
+ private:
+  /// After so many, a legacy that is down or busy is not asked about the remaining orders.
+  static constexpr int kMostFailuresOfChecks = 3;
+
+  sql::Connection& reader_;
+  db::Writer& writer_;
+  Inspector* inspector_;
+  int failures_in_a_row_ = 0;
+};
 
 }  // namespace
 
@@ -52,17 +76,15 @@ std::vector<Resolved> resolve(sql::Connection& reader, db::Writer& writer, std::
     throw std::invalid_argument("the legacy's id must be UTF-8 text");
   if (said.verdict == Verdict::exists)
     said.orders_with_id = reports::list(reader, {.legacy_id = said.legacy_id}, 1000).orders;
-  bool is_checked = inspector != nullptr && said.verdict != Verdict::retry && !resolution.is_unchecked &&
-                    !db::read_fact(reader, db::fact::kPaused);
-
+  const bool has_lookup = inspector != nullptr || db::read_fact(reader, db::fact::kHasLookup);
+  const bool is_checked = has_lookup && said.verdict != Verdict::retry && !resolution.is_unchecked;
+  Checker checker(reader, writer, inspector);
   std::vector<Change> changes;
   for (const Order& order : orders) {
     protocol::Resolve one = said;
     one.order = order.id;
     one.seen_version = said.seen_version.value_or(protocol::version_of(order));
-    if (is_checked) one.lookup = look_with_secrets(writer, *inspector, order);
-    // A legacy that is down or busy is not asked about the remaining orders.
-    if (one.lookup && is_inconclusive(one.lookup->meaning)) is_checked = false;
+    if (is_checked) one.lookup = checker.check(order);
     changes.push_back({protocol::fence_of(order.reference), std::move(one), resolution.by});
   }
 

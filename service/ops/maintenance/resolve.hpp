@@ -27,7 +27,7 @@ inline constexpr Duration kTimeToCheck = std::chrono::seconds{5};
 reports::Filter stuck_among(reports::Filter filter, const Resolution& resolution);
 
 /// Gives the verdict on each of these orders, as `list` or `show` found them. The service acts on it by
-/// itself. With an inspector, the verdict is first checked against the legacy.
+/// itself. If the ledger is served with a lookup, a verdict that `inspector` cannot check is refused.
 std::vector<Resolved> resolve(sql::Connection& reader, db::Writer& writer, std::span<const Order> orders,
                               const Resolution& resolution, Inspector* inspector);
 

@@ -105,27 +105,68 @@ TEST_F(Resolving, AConfirmedOrImportedOrderThatIsGoneCanBePlacedAgain) {
   EXPECT_TRUE(contains(ledger({"reconcile", "-"}, dump()), "0 ghosts, 0 missing"));
 }
 
-TEST_F(Resolving, AVerdictIsCheckedAgainstTheLookup) {
-  proxy.start({{"lookup-url", lookup_url()}});
-  place({"PO-1"});
-  legacy.script("POST", "PO-2", {.refuse = 500});
-  proxy.post({"PO-2"});
-  ASSERT_EQ(proxy.await("PO-2", "stuck"), "stuck");
+class CheckedVerdicts : public Resolving {
+ protected:
+  CheckedVerdicts() { proxy.start({{"lookup-url", lookup_url()}}); }
+
+  Output resolve(Words words) const {
+    words.insert(words.begin(), {"resolve", "--config", config, "--reason", "x"});
+    return proxy.ledger(words);
+  }
+
   const std::string config = proxy.folder().write(
       "serve.toml",
       "legacy-url = '" + legacy.url() + "'\nreference = '/orderRef'\nlookup-url = '" + lookup_url() + "'\n");
   const std::string key = "@" + proxy.folder().write("key", std::string("X-Api-Key: ") + kAcme);
-  const auto resolve = [&](Words words) {
-    words.insert(words.begin(), {"resolve", "--config", config, "--reason", "x"});
-    return proxy.ledger(words);
-  };
+};
+
+TEST_F(CheckedVerdicts, AreRefusedIfTheLookupContradictsThem) {
+  place({"PO-1"});
+  legacy.script("POST", "PO-2", {.refuse = 500});
+  proxy.post({"PO-2"});
+  ASSERT_EQ(proxy.await("PO-2", "stuck"), "stuck");
   EXPECT_TRUE(ends(resolve({"PO-1", "--gone", "--header", key}), 1, "the lookup still finds the order"));
   EXPECT_TRUE(ends(resolve({"PO-2", "--exists", "7"}), 1, "the lookup finds no order"));
   EXPECT_TRUE(ends(resolve({"PO-2", "--gone"}), 0, "now compensated"));
-  EXPECT_TRUE(contains(ledger({"show", "PO-2"}), "checked against the legacy"));
+  EXPECT_TRUE(contains(ledger({"show", "PO-2"}), "(checked against the legacy)"));
   EXPECT_TRUE(ends(resolve({"PO-1", "--gone", "--header", key, "--unchecked"}), 0, "now compensated"));
   EXPECT_TRUE(
       ends(proxy.ledger({"resolve", "PO-1", "--gone", "--reason", "x", "--header", key}), 2, "--config"));
+}
+
+TEST_F(CheckedVerdicts, AreRefusedIfTheyCannotBeChecked) {
+  place({"PO-1"});
+  place({"PO-2"});
+  EXPECT_TRUE(
+      ends(proxy.ledger({"resolve", "PO-1", "--gone", "--reason", "x"}), 1, "give the --config of serve"));
+  EXPECT_TRUE(ends(resolve({"PO-1", "--gone"}), 1, "has no credential"));
+  const std::string blind = "@" + proxy.folder().write("blind", std::string("X-Api-Key: ") + kGlobex);
+  EXPECT_TRUE(ends(resolve({"PO-1", "--gone", "--header", blind}), 1, "confirmed orders either"));
+  legacy.script("GET", "PO-1", {.refuse = 503});
+  EXPECT_TRUE(
+      ends(resolve({"PO-1", "--gone", "--header", key}), 1, "could not be checked: the legacy answered 503"));
+  ledger({"pause", "--reason", "x"});
+  EXPECT_TRUE(ends(resolve({"PO-1", "--gone", "--header", key}), 1, "paused"));
+  EXPECT_EQ(proxy.state("PO-1"), "confirmed");
+}
+
+TEST_F(CheckedVerdicts, OnManyOrdersAreCheckedOneByOne) {
+  for (const char* reference : {"PO-1", "PO-2", "PO-3"}) make_stuck({reference});
+  legacy.script("GET", "PO-3", {.refuse = 503});
+  const Output output = resolve({"--state", "stuck", "--gone"});
+  EXPECT_TRUE(ends(output, 1, "0 resolved, 3 refused"));
+  EXPECT_TRUE(contains(output.err, "PO-3 is not resolved: the verdict could not be checked"));
+  EXPECT_TRUE(contains(output.err, "PO-1 is not resolved: the lookup still finds the order"));
+}
+
+TEST_F(CheckedVerdicts, CorrectOneThatWasNotChecked) {
+  place({"PO-1"});
+  EXPECT_TRUE(ends(resolve({"PO-1", "--gone", "--unchecked"}), 0, "now compensated"));
+  EXPECT_TRUE(contains(ledger({"show", "PO-1"}), "(not checked against the legacy)"));
+  EXPECT_TRUE(
+      ends(resolve({"PO-1", "--exists", *legacy.id_of("PO-1"), "--header", key}), 0, "now confirmed"));
+  EXPECT_EQ(proxy.post({"PO-1"}).json()["legacy_id"], *legacy.id_of("PO-1"));
+  EXPECT_TRUE(contains(ledger({"verify"}), "no flaw"));
 }
 
 using Reconciling = Operator;

@@ -86,18 +86,24 @@ class Stage::World final : public Clock, public Ledger, public Legacy, public Ob
   }
 
   std::string submit(Request::Kind kind, const Ask& ask) {
-    const auto request = requests.emplace_back(std::make_shared<const Request>(
-        Request{.kind = kind,
-                .consumer = {ask.consumer},
-                .reference = {ask.reference},
-                .payload = plain_digest(ask.reference + ask.payload),
-                .key = ask.key.empty() ? std::nullopt : std::optional(plain_digest(ask.key)),
-                .async = ask.async,
-                .wait = ask.wait,
-                .deadline = now_ + settings.policy.deadline,
-                .envelope = std::make_shared<const Envelope>(
-                    Envelope{.query = ask.query, .client_keys = {{"Key", ask.credential}}}),
-                .body = std::make_shared<const std::string>(ask.payload)}));
+    Envelope envelope{.query = ask.query, .client_keys = {{"Authorization", ask.credential}}};
+    Request made{.kind = kind,
+                 .consumer = {ask.consumer},
+                 .reference = {ask.reference},
+                 .payload = plain_digest(ask.reference + ask.payload),
+                 .key = ask.key.empty() ? std::nullopt : std::optional(plain_digest(ask.key)),
+                 .async = ask.async,
+                 .wait = ask.wait,
+                 .deadline = now_ + settings.policy.deadline,
+                 .body = std::make_shared<const std::string>(ask.payload)};
+    if (!ask.scope.empty()) {
+      made.grant = plain_digest(ask.scope + " " + ask.account);
+      made.account = plain_digest(ask.account);
+      made.token_expires_at = wall() + 1min;
+    }
+    if (!ask.account.empty()) envelope.client_keys.push_back({"X-Api-Key", ask.account});
+    made.envelope = std::make_shared<const Envelope>(std::move(envelope));
+    const auto request = requests.emplace_back(std::make_shared<const Request>(std::move(made)));
     coordinator->submit(request, [this, number = requests.size()](const Reply& reply) {
       transcript.push_back(fmt::format("#{} gets {}", number, spell(reply)));
       last_reply = reply;

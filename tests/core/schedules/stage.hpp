@@ -38,6 +38,9 @@ struct Ask {
   Duration wait{};
   bool half_closes = false;
   std::string query;
+  // As under --jwt-keys, if there is a scope. The token expires after a minute.
+  std::string scope;
+  std::string account;
 };
 
 class Stage {

@@ -148,8 +148,8 @@ std::vector<DueOrder> Records::due(WallTime now, std::size_t limit) const {
 }
 
 CredentialNews Records::share_credentials(const NewestCredentials& offers) {
-  for (const auto& [consumer, offer] : offers) {
-    if (credentials_[consumer].since < offer.since) credentials_[consumer] = offer;
+  for (const auto& [grant, offer] : offers) {
+    if (credentials_[grant].since < offer.since) credentials_[grant] = offer;
   }
   CredentialNews news;
   for (const auto& [name, fence] : fences_) {
@@ -157,13 +157,15 @@ CredentialNews Records::share_credentials(const NewestCredentials& offers) {
       const Progress& progress = order.progress;
       const bool is_under_way = phase_of(order.state) == Phase::active && order.state != State::pending;
       if (!is_under_way && !progress.unsettled.queue_entry && !progress.borrowing.is_waiting) continue;
-      NewestCredential& needed = news.needed[order.consumer];
-      if (credentials_.contains(order.consumer)) needed = credentials_.at(order.consumer);
-      if (progress.borrowing.is_waiting && progress.borrowing.refused < needed.since)
+      news.in_need.insert(order.consumer);
+      const auto* newest = newest_for(credentials_, order.grant());
+      if (order.awaits_credential() && newest != nullptr && progress.borrowing.refused < newest->second.since)
         news.renewed.push_back({name, order.consumer, order.id});
     }
   }
-  std::erase_if(credentials_, [&](const auto& entry) { return !news.needed.contains(entry.first); });
+  std::erase_if(credentials_,
+                [&](const auto& entry) { return !news.in_need.contains(entry.first.consumer); });
+  news.stored = credentials_;
   return news;
 }
 

@@ -55,7 +55,7 @@ Next on_refused(StepBuilder& step, const Order& order, const CallResult& result,
     return Confirm{{.what = EventType::claimed, .detail = "the legacy refused to cancel it"}};
   }
   if (result.meaning == Meaning::refused) return Stick{StuckReason::refused};
-  return try_another_credential(step, order, verb);
+  return try_another_credential(step, order, verb, result);
 }
 
 }  // namespace

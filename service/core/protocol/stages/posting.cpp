@@ -88,14 +88,14 @@ Next on_post_ended(StepBuilder& step, const Order& order, const CallResult& resu
 
   // A refusal of one POST says nothing of the attempt's others. It may even be caused by one of them.
   if (!takes_order(result.meaning) && order.progress.attempt.posts > 1) {
-    if (result.meaning == Meaning::unauthorized) note_refusal(step, order, Verb::post);
+    if (result.meaning == Meaning::unauthorized) note_refusal(step, order, Verb::post, result);
     return on_failed(step, order, result, event);
   }
   switch (result.meaning) {
     case Meaning::created:
     case Meaning::accepted: return on_success(step, order, result, event);
     case Meaning::unauthorized:
-      if (auto requeue = requeue_for_credential(step, order, event)) return *requeue;
+      if (auto requeue = requeue_for_credential(step, order, Verb::post, result)) return *requeue;
       return Reject{result, event};
     case Meaning::rejected: return Reject{result, event};
     case Meaning::duplicate: return on_duplicate(step, order, result, event);

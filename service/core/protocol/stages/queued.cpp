@@ -10,7 +10,7 @@ Next on_not_free(StepBuilder& step, const Order& order, const CallResult& result
   const Event event = event_of(Verb::lookup, result);
   switch (clearance_of(step.fence, party_of(order), result)) {
     case Clearance::unauthorized:
-      if (auto requeue = requeue_for_credential(step, order, event)) return *requeue;
+      if (auto requeue = requeue_for_credential(step, order, Verb::lookup, result)) return *requeue;
       return Reject{result, event};
     case Clearance::in_use: return Reject{result, event};
     case Clearance::straggler: step.note(order, event); return Stick{StuckReason::straggler};
@@ -18,7 +18,7 @@ Next on_not_free(StepBuilder& step, const Order& order, const CallResult& result
     case Clearance::unclear: break;
   }
   QueueEntry& entry = step.queue_entry(order);
-  if (result.meaning == Meaning::forbidden) note_refusal(step, order, Verb::lookup);
+  if (result.meaning == Meaning::forbidden) note_refusal(step, order, Verb::lookup, result);
   ++(result.meaning == Meaning::forbidden ? entry.refusals : entry.outages);
   return Requeue{state_if_unsent(order), event, result.retry_after};
 }

@@ -44,9 +44,10 @@ std::optional<StuckReason> objection_to_delete(const StepBuilder& step, const Or
 /// Why no DELETE may go out if the order exists. The order can still settle if the lookup shows it absent.
 std::optional<StuckReason> reason_not_to_delete(const StepBuilder& step, const Order& order) {
   if (step.policy.no_delete) return StuckReason::cannot_delete;
-  // A removal that was under way before the gap ended in no 2xx for this id. A later order has another id.
-  const bool was_doomed = !order.progress.removal.began_after_gap && has_id_of_its_own(order);
-  if (may_be_confirmed(step, order) && (is_restored(step, order) || !was_doomed))
+  // Rule 7: once its removal has begun, an order is never confirmed. What missing history may have confirmed
+  // is a later attempt, and that has another id.
+  const bool was_being_removed = !order.progress.removal.began_after_gap && has_id_of_its_own(order);
+  if (may_be_confirmed(step, order) && (is_restored(step, order) || !was_being_removed))
     return StuckReason::restored;
   return std::nullopt;
 }

@@ -19,7 +19,8 @@ const Order& Transition::take_up(StepBuilder& step, const Request& request) {
   order.legacy_id.clear();
   order.answer.reset();
   order.tombstone = false;
-  order.progress.borrowing = {};
+  order.progress.borrowing = {.grant = request.grant, .expires_at = request.token_expires_at};
+  order.progress.account = request.account;
   order.progress.query_names.clear();
   order.progress.route = step.policy.route;
   order.progress.epoch = step.memory.epoch;

@@ -237,7 +237,7 @@ void Transition::to(Borrow borrow) {
     const Envelope& old = *order_.envelope;
     order_.envelope =
         std::make_shared<const Envelope>(Envelope{old.query, std::move(borrow.client_keys), old.headers});
-    progress_.borrowing = {};
+    progress_.borrowing.refused.reset();
   }
   Removal& removal = progress_.removal;
   if (borrow.from == Borrow::From::newest) ++removal.borrowed;
