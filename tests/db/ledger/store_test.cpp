@@ -123,7 +123,7 @@ TEST_P(Stores, PutOffLargeAnswersThatWouldFillTheMemoryAndNoSmallOne) {
     Order order = order_of(id, std::to_string(id), State::confirmed);
     order.answer = std::make_shared<Response>(Response{201, {}, std::string(bytes, 'x')});
     ASSERT_EQ(commit(store, create(order)), Outcome::ok);
-    loads.push_back({.fence = {order.reference.text}});
+    loads.push_back({.fence = {order.reference.text}, .with_answers = {id}});
   }
   std::vector<std::size_t> put_off;
   const auto loaded = store.load(loads, nullptr, &put_off);
