@@ -192,8 +192,8 @@ int fill(const std::string& where, const std::string& orders, const std::string&
   // It stands for a ledger in use, whose first import is long past.
   db::write_fact(store.connection(), db::fact::kNeverImported, std::nullopt);
   // Nobody else has it open, and a crash loses nothing of worth.
-  const bool is_sqlite = store.connection().dialect() == sql::Dialect::sqlite;
-  if (is_sqlite)
+  const bool is_file = db::locate(where).is_file();
+  if (is_file)
     store.connection().run_script(
         "PRAGMA journal_mode = OFF; PRAGMA synchronous = OFF; PRAGMA cache_size = -1000000");
 
@@ -205,7 +205,7 @@ int fill(const std::string& where, const std::string& orders, const std::string&
     }
     commits = next.get();
   }
-  if (is_sqlite) store.connection().run_script("PRAGMA journal_mode = WAL");
+  if (is_file) store.connection().run_script("PRAGMA journal_mode = WAL");
   return 0;
 }
 

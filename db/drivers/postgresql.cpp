@@ -83,7 +83,6 @@ class PostgresqlConnection final : public Connection, private Server {
     connect();
   }
 
-  [[nodiscard]] Dialect dialect() const override { return Dialect::postgresql; }
   [[nodiscard]] const Engine& engine() const override { return postgresql_engine(); }
   Server* server() override { return this; }
 

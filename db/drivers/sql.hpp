@@ -78,7 +78,6 @@ class Error : public std::runtime_error {
   Kind kind;
 };
 
-enum class Dialect { sqlite, postgresql };
 enum class Access { read, write };
 
 class Engine;
@@ -89,7 +88,6 @@ class Connection {
  public:
   virtual ~Connection() = default;
 
-  [[nodiscard]] virtual Dialect dialect() const = 0;
   [[nodiscard]] virtual const Engine& engine() const = 0;
   /// Null if the database is a file of this host.
   virtual Server* server() { return nullptr; }

@@ -89,7 +89,6 @@ class SqliteConnection final : public Connection {
         "PRAGMA cache_size = -8192; PRAGMA journal_size_limit = 67108864");
   }
 
-  [[nodiscard]] Dialect dialect() const override { return Dialect::sqlite; }
   [[nodiscard]] const Engine& engine() const override { return sqlite_engine(); }
 
   void run(std::string_view text, std::span<const Value> parameters, OnRow on_row) override {

@@ -26,12 +26,12 @@ void refuse_other_servers(const std::string& where) {
 
 }  // namespace
 
-bool Location::is_postgresql() const {
-  return sql::is_postgresql_url(where);
+bool Location::is_file() const {
+  return !sql::is_postgresql_url(where);
 }
 
 std::string Location::name() const {
-  return is_postgresql() ? sql::postgresql_name(where) : where;
+  return is_file() ? where : sql::postgresql_name(where);
 }
 
 std::string Location::next_key_file() const {
@@ -44,7 +44,7 @@ std::string Location::restored_file() const {
 
 Location locate(std::string where, sql::PostgresqlOptions server) {
   Location location{.where = std::move(where), .server = server};
-  if (!location.is_postgresql()) refuse_other_servers(location.where);
+  if (location.is_file()) refuse_other_servers(location.where);
   if (const auto key = secret_from_environment("ORDER_PROXY_SEAL_KEY"))
     location.seal_key = key_from(key->text.reveal(), key->source);
   return location;
@@ -57,8 +57,7 @@ Secret key_from(std::string_view hex, std::string_view source) {
 }
 
 std::optional<Secret> find_key(const Location& location) {
-  if (location.seal_key || location.is_postgresql() || !fs::exists(location.key_file()))
-    return location.seal_key;
+  if (location.seal_key || !location.is_file() || !fs::exists(location.key_file())) return location.seal_key;
   return key_from(read_text_file(location.key_file()), location.key_file());
 }
 

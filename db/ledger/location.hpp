@@ -15,7 +15,8 @@ struct Location {
   std::optional<Secret> seal_key;  ///< Without it, the key is in `key_file()`.
   sql::PostgresqlOptions server;   ///< Of no effect on a file.
 
-  [[nodiscard]] bool is_postgresql() const;
+  /// Whether the ledger is a file, with its key and its lock beside it. If not, it is on a server.
+  [[nodiscard]] bool is_file() const;
   [[nodiscard]] std::string name() const;
   [[nodiscard]] std::string key_file() const { return where + ".key"; }
   /// Where a rekey has the new key until the ledger is wrapped by it.

@@ -51,7 +51,7 @@ Secret operator_key(const Location& location, bool ledger_is_new) {
 }
 
 void require_key_for_postgresql(const Location& location) {
-  if (!location.is_postgresql() || location.seal_key) return;
+  if (location.is_file() || location.seal_key) return;
   throw std::runtime_error(
       "a PostgreSQL ledger needs ORDER_PROXY_SEAL_KEY, the same for every replica; "
       "for a new ledger, `openssl rand -hex 32` makes one");
@@ -67,7 +67,7 @@ Keys unwrap_keys(sql::Connection& connection, const Location& location) {
 }
 
 std::unique_ptr<sql::Connection> connect(const Location& location, sql::Access access, IfMissing if_missing) {
-  if (location.is_postgresql()) return sql::open_postgresql(location.where, access, location.server);
+  if (!location.is_file()) return sql::open_postgresql(location.where, access, location.server);
   if (fs::exists(location.restored_file()))
     throw std::runtime_error("a restore of it was interrupted; run `order-proxy ledger restore` again");
   if (if_missing == IfMissing::refuse && !fs::exists(location.where))
@@ -92,7 +92,7 @@ std::unique_ptr<sql::Connection> connect_to_write(const Location& location, IfMi
     throw std::runtime_error(
         fmt::format("it has been copied to {}, and knows nothing of later orders: use that ledger", *place));
   }
-  if (!location.is_postgresql()) sql::start_sqlite_log(*connection);
+  if (location.is_file()) sql::start_sqlite_log(*connection);
   return connection;
 }
 
@@ -108,7 +108,7 @@ bool is_outdated(int format) {
 
 Keys start_ledger(sql::Connection& connection, const Location& location) {
   // A key file without its ledger means that the ledger was lost, and with it all that rule 4 knew.
-  const bool was_lost = !location.is_postgresql() && fs::exists(location.key_file());
+  const bool was_lost = location.is_file() && fs::exists(location.key_file());
   write_fact(connection, was_lost ? fact::kAwaitsImport : fact::kNeverImported, "yes");
   Keys keys = Keys::generate();
   write_fact(connection, fact::kKeys, keys.wrap(operator_key(location, true)));
@@ -138,7 +138,7 @@ void upgrade_for_command(const Location& location) {
         std::runtime_error("it has the format of an earlier release, which may still be serving it. Stop "
                            "that, and start `order-proxy serve` of this release, which upgrades it"));
   };
-  if (location.is_postgresql()) throw refusal();
+  if (!location.is_file()) throw refusal();
   std::optional<ServiceLock> lock;
   try {
     lock.emplace(location);
@@ -208,7 +208,7 @@ void upgrade(const Location& location, const ServiceLock& /*held*/,
 }
 
 Location fit_to_serve(Location location) {
-  if (location.is_postgresql()) return location;
+  if (!location.is_file()) return location;
   naming(location, [&] {
     const bool exists = fs::exists(location.where);
     if (exists && is_mount_point(location.where)) {
@@ -267,7 +267,7 @@ void write_key_file(const std::string& path, const Secret& key) {
 // flock() does not meet SQLite's own locks, and follows the file through links and other spellings of its
 // path. Closing any descriptor of the file drops SQLite's locks, so this one must outlive the connections.
 ServiceLock::ServiceLock(const Location& location) {
-  if (location.is_postgresql()) return;
+  if (!location.is_file()) return;
   naming(location, [&] {
     descriptor_ = open_or_create(location);
     if (::flock(descriptor_, LOCK_EX | LOCK_NB) == 0) return;

@@ -6,6 +6,7 @@
 
 #include "db/drivers/sql.hpp"
 #include "db/history/heartbeat.hpp"
+#include "db/ledger/backlogs.hpp"
 #include "db/ledger/batches.hpp"
 #include "db/ledger/counters.hpp"
 #include "db/ledger/late_indexes.hpp"
@@ -32,7 +33,7 @@ class Store {
   /// Each outcome is `ok` or `conflict`. One sync makes all the winners durable, with any that `more` gave.
   std::vector<Outcome> commit(std::span<const Commit> commits, const More& more = nullptr);
   Survey survey();
-  std::vector<DueOrder> due(WallTime now, std::size_t limit);
+  std::vector<DueOrder> due(WallTime now, std::size_t limit) { return queue_.due(*connection_, now, limit); }
   /// Writes as much as a batch of orders would, to see whether that works.
   void probe();
 
@@ -79,9 +80,7 @@ class Store {
   std::int64_t writer_ = draw_writer(*connection_);
   Strangers strangers_;
   LateIndexes indexes_;
-  // Where `due` goes on, when there are more consumers than it may name.
-  ConsumerId last_served_;
-  ConsumerId last_stranger_served_;
+  QueueReader queue_;
 };
 
 }  // namespace order_proxy::db

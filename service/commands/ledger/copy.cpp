@@ -23,7 +23,7 @@ void require_fit_to_move(const db::Location& source, const db::ServiceLock& lock
 // The file is marked before the copy is committed, so that there are never two ledgers to serve.
 int copy(const std::string& path, const db::Location& target) {
   const db::Location source{.where = path, .seal_key = target.seal_key};
-  if (source.is_postgresql() || !target.is_postgresql()) {
+  if (!source.is_file() || target.is_file()) {
     throw std::invalid_argument("this copies a SQLite FILE to the postgresql:// URL in --ledger");
   }
   db::open_any_format(source);  // Locking would create a missing file.

@@ -33,7 +33,7 @@ std::function<DumpColumns()> add_column_options(Command& command) {
 
 // It may create the ledger, since the safe time for the first import is before the first order.
 int import_file(const db::Location& location, reports::Dump dump, bool force, const std::string& by) {
-  if (!location.is_postgresql() && !std::filesystem::exists(location.where)) {
+  if (location.is_file() && !std::filesystem::exists(location.where)) {
     fmt::print(stderr, "Creating the ledger {}. Give serve the same --ledger.\n",
                std::filesystem::absolute(location.where).string());
   }

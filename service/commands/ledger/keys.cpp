@@ -93,7 +93,7 @@ int rekey(const db::Location& location) {
   if (const auto given = secret_from_environment("ORDER_PROXY_NEW_SEAL_KEY")) {
     new_key = db::key_from(given->text.reveal(), given->source);
   }
-  if (!location.seal_key && !location.is_postgresql()) return rekey_file(location, new_key);
+  if (!location.seal_key && location.is_file()) return rekey_file(location, new_key);
   if (!new_key) {
     throw std::runtime_error(
         "set ORDER_PROXY_NEW_SEAL_KEY to the new key, and store that safely first; "

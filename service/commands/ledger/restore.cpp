@@ -4,7 +4,6 @@
 #include "commands/ledger/options.hpp"
 #include "commands/ledger/sqlite_files.hpp"
 #include "commands/ledger/verify.hpp"
-#include "db/drivers/postgresql.hpp"
 #include "db/migrations/schema.hpp"
 #include "ops/maintenance/upkeep.hpp"
 #include "util/text/file.hpp"
@@ -15,7 +14,7 @@ namespace {
 
 db::Keys keys_of_backup(const db::Location& backup, const db::Location& ledger, const std::string& source) {
   const auto connection = db::open_any_format(backup);
-  if (!backup.seal_key && ledger.is_postgresql())
+  if (!backup.seal_key && !ledger.is_file())
     throw std::runtime_error("the backup needs its key: set ORDER_PROXY_SEAL_KEY");
   if (!backup.seal_key) {
     throw std::runtime_error(
@@ -53,7 +52,7 @@ int restore_in_place(const db::Location& location) {
 
 int restore(const db::Location& location, const std::string& path,
             const std::optional<std::string>& backup_key_file) {
-  if (sql::is_postgresql_url(path))
+  if (!db::Location{path}.is_file())
     throw std::invalid_argument("FILE must be a file that `ledger backup` made");
   // The restored ledger is wrapped by today's key, so that a restore does not undo a rekey.
   const std::optional<Secret> todays_key = db::find_key(location);
@@ -73,7 +72,7 @@ int restore(const db::Location& location, const std::string& path,
     });
     stuck = maintenance::mark_restored(store);
     db::write_fact(store.connection(), db::fact::kKeys, keys.wrap(key));
-    if (!todays_key && !location.is_postgresql()) db::write_key_file(location.key_file(), key);
+    if (!todays_key && location.is_file()) db::write_key_file(location.key_file(), key);
   });
 
   say(fmt::format("Restored {} from {}.", location.name(), path));

@@ -108,7 +108,7 @@ void write_backup(sql::Connection& ledger, const std::string& path) {
 // or a ledger that refuses to open until the restore is run again.
 std::optional<std::string> replace_ledger(const db::Location& ledger, const db::Location& backup,
                                           const std::function<void(const std::string& copy)>& prepare) {
-  if (ledger.is_postgresql()) {
+  if (!ledger.is_file()) {
     fill_database(ledger, backup, prepare);
     return std::nullopt;
   }

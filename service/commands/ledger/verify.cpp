@@ -40,7 +40,7 @@ int verify(const db::Location& location) {
 }  // namespace
 
 std::string place_of_key(const db::Location& location) {
-  return location.seal_key || location.is_postgresql() ? "ORDER_PROXY_SEAL_KEY" : location.key_file();
+  return location.seal_key || !location.is_file() ? "ORDER_PROXY_SEAL_KEY" : location.key_file();
 }
 
 std::int64_t find_flaws(sql::Connection& ledger, const std::optional<db::Keys>& keys,

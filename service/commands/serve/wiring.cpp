@@ -4,7 +4,7 @@
 
 #include <algorithm>
 
-#include "db/drivers/postgresql.hpp"
+#include "db/ledger/location.hpp"
 
 namespace order_proxy {
 namespace {
@@ -29,7 +29,7 @@ std::size_t affordable_connections(const Config& config) {
 Coordinator::Settings coordinator_settings(const Config& config, const Resource& resource,
                                            Instant no_posts_before) {
   Policy policy = resource.policy;
-  policy.replicated = sql::is_postgresql_url(config.ledger);
+  policy.replicated = !db::Location{config.ledger}.is_file();
   policy.no_posts_before = no_posts_before;
   const Breaker::Settings breaker{.failures = resource.breaker_failures,
                                   .cooldown = std::min<Duration>(policy.deadline, std::chrono::seconds{5}),

@@ -75,7 +75,7 @@ TEST_P(Heartbeats, TurnACommitAfterALongPauseIntoAConflict) {
 }
 
 class HeartbeatsOfReplicas : public Heartbeats {};
-INSTANTIATE_TEST_SUITE_P(, HeartbeatsOfReplicas, testing::Values(sql::Dialect::postgresql));
+INSTANTIATE_TEST_SUITE_P(, HeartbeatsOfReplicas, testing::Values(test::Database::postgresql));
 
 TEST_P(HeartbeatsOfReplicas, RaiseTheEpochOnceForProcessesThatStartTogether) {
   serve();

@@ -7,7 +7,7 @@ namespace {
 
 class FilingLate : public LedgerFixture {
  protected:
-  FilingLate() : LedgerFixture(sql::Dialect::sqlite) {}
+  FilingLate() : LedgerFixture(test::Database::sqlite) {}
 
   Store serve() const {
     Store service = open();

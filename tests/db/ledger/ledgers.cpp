@@ -7,9 +7,9 @@
 
 namespace order_proxy::db {
 
-LedgerFixture::LedgerFixture(sql::Dialect dialect)
+LedgerFixture::LedgerFixture(test::Database database)
     : location{.where = folder / "orders.db", .seal_key = parse_key(test::kSealKey)} {
-  if (dialect == sql::Dialect::postgresql) location.where = server.emplace().url_with_password();
+  if (database == test::Database::postgresql) location.where = server.emplace().url_with_password();
 }
 
 std::string LedgerFixture::refusal(IfMissing if_missing) const {

@@ -4,6 +4,7 @@
 #include <gtest/gtest.h>
 
 #include "db/ledger/open.hpp"
+#include "support/database.hpp"
 #include "support/postgresql.hpp"
 
 namespace order_proxy::db {
@@ -14,7 +15,7 @@ inline constexpr WallTime kNow{Duration{1'800'000'000'000}};
 
 class LedgerFixture : public testing::Test {
  protected:
-  explicit LedgerFixture(sql::Dialect dialect);
+  explicit LedgerFixture(test::Database database);
 
   Store open() const { return open_store(location, IfMissing::create); }
   /// Why the ledger cannot be opened, or nothing if it can.
@@ -27,13 +28,13 @@ class LedgerFixture : public testing::Test {
   Location location;
 };
 
-class EitherLedger : public testing::WithParamInterface<sql::Dialect>, public LedgerFixture {
+class EitherLedger : public testing::WithParamInterface<test::Database>, public LedgerFixture {
  protected:
   EitherLedger() : LedgerFixture(GetParam()) {}
 };
 
-#define ON_BOTH_LEDGERS(Suite)                                                                       \
-  INSTANTIATE_TEST_SUITE_P(, Suite, testing::Values(sql::Dialect::sqlite, sql::Dialect::postgresql), \
+#define ON_BOTH_LEDGERS(Suite)                                                                           \
+  INSTANTIATE_TEST_SUITE_P(, Suite, testing::Values(test::Database::sqlite, test::Database::postgresql), \
                            [](const auto& run) { return run.index == 0 ? "sqlite" : "postgresql"; })
 
 Order order_of(OrderId id, const std::string& reference, State state = State::pending);

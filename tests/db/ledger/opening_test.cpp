@@ -59,7 +59,7 @@ TEST_P(Opening, CreatesNothingForACommand) {
 
 class OpeningSqlite : public LedgerFixture {
  protected:
-  OpeningSqlite() : LedgerFixture(sql::Dialect::sqlite) { location.seal_key.reset(); }
+  OpeningSqlite() : LedgerFixture(test::Database::sqlite) { location.seal_key.reset(); }
 };
 
 TEST_F(OpeningSqlite, RefusesAFileThatIsNoDatabaseUntouched) {
@@ -85,7 +85,7 @@ TEST_F(OpeningSqlite, LetsOneServiceHoldIt) {
 
 class OpeningPostgresql : public LedgerFixture {
  protected:
-  OpeningPostgresql() : LedgerFixture(sql::Dialect::postgresql) {}
+  OpeningPostgresql() : LedgerFixture(test::Database::postgresql) {}
 };
 
 TEST_F(OpeningPostgresql, NeedsAKey) {

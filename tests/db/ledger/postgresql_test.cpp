@@ -13,7 +13,7 @@ using test::contains;
 
 class RemoteLedgers : public LedgerFixture {
  protected:
-  RemoteLedgers() : LedgerFixture(sql::Dialect::postgresql) {}
+  RemoteLedgers() : LedgerFixture(test::Database::postgresql) {}
 
   std::optional<Kind> failure_to_create(OrderId id) {
     return failure_of([&] { commit(store, create(order_of(id, std::to_string(id)))); });
@@ -43,8 +43,9 @@ TEST_F(RemoteLedgers, NeverGoOnWithATransactionOnANewConnection) {
   server->crash();
   server->start();
   for (int tries = 0; tries < 2; ++tries) {
-    EXPECT_EQ(failure_of([&] { connection.query("INSERT INTO backlogs (consumer, orders) VALUES ('globex', 1)"); }),
-              Kind::failed);
+    EXPECT_EQ(
+        failure_of([&] { connection.query("INSERT INTO backlogs (consumer, orders) VALUES ('globex', 1)"); }),
+        Kind::failed);
   }
   EXPECT_EQ(failure_of([&] { transaction.commit(); }), Kind::failed);
   EXPECT_EQ(server->sql("SELECT count(*) FROM backlogs"), "0");

@@ -62,7 +62,7 @@ TEST_P(LedgerThreads, LetLateCommitsJoinAnOpenTransactionOnSqlite) {
   const auto told = store.commit(std::span(commits).first(1), [&] { return std::exchange(late, {}); });
 
   // PostgreSQL leaves them for the next.
-  const bool joins = store.connection().dialect() == sql::Dialect::sqlite;
+  const bool joins = !server;
   EXPECT_EQ(told,
             (joins ? std::vector{Outcome::ok, Outcome::ok, Outcome::conflict} : std::vector{Outcome::ok}));
   EXPECT_EQ(late.empty(), joins);

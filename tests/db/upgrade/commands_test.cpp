@@ -7,12 +7,12 @@ const Words kResolve{"resolve", "STUCK", "--gone", "--reason", "looked"};
 
 class OldSqlite : public OldLedger {
  protected:
-  OldSqlite() : OldLedger(sql::Dialect::sqlite) {}
+  OldSqlite() : OldLedger(Database::sqlite) {}
 };
 
 class OldPostgresql : public OldLedger {
  protected:
-  OldPostgresql() : OldLedger(sql::Dialect::postgresql) {}
+  OldPostgresql() : OldLedger(Database::postgresql) {}
 };
 
 TEST_P(Upgrades, AreNotNeededToRead) {

@@ -4,7 +4,7 @@
 namespace order_proxy::test {
 namespace {
 
-class FromFormat2 : public testing::WithParamInterface<sql::Dialect>, public OldLedger {
+class FromFormat2 : public testing::WithParamInterface<Database>, public OldLedger {
  protected:
   FromFormat2() : OldLedger(GetParam(), 2) {}
 
@@ -25,7 +25,7 @@ class FromFormat2 : public testing::WithParamInterface<sql::Dialect>, public Old
     EXPECT_TRUE(contains(ledger({"verify"}), "Read 15 orders, and found no flaw"));
   }
 };
-INSTANTIATE_TEST_SUITE_P(, FromFormat2, testing::Values(sql::Dialect::sqlite, sql::Dialect::postgresql),
+INSTANTIATE_TEST_SUITE_P(, FromFormat2, testing::Values(Database::sqlite, Database::postgresql),
                          [](const auto& run) { return run.index == 0 ? "sqlite" : "postgresql"; });
 
 TEST_P(FromFormat2, NothingIsLost) {

@@ -171,7 +171,7 @@ TEST_P(Upgrades, ThatAreKilledHalfWayChangeNothing) {
   EXPECT_TRUE(contains(ledger({"verify"}), "Read 21 orders, and found no flaw"));
 }
 
-INSTANTIATE_TEST_SUITE_P(, Upgrades, testing::Values(sql::Dialect::sqlite, sql::Dialect::postgresql),
+INSTANTIATE_TEST_SUITE_P(, Upgrades, testing::Values(Database::sqlite, Database::postgresql),
                          [](const auto& run) { return run.index == 0 ? "sqlite" : "postgresql"; });
 
 }  // namespace

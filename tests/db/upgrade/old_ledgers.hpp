@@ -4,6 +4,7 @@
 #include <filesystem>
 
 #include "db/ledger/open.hpp"
+#include "support/database.hpp"
 #include "support/operator.hpp"
 #include "support/postgresql.hpp"
 
@@ -11,12 +12,12 @@ namespace order_proxy::test {
 
 class OldLedger : public Operator {
  protected:
-  explicit OldLedger(sql::Dialect dialect, int format = 1) {
+  explicit OldLedger(Database database, int format = 1) {
     const std::string folder = "tests/db/upgrade/format_" + std::to_string(format);
     proxy.environment = Postgresql::environment();
     proxy.set({{"retention", "36500d"}});
     proxy.imports_at_start = false;
-    if (dialect == sql::Dialect::sqlite) {
+    if (database == Database::sqlite) {
       std::filesystem::copy_file(in_checkout(folder + "/sqlite.db"), location.where);
     } else {
       server.emplace().sql("SET ROLE orders;" + read_file(in_checkout(folder + "/postgresql.sql")));
@@ -42,7 +43,7 @@ class OldLedger : public Operator {
   db::Location location{.where = proxy.ledger_location(), .seal_key = db::parse_key(kSealKey)};
 };
 
-class Upgrades : public testing::WithParamInterface<sql::Dialect>, public OldLedger {
+class Upgrades : public testing::WithParamInterface<Database>, public OldLedger {
  protected:
   Upgrades() : OldLedger(GetParam()) {}
 };
