@@ -1,4 +1,4 @@
-"""The other ways in which users place orders, each by turns with the plain way."""
+"""The other ways in which users place orders, each by turns with the plain way, on 64 connections."""
 
 import base64
 import json
@@ -11,9 +11,9 @@ from statistics import median
 
 import batches
 import rig
-from figures import ROUNDS, Row
+from figures import ROUNDS, SECONDS, Row
 
-SECONDS = 3
+CONNECTIONS = 64  # As many as `submit` has by default.
 SUBMITTED = 20_000
 
 
@@ -26,9 +26,10 @@ def encoded(data: bytes) -> str:
 
 
 def make_keys(folder: Path) -> str:
-    """Writes an RSA key, its certificate and its key set, and returns a token that the key has signed."""
-    openssl(folder, "req", "-x509", "-newkey", "rsa:2048", "-nodes", "-subj", "/CN=bench", "-keyout", "key.pem",
-            "-out", "cert.pem")
+    """Writes a certificate with its key and a key set, and returns a token that fits the key set."""
+    openssl(folder, "req", "-x509", "-newkey", "ec", "-pkeyopt", "ec_paramgen_curve:P-256", "-nodes", "-subj",
+            "/CN=bench", "-keyout", "tls.pem", "-out", "cert.pem")
+    openssl(folder, "genrsa", "-out", "key.pem", "2048")
     modulus = openssl(folder, "rsa", "-in", "key.pem", "-noout", "-modulus").decode().strip().partition("=")[2]
     key = {"kty": "RSA", "alg": "RS256", "e": "AQAB", "n": encoded(bytes.fromhex(modulus))}
     (folder / "keys.json").write_text(json.dumps({"keys": [key]}))
@@ -40,7 +41,7 @@ def make_keys(folder: Path) -> str:
 def through_queue(ledger: Path, proxy: rig.Server) -> float:
     """From the first order that is handed over until the last is placed."""
     began = time.monotonic()
-    orders = rig.load(proxy, SECONDS, orders=rig.Orders(headers=["Prefer: respond-async"])).orders
+    orders = rig.load(proxy, SECONDS, CONNECTIONS, orders=rig.Orders(headers=["Prefer: respond-async"])).orders
     while batches.count(ledger, "SELECT count(*) FROM backlogs"):
         if time.monotonic() > began + 120:
             raise RuntimeError("the queue did not empty")
@@ -60,9 +61,9 @@ def by_submit(folder: Path, proxy: rig.Server) -> float:
 def interfaces(folder: Path) -> Iterator[Row]:
     token = make_keys(folder)
     large = rig.Orders(padding=100_000)
-    ways = {
+    ways: dict[str, tuple[list[str], rig.Orders]] = {
         "plain": ([], rig.Orders()),
-        "over TLS": (["--tls-cert", "cert.pem", "--tls-key", "key.pem"], rig.Orders(scheme="https")),
+        "over TLS": (["--tls-cert", "cert.pem", "--tls-key", "tls.pem"], rig.Orders(scheme="https")),
         "with a JWT": (["--jwt-keys", "keys.json", "--jwt-issuer", "none", "--jwt-audience", "none"],
                        rig.Orders(headers=[f"Authorization: Bearer {token}"])),
         "of 100 KB": ([], large),
@@ -72,8 +73,8 @@ def interfaces(folder: Path) -> Iterator[Row]:
         for round_ in range(ROUNDS):
             for name, (flags, orders) in ways.items():
                 with rig.proxy(folder, legacy, f"{name}-{round_}.db", *flags) as proxy:
-                    rates[name].append(rig.load(proxy, SECONDS, orders=orders).rate)
-            rates["nginx"].append(rig.load(plain, SECONDS, orders=large).rate)
+                    rates[name].append(rig.load(proxy, SECONDS, CONNECTIONS, orders=orders).rate)
+            rates["nginx"].append(rig.load(plain, SECONDS, CONNECTIONS, orders=large).rate)
             with rig.proxy(folder, legacy, f"queue-{round_}.db") as proxy:
                 rates["through the queue"].append(through_queue(folder / f"queue-{round_}.db", proxy))
             with rig.proxy(folder, legacy, f"submit-{round_}.db") as proxy:
