@@ -73,6 +73,11 @@ class Shift final : public Legacy {
  private:
   db::Store prepared_store(const std::string& pragmas) {
     db::Store store = open_ledger(folder_);
+    store.start_tending(
+        {folder_ / "orders.db", std::chrono::hours{1}, true, [](const protocol::Gap&, int) {}});
+    // This write is not synced, and must leave syncing on for the orders.
+    db::record_requests(store,
+                        {{.consumer = {"acme"}, .reference = {"refused"}, .cause = "invalid-request"}});
     // Small, so that the power also fails during checkpoints, and while the log is being reused.
     store.connection().run_script("PRAGMA wal_autocheckpoint = 40;" + pragmas);
     disk_.before_sync = [this] {
