@@ -37,6 +37,27 @@ Order order_with_all_records() {
       .answer = std::make_shared<const Response>(Response{201, {{"g", "h"}}, "ok"})};
 }
 
+/// With the fields that `order_with_all_records` leaves at zero.
+Order order_with_every_field() {
+  Order order = order_with_all_records();
+  Progress& progress = order.progress;
+  progress.attempt.by_search = true;
+  progress.removal.borrowed = 7;
+  progress.removal.sighted = true;
+  progress.removal.began_after_gap = true;
+  progress.unsettled.queue_entry->stranger_bytes = 13;
+  progress.unsettled.cancelled_in = 16;
+  progress.past.suspect_payload = Digest{0xCC};
+  progress.past.was_refused = true;
+  progress.past.misread_answers = 15;
+  progress.past.settled_by_verdict = true;
+  progress.borrowing = {WallTime{Duration{14}}, true, Digest{0xFF}, WallTime{Duration{17}}};
+  progress.had_unanswered_delete = true;
+  progress.query_names = {Digest{0xDD}};
+  progress.account = Digest{0xEE};
+  return order;
+}
+
 std::string complaint_about(std::initializer_list<char> bytes) {
   try {
     Order order;
@@ -72,8 +93,27 @@ TEST(Format2, OfAnOrdersRecords) {
   EXPECT_EQ(to_hex(encode_answer(order)), "0101c90102010101670201680003026f6b0000");
 }
 
-TEST(Format2, ReadsBackEveryField) {
-  const Order order = order_with_all_records();
+TEST(Format3, OfAnOrdersNotes) {
+  EXPECT_EQ(to_hex(encode_progress({.progress = order_with_every_field().progress})),
+            "03010102020303040405ffffffffffffffffff0106017207020105020203ac0204010000"  // as in format 2
+            "080102027b03010402050100"                                                  // attempt
+            "0902"                                                                      // cancellation
+            "0a0102020103010406050106070701080100"                                      // removal
+            "0b010702080309040a050b060d00"                                              // queue entry
+            "0c010d010e000f0c"                        // what earlier attempts have left
+            "10cc000000000000000000000000000000"      // suspect payload
+            "110e1201"                                // the refused credential
+            "1301"                                    // an unanswered DELETE
+            "1401dd000000000000000000000000000000"    // the query's names
+            "1501160f1701"                            // more of the past
+            "1810"                                    // the cancellation's epoch
+            "19ee000000000000000000000000000000"      // account
+            "1aff0000000000000000000000000000001b11"  // grant and expiry
+            "0000");
+}
+
+TEST(Format3, ReadsBackEveryField) {
+  const Order order = order_with_every_field();
   Order read;
   decode_progress(encode_progress(order), read);
   decode_request(encode_request(order), read);

@@ -101,7 +101,8 @@ TEST_P(Upgrades, AreServedFromWhereTheEarlierReleaseStopped) {
     db::Store store = upgraded();
     for (const char* reference : {"IN-DOUBT", "ZOË"}) reroute(store, reference, legacy.url());
   }
-  proxy.reloadable().start({{"deadline", "1s"}, {"settle", "1s"}, {"claim-window", "1m"}});
+  proxy.reloadable().start(
+      {{"deadline", "1s"}, {"settle", "1s"}, {"claim-window", "1m"}, {"harmless-query", "source"}});
   EXPECT_EQ(proxy.await("IN-DOUBT", "compensated"), "compensated");
   EXPECT_EQ(proxy.await("ZOË", "stuck"), "stuck");
   EXPECT_EQ(legacy.count("DELETE", "ZOË"), 0);
