@@ -48,7 +48,7 @@ class Amender {
     loads.reserve(batch.size());
     for (const std::size_t n : batch) loads.push_back({.fence = changes_[n].fence});
     std::string damage;
-    // Fences with large answers wait for a later job, so that this one stays short and small.
+    // Fences with large bodies wait for a later job, so that this one stays short and small.
     std::vector<std::size_t> put_off;
     auto loaded = store.load(loads, &damage, batch.size() > 1 ? &put_off : nullptr);
     takes_one_next_ = put_off.size() == batch.size();

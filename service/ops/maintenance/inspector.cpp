@@ -37,7 +37,7 @@ CallResult Inspector::look_for(const Order& order, const std::vector<Order>& lat
 
 CallResult Inspector::ask(Call call) {
   call.send_by = std::chrono::steady_clock::now() + timeout_;
-  return legacy_.begin(std::move(call)).get();
+  return legacy_.begin(call).get();
 }
 
 std::optional<std::string> Inspector::doubt_about(const Order& order, Call call,

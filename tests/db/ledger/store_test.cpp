@@ -116,14 +116,15 @@ TEST_P(Stores, ReadOfACrowdedFenceOnlyTheExcerptAndLeaveTheRestAlone) {
   EXPECT_EQ(ids_in(load(store, "1")), "all 1234567");
 }
 
-TEST_P(Stores, PutOffLargeAnswersThatWouldFillTheMemoryAndNoSmallOne) {
+TEST_P(Stores, PutOffLargeBodiesThatWouldFillTheMemoryAndNoSmallOne) {
   std::vector<Load> loads;
   for (const std::size_t bytes : {9'000'000, 9'000'000, 100}) {
     const OrderId id = std::ssize(loads) + 1;
-    Order order = order_of(id, std::to_string(id), State::confirmed);
-    order.answer = std::make_shared<Response>(Response{201, {}, std::string(bytes, 'x')});
+    Order order = queued_order(id, "acme", kNow);
+    order.envelope = std::make_shared<Envelope>();
+    order.body = std::make_shared<std::string>(bytes, 'x');
     ASSERT_EQ(commit(store, create(order)), Outcome::ok);
-    loads.push_back({.fence = {order.reference.text}, .with_answers = {id}});
+    loads.push_back({.fence = {order.reference.text}});
   }
   std::vector<std::size_t> put_off;
   const auto loaded = store.load(loads, nullptr, &put_off);
