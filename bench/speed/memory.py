@@ -51,7 +51,8 @@ async def slow_clients(proxy: rig.Server, is_restarted: bool) -> bool:
             client = clients.enter_context(socket.create_connection(("127.0.0.1", proxy.port)))
             with suppress(ConnectionError):
                 client.sendall(start)
-        return (await web.insist(proxy.port, web.order(f"beside-{is_restarted}"))).word(1) == "201"
+        answer = await web.insist(proxy.port, web.order(f"beside-{is_restarted}"))
+    return answer.word(1) == "201"
 
 
 def late_answer(order: web.Message) -> bytes:
