@@ -161,9 +161,17 @@ void forget_tending(sql::Connection& connection) {
   connection.send("DELETE FROM runs");
 }
 
-void count_as_tended(sql::Connection& connection, Duration held_for) {
-  if (const auto last_beat = read_number(connection, fact::kTendedAt))
-    write_fact(connection, fact::kTendedAt, std::to_string(*last_beat + held_for.count()));
+void carry_tending_over(sql::Connection& connection, Duration held_for) {
+  const auto last_beat = read_number(connection, fact::kTendedAt);
+  if (!last_beat) return;
+  write_fact(connection, fact::kTendedAt, std::to_string(*last_beat + held_for.count()));
+
+  // Format 2 recorded no server start. Its last beat was under the present start only if that came first.
+  const sql::Server* server = connection.server();
+  if (server == nullptr || read_fact(connection, fact::kServerStart)) return;
+  const std::string& started_at = server->identity().started_at;
+  const bool has_restarted = std::chrono::microseconds{std::stoll(started_at)} > Duration{*last_beat};
+  write_fact(connection, fact::kServerStart, has_restarted ? "earlier" : started_at);
 }
 
 bool is_served_by_no_other(sql::Connection& connection) {

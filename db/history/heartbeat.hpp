@@ -67,8 +67,8 @@ class Heartbeat {
 
 /// Makes the next beat take the ledger's history for whole, as it does that of a new ledger.
 void forget_tending(sql::Connection& connection);
-/// Keeps a time for which the caller has held the ledger from counting towards --longest-outage.
-void count_as_tended(sql::Connection& connection, Duration held_for);
+/// After a migration: keeps its time from counting towards --longest-outage, and hides no server restart.
+void carry_tending_over(sql::Connection& connection, Duration held_for);
 /// For a service that has yet to beat. If so, no other replica begins to serve before the transaction has
 /// ended.
 bool is_served_by_no_other(sql::Connection& connection);

@@ -70,6 +70,8 @@ void Run::count(std::int64_t commits) {
 }
 
 void Run::succeed_last_run(sql::Connection& connection, protocol::Findings& findings) {
+  // An earlier release left heartbeats but no row, so no mark can vouch for its run.
+  if (findings.untended_for) findings.last_run.emplace();
   connection.query("DELETE FROM runs RETURNING id, commits", {},
                    [&](const sql::Row& row) { findings.last_run = {row.integer(0), row.integer(1)}; });
   if (!mark_) return;

@@ -91,7 +91,7 @@ void migrate(sql::Connection& connection, const KeySource& keys, int target, con
   const Instant began = std::chrono::steady_clock::now();
   for (const auto migration : std::span(kMigrations).first(target).subspan(format)) migration(migrating);
   if (format > 0)
-    count_as_tended(connection, std::chrono::ceil<Duration>(std::chrono::steady_clock::now() - began));
+    carry_tending_over(connection, std::chrono::ceil<Duration>(std::chrono::steady_clock::now() - began));
   migrating.engine.write_format(connection, target);
 }
 

@@ -1,5 +1,7 @@
 #include "core/protocol/reference.hpp"
+#include "db/ledger/rows.hpp"
 #include "old_ledgers.hpp"
+#include "order_proxy/clock.hpp"
 
 namespace order_proxy::test {
 namespace {
@@ -23,6 +25,23 @@ class FromFormat2 : public testing::WithParamInterface<Database>, public OldLedg
 
   void expect_no_flaw() const {
     EXPECT_TRUE(contains(ledger({"verify"}), "Read 15 orders, and found no flaw"));
+  }
+
+  /// Makes it as if the earlier release had been running until now.
+  void end_earlier_release(bool is_clean) const {
+    ask("UPDATE facts SET value = '" + std::to_string(db::millis(wall_clock())) +
+        "' WHERE name = 'tended_at'");
+    if (is_clean) ask("INSERT INTO facts VALUES ('shut_down', 'yes')");
+  }
+
+  /// The first event about the history that a start of this release logs.
+  std::string verdict_on_history() {
+    proxy.start();
+    proxy.stop();
+    for (const char* event : {"history_may_be_missing", "history_unknown"}) {
+      if (contains(proxy.log(), event)) return event;
+    }
+    return "none";
   }
 };
 INSTANTIATE_TEST_SUITE_P(, FromFormat2, testing::Values(Database::sqlite, Database::postgresql),
@@ -67,6 +86,26 @@ TEST_P(FromFormat2, ServingGoesOnWhereTheEarlierReleaseStopped) {
   EXPECT_EQ(proxy.await("QUEUED", "confirmed"), "confirmed");
   EXPECT_EQ(legacy.count("POST", "CONFIRMED") + legacy.count("POST", "REJECTED"), 0);
   expect_no_flaw();
+}
+
+TEST_P(FromFormat2, HistoryIsWholeAfterACleanStop) {
+  end_earlier_release(true);
+  EXPECT_EQ(verdict_on_history(), "none");
+}
+
+TEST_P(FromFormat2, HistoryIsWholeAfterAKillOnlyOnAServer) {
+  end_earlier_release(false);
+  EXPECT_EQ(verdict_on_history(), server ? "none" : "history_unknown");
+}
+
+class FromFormat2OnAServer : public FromFormat2 {};
+INSTANTIATE_TEST_SUITE_P(, FromFormat2OnAServer, testing::Values(Database::postgresql));
+
+TEST_P(FromFormat2OnAServer, HistoryIsUnknownAfterARestart) {
+  end_earlier_release(true);
+  server->crash();
+  server->start();
+  EXPECT_EQ(verdict_on_history(), "history_unknown");
 }
 
 TEST_P(FromFormat2, AProcessOfTheEarlierReleaseCanNeitherLoadNorCommit) {
