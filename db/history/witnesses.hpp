@@ -10,6 +10,10 @@
 // has come back and found its own last commit. Asking only the run that last wrote an order would not do,
 // since another replica may have confirmed that order in a commit that is lost.
 //
+// The list of witnesses is part of that history, so a run that joined after the snapshot is not awaited. A
+// listed run reveals the loss if it has beaten or committed since the snapshot. If none has, the loss shows
+// only once the unlisted run comes back. docs/operating.md states this limit.
+//
 // These work on the table `runs`, within a beat.
 
 namespace order_proxy::db::witnesses {
