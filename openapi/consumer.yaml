@@ -498,7 +498,8 @@ components:
         `not-sent`: nothing was sent, because of the connection, the breaker, overload, the ledger or a
         shutdown. `order-busy`: an earlier order with this reference is not settled. `needs-attention`: such
         an order is stuck until an operator resolves it. `outcome-unknown`: the ledger is in trouble, and may have
-        recorded this acceptance or cancellation. With `Legacy-Status`, the body is the legacy's own.
+        recorded this acceptance or cancellation, or the order's stored answer could not be read in time.
+        With `Legacy-Status`, the body is the legacy's own.
       headers:
         Retry-After: { $ref: "#/components/headers/RetryAfter" }
       content:

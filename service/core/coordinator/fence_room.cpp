@@ -28,11 +28,22 @@ std::size_t size_of_bodies(const Fence& fence) {
   return size;
 }
 
-}  // namespace
-
 bool lacks_answer(const Reply& reply) {
   const Response* answer = answer_in(reply);
   return answer != nullptr && answer->is_stand_in();
+}
+
+}  // namespace
+
+Reply without_stand_in(Reply overdue, const Order* own) {
+  if (own == nullptr || !own->answer || !own->answer->is_stand_in()) return overdue;
+  const auto* problem = std::get_if<Problem>(&overdue);
+  const bool denies_order = problem != nullptr && problem->code == Code::not_sent &&
+                            (own->state == State::confirmed || own->state == State::unclaimed);
+  if (!denies_order && !lacks_answer(overdue)) return overdue;
+  return Problem{.code = Code::outcome_unknown,
+                 .detail = "the order's answer could not be read in time; send the same request again",
+                 .state = own->state};
 }
 
 void FenceRoom::claim(MemoryAccount::Use use, std::size_t bytes, std::optional<MemoryAccount::Claim>& into) {
@@ -46,9 +57,11 @@ void FenceRoom::claim(MemoryAccount::Use use, std::size_t bytes, std::optional<M
 }
 
 // A fence that holds a body already does not wait for more, since those ahead of it might be waiting for it.
-bool FenceRoom::admits_bodies(const Fence& loaded) {
+// Nor does one amid a call, since what the legacy says must reach the ledger without delay.
+bool FenceRoom::admits_bodies(const Fence& loaded, const Fence& known, bool is_amid_call) {
+  if (bodies_ || size_of_bodies(known) > 0 || is_amid_call) return true;
   const std::size_t size = size_of_bodies(loaded);
-  if (bodies_ || size <= MemoryAccount::kLargestSmallClaim) return true;
+  if (size <= MemoryAccount::kLargestSmallClaim) return true;
   claim(MemoryAccount::Use::order, size, bodies_);
   if (bodies_) return true;
   wanted_answers_.clear();

@@ -10,8 +10,10 @@
 
 namespace order_proxy {
 
-/// Whether the reply lacks the answer that it is to carry, since that is only in the ledger.
-bool lacks_answer(const Reply& reply);
+/// What to send for a reply at the deadline, which waits for no load. If the answer of the consumer's `own`
+/// order is only in the ledger, the reply can neither carry it nor say of a placed order that it was not
+/// sent.
+Reply without_stand_in(Reply overdue, const Order* own);
 
 /// What one fence may have in memory of its large parts, which are queued orders' bodies and stored answers.
 ///
@@ -29,8 +31,8 @@ class FenceRoom {
   /// The orders whose large answers the next load is to bring.
   [[nodiscard]] const std::vector<OrderId>& wanted_answers() const { return wanted_answers_; }
 
-  /// Whether there is room for the bodies that a load has brought. If not, it begins to wait.
-  bool admits_bodies(const Fence& loaded);
+  /// Whether the bodies that a load has brought in place of `known` may stay. If not, it begins to wait.
+  bool admits_bodies(const Fence& loaded, const Fence& known, bool is_amid_call);
   /// Accounts for a fence that has been loaded in place of `known`.
   void take_in(Fence& loaded, const Fence& known);
   /// Whether the step's replies lack answers. If so, it claims room for them, or begins to wait.

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <utility>
 
+#include "core/protocol/fence.hpp"
+
 namespace order_proxy {
 namespace {
 
@@ -73,6 +75,13 @@ bool FenceRunner::is_quiet() const {
   return !busy_ && calls_ == 0 && callers_.empty() && inbox_.empty();
 }
 
+bool FenceRunner::is_amid_call() const {
+  const auto is_end = [](const protocol::Input& input) {
+    return std::holds_alternative<protocol::CallEnded>(input);
+  };
+  return calls_ > 0 || !unchecked_finds_.empty() || std::ranges::any_of(inbox_, is_end);
+}
+
 bool FenceRunner::is_idle() const {
   return is_quiet() && !stale_ && !woken_ && permits_.empty() && !active_version() &&
          memory_.abandoned.empty();
@@ -107,7 +116,7 @@ void FenceRunner::on_loaded(std::optional<Loaded> loaded) {
   // A commit that did not report success may have landed all the same. Its version tells.
   std::optional<Proposal> proposal = std::exchange(proposal_, std::nullopt);
   if (proposal && proposal->fence->version == loaded->fence.version) adopt(std::move(*proposal));
-  if (!room_.admits_bodies(loaded->fence)) return refresh();
+  if (!room_.admits_bodies(loaded->fence, *fence_, is_amid_call())) return refresh();
   room_.take_in(loaded->fence, *fence_);
   fence_ = std::make_shared<const Fence>(protocol::absorb(std::move(*loaded), fence_->version, memory_));
 
@@ -231,9 +240,7 @@ std::list<FenceRunner::Caller>::iterator FenceRunner::find_caller(const RequestP
 void FenceRunner::answer(const RequestPtr& request, const Reply& reply) {
   const auto caller = find_caller(request);
   if (caller == callers_.end()) return;
-  // Only a reply at the deadline can lack its answer, since that reply waits for no load.
-  caller->respond(
-      lacks_answer(reply) ? Problem{Code::not_sent, "the order's answer could not be read in time"} : reply);
+  caller->respond(reply);
   callers_.erase(caller);
 }
 
@@ -257,10 +264,9 @@ bool FenceRunner::outcome_awaits_ledger(const RequestPtr& request) const {
 void FenceRunner::turn_away(RequestPtr request) {
   const bool was_admitted = find_caller(request)->stage == Caller::Stage::admitted;
   using enum protocol::LedgerWork;
-  answer(request, protocol::overdue(*fence_, memory_, *request,
-                                    !was_admitted ? not_begun
-                                    : busy_       ? under_way
-                                                  : done));
+  const protocol::LedgerWork work = !was_admitted ? not_begun : busy_ ? under_way : done;
+  answer(request, without_stand_in(protocol::overdue(*fence_, memory_, *request, work),
+                                   protocol::own_order(*fence_, *request)));
   room_.forget_answers();
   const bool was_engaged = protocol::is_engaged(memory_, *request);
   if (was_admitted) enqueue(protocol::Departed{std::move(request), was_engaged});

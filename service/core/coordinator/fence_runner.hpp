@@ -67,6 +67,8 @@ class FenceRunner {
     std::size_t inputs = 0;
   };
 
+  /// A call to the legacy is open, or its result has yet to become durable.
+  [[nodiscard]] bool is_amid_call() const;
   void enqueue(protocol::Input input);
   void load();
   void on_loaded(std::optional<Loaded> loaded);
