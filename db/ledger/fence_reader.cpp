@@ -11,7 +11,6 @@ namespace {
 
 /// A fence with this many orders is read as an excerpt, where one will do.
 constexpr std::size_t kCrowded = 4;
-constexpr std::size_t kLargestSmallOrder = 64U << 10U;
 
 std::string select_orders(std::string_view rest) {
   return fmt::format(
@@ -72,11 +71,9 @@ void FenceReader::take_answer(OrderId id, const sql::Row& row) {
 void FenceReader::take(const sql::Row& row) {
   ++rows_;
   const std::size_t size = row["request"].bytes().size();
-  if (size > kLargestSmallOrder) {
-    lacks_room = lacks_room || size > room_;
-    if (!lacks_room) room_ -= size;
-  }
+  lacks_room = lacks_room || size > room_;
   if (lacks_room) return;
+  room_ -= size;
   try {
     Order& order = fence.orders.emplace_back(read_order(row));
     open_secrets(order, row, keys_);

@@ -11,7 +11,7 @@ namespace order_proxy::db {
 /// Reads the orders of one fence, within a transaction that reads many. It must stay where it is meanwhile.
 class FenceReader {
  public:
-  /// `room` is what all readers of the transaction may still take in large bodies.
+  /// `room` is what all readers of the transaction may still take in requests.
   FenceReader(const Load& load, const Keys& keys, std::size_t& room)
       : fence{.name = load.fence}, load_(load), keys_(keys), room_(room) {}
 

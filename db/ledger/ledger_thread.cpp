@@ -144,7 +144,7 @@ void LedgerThread::run() {
     // Loads first: the loop can work on them while this thread waits for the sync.
     if (!reads.loads.empty()) run_loads(reads, true);
     if (!large_reads_.empty()) {
-      run_loads(large_reads_.front(), false);
+      run_loads(large_reads_.front(), large_reads_.front().loads.size() > 1);
       large_reads_.pop_front();
     }
     if (writes > 0) run_commits(std::max(kUsualBatch, writes / 2));
@@ -180,8 +180,13 @@ void LedgerThread::run_loads(Reads& reads, bool may_put_off) {
   } catch (const sql::Error& error) {
     report_failure(cause_of(error));
   }
-  for (const std::size_t n : put_off)
-    large_reads_.push_back({{std::move(reads.loads[n])}, {std::exchange(reads.on_loaded[n], nullptr)}});
+  // Later batches take as many loads as fitted into this one. A load that is alone is never put off.
+  const std::size_t per_batch = std::max<std::size_t>(1, reads.loads.size() - put_off.size());
+  for (std::size_t k = 0; k < put_off.size(); ++k) {
+    Reads& later = k % per_batch == 0 ? large_reads_.emplace_back() : large_reads_.back();
+    later.loads.push_back(std::move(reads.loads[put_off[k]]));
+    later.on_loaded.push_back(std::exchange(reads.on_loaded[put_off[k]], nullptr));
+  }
   run_on_loop_([done = std::move(reads.on_loaded), results = std::move(results)]() mutable {
     for (std::size_t n = 0; n < done.size(); ++n) {
       if (done[n]) done[n](std::move(results[n]));

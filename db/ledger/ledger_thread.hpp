@@ -66,7 +66,7 @@ class LedgerThread final : public Ledger, public Writer {
   void report_write();
 
   Store store_;
-  /// Loads with large bodies. They take one turn each, so that small orders pass between them.
+  /// Batches of loads whose bodies did not fit. They take one turn each, so that new loads pass between them.
   std::deque<Reads> large_reads_;
   RunOnLoop run_on_loop_;
   Observer& observer_;
