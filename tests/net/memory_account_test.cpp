@@ -64,7 +64,7 @@ TEST_F(Account, ServesLargeClaimsInTurnAndSkipsThoseThatHaveLeft) {
 }
 
 TEST_F(Account, ReclaimsMemoryOnlyForSomebodyWhoWaits) {
-  account.reclaim = [this] { return claims.erase("a") > 0; };
+  account.reclaim = [this] { claims.erase("a"); };
   await("a", Use::answer, 4 * kMiB);
   EXPECT_EQ(serve(), "a");
   EXPECT_EQ(account.used(), 4 * kMiB);

@@ -14,7 +14,7 @@ constexpr Duration kCountsAsStalled = std::chrono::seconds{1};
 Port::Port(EventLoop& event_loop, MemoryAccount& account, HttpHandler& http_handler,
            HttpServer::Settings first)
     : loop(event_loop), memory(account), handler(http_handler), settings(std::move(first)) {
-  memory.reclaim = [this] { return close_stalled_readers(); };
+  memory.reclaim = [this] { close_stalled_readers(); };
 }
 
 Port::~Port() {

@@ -70,9 +70,8 @@ class MemoryAccount {
   /// `granted` runs on the loop once the claim fits, and never before this has returned.
   [[nodiscard]] Wait await(Use use, std::size_t bytes, std::function<void(Claim)> granted);
 
-  /// Called while somebody waits. It frees memory that is only being wasted, and returns whether it found
-  /// any.
-  std::function<bool()> reclaim;
+  /// Called while somebody waits. It frees memory that is only being wasted.
+  std::function<void()> reclaim;
 
  private:
   struct Waiter {
