@@ -40,10 +40,10 @@ std::optional<std::string> objection_of_lookup(const Resolve& resolve, const Fen
   if (lookup.meaning != Meaning::found && lookup.meaning != Meaning::absent)
     return "the verdict could not be checked: " + describe(lookup);
   if (resolve.verdict == Verdict::gone) {
-    const auto is_this_order = [&](const Record& record) {
-      return !ids_differ(record.id, order.legacy_id) && is_none_of_the_others(fence, order, record.id);
+    const auto may_be_this_order = [&](const Record& record) {
+      return !ids_differ(record.id, order.legacy_id) && !is_id_of_another(fence, order, record.id);
     };
-    if (std::ranges::any_of(lookup.records, is_this_order)) return "the lookup still finds the order";
+    if (std::ranges::any_of(lookup.records, may_be_this_order)) return "the lookup still finds the order";
   } else if (resolve.verdict == Verdict::exists) {
     if (lookup.meaning == Meaning::absent) return "the lookup finds no order with this reference";
     const auto may_have_id = [&](const Record& record) {

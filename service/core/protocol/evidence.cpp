@@ -35,7 +35,8 @@ const Record* find_known_order(const StepBuilder& step, const Order& order, cons
   if (result.meaning != Meaning::found || result.records.size() != 1) return nullptr;
   const Record& record = result.records.front();
   // Rule 7: where history is missing, only its id shows that the record is not a later order's.
-  if (is_restored(step, order)) return order.legacy_id.empty() ? nullptr : sighting(step, order, result);
+  if (history_is_broken(step, order))
+    return order.legacy_id.empty() ? nullptr : sighting(step, order, result);
   const bool is_ours = !ids_differ(record.id, order.legacy_id) && lookup_addresses(order, step.policy) &&
                        !has_other_route(step, order) && !another_order_exists(step.fence, order);
   return is_ours ? &record : sighting(step, order, result);
@@ -65,11 +66,11 @@ std::vector<Control> controls_for(const StepBuilder& step, const Order& order) {
   return pick_controls(latest->second, order, step.policy);
 }
 
-bool is_inherited(const StepBuilder& step, const Order& order) {
+bool history_has_gap(const StepBuilder& step, const Order& order) {
   return order.progress.epoch != step.memory.epoch;
 }
 
-bool is_restored(const StepBuilder& step, const Order& order) {
+bool history_is_broken(const StepBuilder& step, const Order& order) {
   return order.progress.epoch < step.memory.broken_epoch || order.progress.epoch > step.memory.epoch;
 }
 
@@ -77,7 +78,7 @@ bool is_restored(const StepBuilder& step, const Order& order) {
 // broken it shows nothing: this order may have been purged since, and another placed under its reference.
 bool is_recoverable(const StepBuilder& step, const Order& order) {
   return step.policy.atomic_create && order.progress.attempt.looked_up &&
-         order.progress.route == step.policy.route && !is_restored(step, order);
+         order.progress.route == step.policy.route && !history_is_broken(step, order);
 }
 
 bool is_never_understood(const Order& order) {

@@ -32,9 +32,9 @@ bool delete_may_go_astray(const StepBuilder& step, const Order& order);
 std::vector<Control> controls_for(const StepBuilder& step, const Order& order);
 
 /// Whether the order was active before a gap in the ledger's history, and may have gone on during the gap.
-bool is_inherited(const StepBuilder& step, const Order& order);
+bool history_has_gap(const StepBuilder& step, const Order& order);
 /// The same, where history is known to be broken and not merely unknown.
-bool is_restored(const StepBuilder& step, const Order& order);
+bool history_is_broken(const StepBuilder& step, const Order& order);
 
 /// Whether `--atomic-create` applies to the order's attempt, so that a lookup can stand in for a lost answer.
 bool is_recoverable(const StepBuilder& step, const Order& order);

@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
+#include "core/protocol/effects.hpp"
 #include "core/protocol/reference.hpp"
-#include "core/protocol/step.hpp"
 
 namespace order_proxy::protocol {
 namespace {
@@ -76,10 +76,10 @@ bool another_order_exists(const Fence& fence, const Order& order) {
 }
 
 // Rule 4: a legacy may answer a duplicate with the order that it has. That 2xx created nothing.
-bool another_order_has_its_id(const Fence& fence, const Order& order) {
+bool is_id_of_another(const Fence& fence, const Order& order, const std::string& legacy_id) {
   need_all_orders(fence);
-  return !order.legacy_id.empty() && std::ranges::any_of(fence.orders, [&](const Order& other) {
-    return is_another(other, order) && other.legacy_id == order.legacy_id;
+  return !legacy_id.empty() && std::ranges::any_of(fence.orders, [&](const Order& other) {
+    return is_another(other, order) && other.legacy_id == legacy_id;
   });
 }
 

@@ -30,7 +30,8 @@ bool is_held_by_another(const Fence& fence, const Order& order);
 
 /// Whether the legacy may have another order under this order's fence.
 bool another_order_exists(const Fence& fence, const Order& order);
-bool another_order_has_its_id(const Fence& fence, const Order& order);
+/// Whether this id is known to be that of another order under the fence.
+bool is_id_of_another(const Fence& fence, const Order& order, const std::string& legacy_id);
 /// Whether the legacy's order with this id is known to be none of the other orders under the fence.
 bool is_none_of_the_others(const Fence& fence, const Order& order, const std::string& legacy_id);
 /// Whether a confirmed order accounts for what a lookup has found, or for a `duplicate`.

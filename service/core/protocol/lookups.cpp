@@ -49,7 +49,7 @@ void Lookup::hear(int serial, const CallResult& result) {
 
 std::optional<Look> OrderLookup::look(StepBuilder& step, const Order& order, Way way) {
   if (lookup_.result(step) != nullptr) {
-    auto look = conclude(step, order, lookup_.take(), way);
+    auto look = weigh(step, order, lookup_.take(), way);
     if (look && (order.state == State::compensating || !look_again_with_newest(step, order, *look)))
       return look;
   }
@@ -70,8 +70,8 @@ std::optional<Look> OrderLookup::look(StepBuilder& step, const Order& order, Way
 }
 
 // Rule 5. The controls are asked after the miss, so they also cover a lookup that has only just gone blind.
-std::optional<Look> OrderLookup::conclude(const StepBuilder& step, const Order& order, CallResult result,
-                                          Way way) {
+std::optional<Look> OrderLookup::weigh(const StepBuilder& step, const Order& order, CallResult result,
+                                       Way way) {
   last_result_at_ = result.ended;
   if (!miss_) {
     if (way != Way::with_controls || result.meaning != Meaning::absent) return Look{result};
@@ -95,7 +95,7 @@ std::optional<Look> OrderLookup::conclude(const StepBuilder& step, const Order& 
   } else if (is_shown) {
     look.cause = "the same lookup finds the confirmed order " + control.reference.text;
   } else {
-    look.is_blind = true;
+    look.misses_controls = true;
     look.cause = "the same lookup also misses confirmed orders, such as " + control.reference.text;
   }
   return look;

@@ -1,7 +1,7 @@
 #pragma once
 
+#include "core/protocol/effects.hpp"
 #include "core/protocol/fence.hpp"
-#include "core/protocol/step.hpp"
 
 // Making lookups. lookups.cpp also holds the methods of `Lookup` and `OrderLookup`, from memory.hpp.
 

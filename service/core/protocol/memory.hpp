@@ -63,7 +63,7 @@ enum class Sight {
 
 /// What a look for an order has shown.
 struct Look : CallResult {
-  bool is_blind = false;  ///< The result is `absent`, but so was that of every control.
+  bool misses_controls = false;  ///< The result is `absent`, but so was that of every control.
 };
 
 /// An order's lookups: the one that is under way, what the last one showed, and the backoff between them.
@@ -95,7 +95,7 @@ class OrderLookup {
 
  private:
   /// Takes the result of a call. Gives nothing while a control is still to be asked.
-  std::optional<Look> conclude(const StepBuilder& step, const Order& order, CallResult result, Way way);
+  std::optional<Look> weigh(const StepBuilder& step, const Order& order, CallResult result, Way way);
 
   Lookup lookup_;
   std::shared_ptr<const Envelope> headers_;  ///< Of the order's lookup. Its controls are asked with the same.

@@ -28,12 +28,6 @@ Duration expected_wait(const StepBuilder& step, const Order& order) {
   return std::max(kSoon, std::chrono::ceil<Duration>(free_at - step.now));
 }
 
-const Waiter* find_waiter(const Memory& memory, const Request& request) {
-  const auto found =
-      std::ranges::find(memory.waiters, &request, [](const Waiter& w) { return w.request.get(); });
-  return found == memory.waiters.end() ? nullptr : &*found;
-}
-
 }  // namespace
 
 void refuse(StepBuilder& step, Waiter& waiter, Code code, std::string detail, Duration retry_after) {
@@ -93,36 +87,6 @@ std::string describe(const CallResult& result) {
   if (!result.response) return result.cause;
   return "the legacy answered " + std::to_string(result.status()) +
          (result.cause.empty() ? "" : ", but " + result.cause);
-}
-
-Reply overdue(const Fence& fence, const Memory& memory, const Request& request, LedgerWork work) {
-  const Waiter* waiter = find_waiter(memory, request);
-  const Order* own = own_order(fence, request);
-  if (waiter != nullptr && own != nullptr) {
-    const bool is_accepted = waiter->role == Waiter::Role::accepted;
-    if (is_accepted || request.kind == Request::Kind::status) return standing(*own, is_accepted);
-    if (waiter->awaits_outcome()) {
-      Problem late = problem(
-          Code::deadline_exceeded,
-          "no outcome came from the legacy and reached the ledger in time; send the same request again", own);
-      // This very answer is what puts the order in doubt.
-      if (waiter->role == Waiter::Role::sender && own->state == State::pending) late.state = State::in_doubt;
-      return late;
-    }
-  }
-  if (work != LedgerWork::not_begun && (request.async || request.kind == Request::Kind::cancel)) {
-    return problem(Code::outcome_unknown,
-                   "the ledger is not available, and may have recorded this request; send it again", own);
-  }
-  if (work == LedgerWork::done && waiter != nullptr && waiter->lookup.has_begun()) {
-    return problem(Code::not_sent, "the lookup was not answered in time, so nothing was sent", own);
-  }
-  return problem(Code::not_sent, "the ledger is not available, so nothing was sent", own);
-}
-
-bool is_engaged(const Memory& memory, const Request& request) {
-  const Waiter* waiter = find_waiter(memory, request);
-  return waiter != nullptr && waiter->is_engaged();
 }
 
 }  // namespace order_proxy::protocol

@@ -2,7 +2,7 @@
 
 #include <string>
 
-#include "core/protocol/step.hpp"
+#include "core/protocol/effects.hpp"
 
 namespace order_proxy::protocol {
 
@@ -30,7 +30,8 @@ class StepBuilder {
   /// step records an event.
   void note(const Order& order, Event event) { record(order, std::move(event), false); }
 
-  // What a stage may write: all of it is forgotten with the attempt, the removal or the place in the queue.
+  // What a stage may write: the present attempt with its id and answer, the removal, and the place in the
+  // queue.
   Attempt& attempt(const Order& order) { return edit(order).progress.attempt; }
   Removal& removal(const Order& order) { return edit(order).progress.removal; }
   QueueEntry& queue_entry(const Order& order) { return edit(order).progress.unsettled.queue_entry.value(); }

@@ -3,22 +3,35 @@
 #include "core/protocol/reference.hpp"
 
 namespace order_proxy::maintenance {
+namespace {
+
+/// The operator's headers replace the order's client keys. Its other headers stay, since they may select a
+/// tenant.
+std::shared_ptr<const Envelope> headers_for(const Order& order, const Headers& given) {
+  Envelope envelope = order.envelope ? *order.envelope : Envelope{};
+  if (!given.empty()) envelope.client_keys.clear();
+  std::erase_if(envelope.headers, [&](const Header& own) { return find_header(given, own.name) != nullptr; });
+  envelope.headers.insert(envelope.headers.end(), given.begin(), given.end());
+  return std::make_shared<const Envelope>(std::move(envelope));
+}
+
+}  // namespace
 
 Inspector::Inspector(const Config& config, Headers headers, Duration timeout)
     : policy_(config.only_resource().policy),
-      given_(std::make_shared<const Envelope>(Envelope{.headers = std::move(headers)})),
+      given_(std::move(headers)),
       needs_credential_(!config.client_key_headers.empty()),
       timeout_(timeout),
       legacy_(config) {}
 
 CallResult Inspector::look_for(const Order& order, const std::vector<Order>& latest_confirmed) {
-  const auto envelope = given_->headers.empty() && order.envelope ? order.envelope : given_;
+  const auto envelope = headers_for(order, given_);
   const Call call{.verb = Verb::lookup,
                   .reference = order.reference,
                   .legacy_id = order.legacy_id,
                   .envelope = envelope,
                   .is_search = order.progress.attempt.by_search && !policy_.looks_up_by_path,
-                  .as_service = needs_credential_ && envelope->client_keys.empty() && given_->headers.empty(),
+                  .as_service = needs_credential_ && envelope->client_keys.empty() && given_.empty(),
                   .timeout = timeout_};
   if (call.as_service && !policy_.has_service_credential)
     return {
@@ -53,7 +66,9 @@ std::optional<std::string> Inspector::doubt_about(const Order& order, Call call,
   for (const protocol::Control& control : controls) {
     call.reference = control.reference;
     call.legacy_id = control.legacy_id;
-    if (control.is_shown_by(ask(call))) return std::nullopt;
+    const CallResult result = ask(call);
+    if (control.is_shown_by(result)) return std::nullopt;
+    if (is_inconclusive(result.meaning)) return "the lookup of a control failed";
   }
   if (!controls.empty()) return "the same lookup does not show the consumer's confirmed orders either";
   if (call.as_service) return "the service's credential may not see it";

@@ -10,10 +10,12 @@ class Inspector {
   /// `config` must have a lookup. `headers` are the operator's credential, and may be none.
   Inspector(const Config& config, Headers headers, Duration timeout);
 
-  /// Uses the operator's headers, or else those that the order still has, or else the service's credential.
+  /// Uses the operator's credential, or else the one that the order still has, or else the service's.
   /// A result that need not be about this order comes back as `other`, with the cause. `latest_confirmed` is
   /// as in `Loaded`, and gives the controls for a miss.
   CallResult look_for(const Order& order, const std::vector<Order>& latest_confirmed = {});
+
+  [[nodiscard]] Duration settle() const { return policy_.settle; }
 
  private:
   CallResult ask(Call call);
@@ -22,7 +24,7 @@ class Inspector {
                                          const std::vector<Order>& latest_confirmed, Meaning meaning);
 
   Policy policy_;
-  std::shared_ptr<const Envelope> given_;
+  Headers given_;
   bool needs_credential_;
   Duration timeout_;
   WaitingLegacy legacy_;

@@ -78,6 +78,7 @@ std::vector<Resolved> resolve(sql::Connection& reader, db::Writer& writer, std::
     said.orders_with_id = reports::list(reader, {.legacy_id = said.legacy_id}, 1000).orders;
   const bool has_lookup = inspector != nullptr || db::read_fact(reader, db::fact::kHasLookup);
   const bool is_checked = has_lookup && said.verdict != Verdict::retry && !resolution.is_unchecked;
+  if (inspector != nullptr) said.settle = inspector->settle();
   Checker checker(reader, writer, inspector);
   std::vector<Change> changes;
   for (const Order& order : orders) {

@@ -150,6 +150,12 @@ TEST_F(CheckedVerdicts, AreRefusedIfTheyCannotBeChecked) {
   EXPECT_EQ(proxy.state("PO-1"), "confirmed");
 }
 
+TEST_F(CheckedVerdicts, KeepTheHeadersThatMaySelectATenant) {
+  make_stuck({.reference = "PO-1", .headers = {{"Content-Profile", "branch"}}});
+  EXPECT_TRUE(ends(resolve({"PO-1", "--gone", "--header", key}), 1, "still finds the order"));
+  EXPECT_EQ(legacy.calls("GET").back().header("Content-Profile"), "branch");
+}
+
 TEST_F(CheckedVerdicts, OnManyOrdersAreCheckedOneByOne) {
   for (const char* reference : {"PO-1", "PO-2", "PO-3"}) make_stuck({reference});
   legacy.script("GET", "PO-3", {.refuse = 503});

@@ -44,6 +44,16 @@ TEST(Grant, OfARepeatFreesAStuckOrderOnlyIfItIsTheOrdersOwn) {
   EXPECT_EQ(stage.cancel({.credential = "mightier", .scope = "admin"}), "compensating, DELETE");
 }
 
+TEST(Grant, OfACancellationIsKeptForItsDelete) {
+  Stage stage(kTokens);
+  make_confirmed(stage, {.scope = "write"});
+  stage.cancel({.scope = "write"});
+  stage.answer("DELETE", 500);
+  stage.pass(1s);
+  stage.answer("DELETE", 401);
+  EXPECT_EQ(stage.place({.credential = "mightier", .scope = "admin"}), "#3 gets needs-attention");
+}
+
 TEST(Grant, ThatAnOlderLedgerLacksLendsOnlyTheToken) {
   Stage stage(kTokens);
   stage.place({.async = true, .account = "A"});

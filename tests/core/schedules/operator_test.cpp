@@ -109,6 +109,52 @@ TEST(Resolve, CorrectsAnEarlierVerdictButNoOutcomeOfTheProxysOwn) {
   EXPECT_TRUE(stage.resolve(exists, "1001").starts_with("refused: the order is compensated"));
 }
 
+protocol::Resolve checked(Stage& stage, protocol::Resolve::Verdict verdict, const std::string& found_id) {
+  return {.order = stage.order().id,
+          .verdict = verdict,
+          .legacy_id = found_id,
+          .reason = "looked at the legacy",
+          .lookup = CallResult{.meaning = Meaning::found, .records = {{found_id}}},
+          .settle = kSettle};
+}
+
+TEST(Resolve, CorrectsNoVerdictOnceAnotherPayloadHasTakenTheOrder) {
+  using enum protocol::Resolve::Verdict;
+  Stage stage(kLookup);
+  make_pending_after_lookup(stage);
+  stage.answer("POST", 201);
+  stage.resolve(gone);
+  stage.place({.payload = "three boxes", .async = true});
+  stage.pass(1s);
+  ASSERT_EQ(stage.answer("GET", 200), "rejected");
+  EXPECT_TRUE(stage.resolve(exists, "1001").starts_with("refused: the order is rejected"));
+}
+
+TEST(Resolve, GoneIsRefusedForARecordThatIsNotKnownToBeAnothers) {
+  for (const auto& [imported_id, is_refused] : {std::pair{"", true}, {"7", false}}) {
+    Stage stage;
+    stage.amend(protocol::Import{{"PO-1"}, imported_id});
+    stage.place();
+    stage.answer("POST", 500);
+    EXPECT_EQ(stage.amend(checked(stage, protocol::Resolve::Verdict::gone, "7")).starts_with("refused"),
+              is_refused);
+  }
+}
+
+TEST(Resolve, ExistsAfterAnUnansweredDeleteGetsOneSecondLook) {
+  Stage stage(kLookup);
+  make_failed(stage);
+  stage.lose("DELETE");
+  stage.pass(1s);
+  stage.answer("DELETE", 422);
+  stage.pass(kSettle);
+  EXPECT_EQ(stage.amend(checked(stage, protocol::Resolve::Verdict::exists, "7")), "compensating, confirmed");
+  EXPECT_EQ(stage.pass(2 * kSettle), "GET");
+  EXPECT_EQ(stage.answer("GET", 404), "stuck");
+  stage.amend(checked(stage, protocol::Resolve::Verdict::exists, "7"));
+  EXPECT_EQ(stage.pass(3 * kSettle), "");
+}
+
 TEST(Import, OfAKnownOrderChangesNothing) {
   Stage stage;
   make_confirmed(stage);

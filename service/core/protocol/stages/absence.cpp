@@ -19,7 +19,7 @@ Next try_again(StepBuilder& step, const Order& order) {
 
 /// The legacy contradicts what is known. The removal tries again for one window, in case a route is away or a
 /// replica lags. After that the order is stuck.
-Next doubt(StepBuilder& step, const Order& order, StuckReason reason) {
+Next retry_or_stick(StepBuilder& step, const Order& order, StuckReason reason) {
   auto& doubt_until = step.watch(order).removing.doubt_until;
   if (!doubt_until) doubt_until = step.now + step.policy.settle;
   if (step.now >= *doubt_until) return Stick{reason};
@@ -30,7 +30,7 @@ Next doubt(StepBuilder& step, const Order& order, StuckReason reason) {
 /// that the ledger has forgotten.
 bool may_be_gone(const StepBuilder& step, const Order& order) {
   return order.progress.attempt.evidence == Evidence::none ||
-         order.progress.removal.deletion != Deletion::none || is_restored(step, order);
+         order.progress.removal.deletion != Deletion::none || history_is_broken(step, order);
 }
 
 bool delete_addresses(const StepBuilder& step, const Order& order) {
@@ -40,17 +40,17 @@ bool delete_addresses(const StepBuilder& step, const Order& order) {
 /// `is_addressed` says that the `absent` is about this very order, and not about a call that went astray.
 Next on_absent(StepBuilder& step, const Order& order, bool is_addressed) {
   const Removal& removal = order.progress.removal;
-  if (has_other_route(step, order)) return doubt(step, order, StuckReason::route_changed);
+  if (has_other_route(step, order)) return retry_or_stick(step, order, StuckReason::route_changed);
   if (removal.deletion == Deletion::deleted) return Conclude{Removal::Finding::gone};
   if (removal.credential == Removal::Credential::service) return Stick{StuckReason::hidden_from_service};
-  if (!is_addressed) return doubt(step, order, StuckReason::not_addressable);
-  if (!may_be_gone(step, order)) return doubt(step, order, StuckReason::not_found);
+  if (!is_addressed) return retry_or_stick(step, order, StuckReason::not_addressable);
+  if (!may_be_gone(step, order)) return retry_or_stick(step, order, StuckReason::not_found);
   return Conclude{Removal::Finding::absent};
 }
 
 Next on_refused(StepBuilder& step, const Order& order, const CallResult& result, Verb verb) {
   if (order.cancellation() == Cancellation::of_confirmed &&
-      order.progress.removal.deletion == Deletion::none && !is_inherited(step, order)) {
+      order.progress.removal.deletion == Deletion::none && !history_has_gap(step, order)) {
     step.watch(order).replies.last_result = result;
     return Confirm{{.what = EventType::claimed, .detail = "the legacy refused to cancel it"}};
   }
@@ -89,9 +89,10 @@ Next on_nothing_found(StepBuilder& step, const Order& order, const Look& look) {
   if (is_inconclusive(look.meaning)) return try_again(step, order);
   const auto of_delete = std::exchange(step.watch(order).removing.to_verify, std::nullopt);
   if (look.meaning != Meaning::absent) return on_refused(step, order, look, Verb::lookup);
-  if (look.is_blind) {
+  if (look.misses_controls) {
     const bool is_service = order.progress.removal.credential == Removal::Credential::service;
-    return doubt(step, order, is_service ? StuckReason::hidden_from_service : StuckReason::not_found);
+    return retry_or_stick(step, order,
+                          is_service ? StuckReason::hidden_from_service : StuckReason::not_found);
   }
   return on_absent(step, order,
                    lookup_addresses(order, step.policy) ||
@@ -106,14 +107,15 @@ Next verify_delete(StepBuilder& step, const Order& order) {
   if (!shows_records(result->meaning)) return on_nothing_found(step, order, *result);
 
   const auto of_delete = std::exchange(watch.removing.to_verify, std::nullopt);
-  if (result->meaning == Meaning::other) return doubt(step, order, StuckReason::not_identified);
+  if (result->meaning == Meaning::other) return retry_or_stick(step, order, StuckReason::not_identified);
   const auto is_another = [&](const Record& record) { return ids_differ(record.id, order.legacy_id); };
   if (std::ranges::all_of(result->records, is_another)) return Stick{StuckReason::other_order};
 
   step.attempt(order).learn(Evidence::seen);
   if (order.progress.removal.deletion == Deletion::deleted)
-    return doubt(step, order, StuckReason::not_deleted);
-  return of_delete == Meaning::failed ? try_again(step, order) : doubt(step, order, StuckReason::not_found);
+    return retry_or_stick(step, order, StuckReason::not_deleted);
+  return of_delete == Meaning::failed ? try_again(step, order)
+                                      : retry_or_stick(step, order, StuckReason::not_found);
 }
 
 }  // namespace order_proxy::protocol

@@ -43,8 +43,8 @@ Next look_for_accepted(StepBuilder& step, const Order& order) {
 Next on_last_look(const StepBuilder& step, const Order& order, const Look& look) {
   const Event event = event_of(Verb::lookup, look);
   const bool is_miss =
-      look.meaning == Meaning::absent && !look.is_blind && lookup_addresses(order, step.policy);
-  if (is_miss && order.progress.attempt.evidence == Evidence::none && !is_inherited(step, order) &&
+      look.meaning == Meaning::absent && !look.misses_controls && lookup_addresses(order, step.policy);
+  if (is_miss && order.progress.attempt.evidence == Evidence::none && !history_has_gap(step, order) &&
       !is_never_understood(order))
     return NeverArrived{event};
   return Remove{event};
@@ -104,7 +104,7 @@ bool may_send_again(StepBuilder& step, const Order& order) {
     return false;
   if (order.is_cancelled() || step.draining || step.now < step.policy.no_posts_before) return false;
   // Rule 7: a DELETE that the ledger has forgotten could land on the new order.
-  if (is_inherited(step, order)) return false;
+  if (history_has_gap(step, order)) return false;
   // A POST whose connection lives may only be slow. It gets a second deadline before it counts as lost.
   return !answer_is_awaited(order) || step.reached(*watch.posting.overdue_at + step.policy.deadline);
 }

@@ -24,13 +24,13 @@ bool lacks_id(const StepBuilder& step, const Order& order) {
 /// Rule 7: whether the order may have been confirmed in history that is missing, and nobody has asked for its
 /// removal since.
 bool may_be_confirmed(const StepBuilder& step, const Order& order) {
-  return is_restored(step, order) ||
-         (is_inherited(step, order) && order.progress.unsettled.cancelled_in != step.memory.epoch);
+  return history_is_broken(step, order) ||
+         (history_has_gap(step, order) && order.progress.unsettled.cancelled_in != step.memory.epoch);
 }
 
 /// Why no DELETE may go out, whatever a lookup shows.
 std::optional<StuckReason> objection_to_delete(const StepBuilder& step, const Order& order) {
-  if (another_order_has_its_id(step.fence, order)) return StuckReason::other_order;
+  if (is_id_of_another(step.fence, order, order.legacy_id)) return StuckReason::other_order;
   if (order.progress.removal.approved) return std::nullopt;
   if (is_never_understood(order)) return StuckReason::not_understood;
   if (has_other_route(step, order) && order.cancellation() != Cancellation::of_confirmed)
@@ -44,10 +44,10 @@ std::optional<StuckReason> objection_to_delete(const StepBuilder& step, const Or
 /// Why no DELETE may go out if the order exists. The order can still settle if the lookup shows it absent.
 std::optional<StuckReason> reason_not_to_delete(const StepBuilder& step, const Order& order) {
   if (step.policy.no_delete) return StuckReason::cannot_delete;
-  // Rule 7: once its removal has begun, an order is never confirmed. What missing history may have confirmed
-  // is a later attempt, and that has another id.
+  // Rule 7: a removal that had begun was asked for. What missing history may have confirmed since is a later
+  // attempt, and that has another id.
   const bool was_being_removed = !order.progress.removal.began_after_gap && has_id_of_its_own(order);
-  if (may_be_confirmed(step, order) && (is_restored(step, order) || !was_being_removed))
+  if (may_be_confirmed(step, order) && (history_is_broken(step, order) || !was_being_removed))
     return StuckReason::restored;
   return std::nullopt;
 }
@@ -150,7 +150,8 @@ Next send_delete(StepBuilder& step, const Order& order) {
 Next await_open_calls(StepBuilder& step, const Order& order) {
   if (!order.progress.open_calls.empty()) return Stay{};
   // Rule 7: that includes a DELETE that the ledger has forgotten.
-  if (is_inherited(step, order) && !step.reached(step.watch(order).since + step.policy.settle)) return Stay{};
+  if (history_has_gap(step, order) && !step.reached(step.watch(order).since + step.policy.settle))
+    return Stay{};
   if (order.progress.removal.finding != Removal::Finding::exists) return Removed{};
   return Confirm{{.what = EventType::resolved, .detail = "it exists"}};
 }
@@ -163,7 +164,7 @@ Next advance_removal(StepBuilder& step, const Order& order) {
   // Rule 3: a DELETE that overtook its POST would find nothing, and leave a ghost.
   if (post_is_open_under_fence(step.fence, party_of(order)) || answer_is_awaited(order)) return Stay{};
   Watch& watch = step.watch(order);
-  if (step.policy.replicated && may_be_confirmed(step, order) && !is_restored(step, order)) {
+  if (step.policy.replicated && may_be_confirmed(step, order) && !history_is_broken(step, order)) {
     auto& vouch_until = watch.removing.vouch_until;
     if (!vouch_until) vouch_until = step.now + std::min(step.policy.settle, kTimeToVouch);
     if (!step.reached(*vouch_until)) return Stay{};

@@ -25,7 +25,7 @@ Next look_before_claim(StepBuilder& step, const Order& order) {
 }  // namespace
 
 bool can_be_claimed(StepBuilder& step, const Order& order) {
-  return !is_inherited(step, order) || step.watch(order).lookup.sight() == Sight::ours;
+  return !history_has_gap(step, order) || step.watch(order).lookup.sight() == Sight::ours;
 }
 
 Next await_claim(StepBuilder& step, const Order& order) {

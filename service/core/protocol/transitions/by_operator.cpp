@@ -14,13 +14,20 @@ void Transition::resolve(const Resolve& resolve, std::string detail) {
   if (resolve.verdict == Verdict::exists) order_.legacy_id = resolve.legacy_id;
   // A straggler holds the payload of an earlier attempt. The request that ran into it may have had another
   // payload, and must not be told that its own was placed.
+  const bool has_other_payload =
+      order_.stuck_reason == StuckReason::straggler && progress_.past.suspect_payload != order_.payload;
   const bool is_tried_again = resolve.verdict != Verdict::exists && order_.queue_entry();
-  if (order_.stuck_reason == StuckReason::straggler && progress_.past.suspect_payload != order_.payload &&
-      !is_tried_again)
-    order_.payload = {};
+  if (has_other_payload && !is_tried_again) order_.payload = {};
+  progress_.past.settled_by_verdict =
+      resolve.verdict != Verdict::retry && !(has_other_payload && is_tried_again);
   progress_.past.misread_answers = 0;
-  progress_.past.settled_by_verdict = resolve.verdict != Verdict::retry;
+
+  // Rule 6: an unanswered DELETE may yet remove an order that is kept. An order that a second look has missed
+  // gets no other, since its key may be unable to read.
   progress_.second_look_at.reset();
+  if (resolve.verdict == Verdict::exists && resolve.lookup && progress_.had_unanswered_delete &&
+      order_.stuck_reason.value_or(StuckReason::missing) != StuckReason::missing)
+    progress_.second_look_at = step_.ledger_time + 2 * resolve.settle;
   progress_.removal = {.finding = resolve.verdict == Verdict::gone     ? Removal::Finding::gone
                                   : resolve.verdict == Verdict::exists ? Removal::Finding::exists
                                                                        : Removal::Finding::none,

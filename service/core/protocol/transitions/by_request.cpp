@@ -11,7 +11,10 @@ const Order& Transition::take_up(StepBuilder& step, const Request& request) {
   Order& order = transition.order_;
   order.scope = step.policy.scope;
   // A repeat keeps the digest to which the order's keys are bound.
-  if (!request.has_payload(order.payload)) order.payload = request.payload;
+  if (!request.has_payload(order.payload)) {
+    order.payload = request.payload;
+    order.progress.past.settled_by_verdict = false;  // The verdict was about another payload.
+  }
   order.key = request.key;
   order.batch = request.batch;
   order.request_id = request.id;
@@ -73,13 +76,13 @@ void Transition::claim(const Request& request) {
 void Transition::cancel(const Request& request) {
   const bool is_confirmed = order_.state == State::confirmed;
   // Rule 7: the consumer's word frees a DELETE that unknown history has held.
-  const bool is_freed = order_.stuck_reason == StuckReason::restored && !is_restored(step_, order_);
+  const bool is_freed = order_.stuck_reason == StuckReason::restored && !history_is_broken(step_, order_);
   State state =
       is_confirmed || is_freed || order_.state == State::unclaimed ? State::compensating : order_.state;
   if (is_confirmed) {
     order_.envelope = std::make_shared<const Envelope>(
         Envelope{.client_keys = request.envelope->client_keys, .headers = request.envelope->headers});
-    progress_.borrowing = {};
+    progress_.borrowing = {.grant = request.grant};
     progress_.past.settled_by_verdict = false;
     progress_.second_look_at.reset();
     progress_.epoch = step_.memory.epoch;

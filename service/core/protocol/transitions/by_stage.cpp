@@ -24,7 +24,7 @@ bool sender_was_waiting(const StepBuilder& step, const Order& order, Instant whe
 
 /// Rule 6: whether a DELETE that nobody waits for any more could still remove this order.
 bool may_be_hit_by_late_delete(const StepBuilder& step, const Order& order) {
-  return is_inherited(step, order) || step.has_unanswered_delete(order.legacy_id) ||
+  return history_has_gap(step, order) || step.has_unanswered_delete(order.legacy_id) ||
          delete_was_unanswered(step.fence, party_of(order));
 }
 
@@ -51,7 +51,7 @@ void Transition::move(State state, Event event) {
   if (is_change && state == State::compensating) {
     step_.watch(order_).lookup.forget();
     step_.watch(order_).lookup.end_backoff();
-    progress_.removal.began_after_gap = is_inherited(step_, order_);
+    progress_.removal.began_after_gap = history_has_gap(step_, order_);
   }
   if (is_change) progress_.borrowing.is_waiting = false;
   if (state != State::stuck) order_.stuck_reason.reset();
@@ -180,13 +180,14 @@ void Transition::to(Recovered recovered) {
 }
 
 void Transition::to(Confirm confirm) {
-  progress_.second_look_at.reset();
   if (progress_.removal.finding == Removal::Finding::exists) {
     // An operator's word comes with no answer of the legacy's.
     order_.answer.reset();
     order_.tombstone = true;
   } else if (step_.policy.has_lookup && may_be_hit_by_late_delete(step_, order_)) {
     progress_.second_look_at = step_.ledger_time + 2 * step_.policy.settle;
+  } else {
+    progress_.second_look_at.reset();
   }
   progress_.query_names = query_names_of(order_);
   progress_.past = {.met_existing = progress_.past.met_existing,

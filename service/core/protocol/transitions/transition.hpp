@@ -1,6 +1,6 @@
 #pragma once
 
-#include "core/protocol/amend.hpp"
+#include "core/protocol/amendments.hpp"
 #include "core/protocol/next.hpp"
 #include "core/protocol/step_builder.hpp"
 
