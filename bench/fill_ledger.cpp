@@ -62,9 +62,9 @@ class Life {
     if (end == State::confirmed) return move(end, {.what = EventType::claimed}, 1s);
     move(State::compensating, {.what = EventType::lapsed}, 25s);
     if (end == State::compensating) return;
-    send(State::compensating, Verb::purge);
+    send(State::compensating, Verb::remove);
     end_call(State::compensating,
-             {.what = EventType::answered, .call = Verb::purge, .status = 204, .took = 80ms});
+             {.what = EventType::answered, .call = Verb::remove, .status = 204, .took = 80ms});
     order_.answer.reset();
     move(end, {.what = EventType::purged});
   }

@@ -38,7 +38,7 @@ void Counters::count(const Event& event, std::int64_t sign) {
   if (event.what == EventType::overdue) add(measure::kOverdue);
   if (event.what == EventType::recovered) add(measure::kRecovered);
   if (event.what == EventType::purged) add(measure::kPurged);
-  if (event.call != Verb::post && event.call != Verb::purge) return;
+  if (event.call != Verb::post && event.call != Verb::remove) return;
 
   const bool is_post = event.call == Verb::post;
   // An answer that may be a gateway's says nothing of how long the legacy took.

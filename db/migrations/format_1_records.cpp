@@ -73,7 +73,7 @@ void read_progress(std::string_view bytes, Order& order) {
   progress.route = in.text();
   for (std::uint64_t left = in.number(); left > 0; --left) {
     progress.open_calls.push_back({.serial = in.count(),
-                                   .verb = in.one_of({Verb::post, Verb::lookup, Verb::purge}),
+                                   .verb = in.one_of({Verb::post, Verb::lookup, Verb::remove}),
                                    .window = in.duration(),
                                    .listening = in.flag()});
   }

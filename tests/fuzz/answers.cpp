@@ -36,7 +36,7 @@ void read_as_answer(int status, const std::string& text) {
   described.create_answers = {{.body = {{*JsonPointer::parse("/r"), "false"}}, .means = Meaning::rejected},
                               {.statuses = {303}, .contains = "a", .means = Meaning::created}};
   described.lookup_answers = {{.statuses = {204}, .means = Meaning::found}};
-  for (const Verb verb : {Verb::post, Verb::lookup, Verb::purge}) {
+  for (const Verb verb : {Verb::post, Verb::lookup, Verb::remove}) {
     classify(plain, verb, {status, {{"Location", text}, {"Content-Type", text}}, text});
     classify(described, verb, {status, {}, text});
   }

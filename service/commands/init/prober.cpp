@@ -146,7 +146,7 @@ bool Prober::is_seen_at_delete_url(const Canary& canary, const std::string& id) 
 }
 
 CallResult Prober::delete_nothing(const Canary& canary) {
-  return send(call_of(Verb::purge, canary));
+  return send(call_of(Verb::remove, canary));
 }
 
 void Prober::note_id(const Canary& canary, const std::string& id) {
@@ -241,11 +241,11 @@ Prober::Removal Prober::delete_one(const Canary& canary, const std::string& id) 
     return std::move(*objection);
   }
   const Instant give_up_at = now() + policy().deadline;
-  CallResult result = send(call_of(Verb::purge, canary, id));
+  CallResult result = send(call_of(Verb::remove, canary, id));
   // The legacy deletes in its own time after a 202, so it is asked until the order is gone.
   for (const bool is_accepted = result.status() == 202; is_accepted && now() < give_up_at;) {
     std::this_thread::sleep_for(kPause);
-    CallResult again = policy().has_lookup ? look_up(canary) : send(call_of(Verb::purge, canary, id));
+    CallResult again = policy().has_lookup ? look_up(canary) : send(call_of(Verb::remove, canary, id));
     if (again.meaning == Meaning::absent || again.meaning == Meaning::deleted) return {std::move(again)};
   }
   std::string advice = result.meaning == Meaning::deleted ? "" : why_not_deleted(result);

@@ -48,7 +48,7 @@ std::string story_of(const Event& event) {
   if (event.meaning && event.status != 0) story += fmt::format(" ({})", name_of(*event.meaning));
   if (event.took) story += " after " + rounded(*event.took);
   const bool tells_id = is_success(event.status)
-                            ? event.call != Verb::purge
+                            ? event.call != Verb::remove
                             : event.what == EventType::purged || event.state == State::confirmed;
   if (tells_id && !event.legacy_id.empty()) story += ", id " + event.legacy_id;
   if (!event.detail.empty()) story += ": " + event.detail;

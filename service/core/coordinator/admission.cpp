@@ -64,7 +64,7 @@ void Admission::release(Entry& entry) {
     --share.held;
     share.turn = ++counter_;
   });
-  if (entry.request.lane != Lane::compensation) {
+  if (entry.request.lane != Lane::removal) {
     breaker_.end(entry.trial, applicant_of(entry.request, entry.fence), entry.health, clock_.now());
     concurrency_.end(entry.sample, outcome_of(entry), entry.took, clock_.now());
   }
@@ -89,7 +89,7 @@ void Admission::update(const Entry& entry, const std::function<void(Share&)>& ch
 }
 
 int Admission::free_slots(Lane lane) const {
-  if (lane == Lane::compensation) return settings_.max_deletes - in_use(lane);
+  if (lane == Lane::removal) return settings_.max_deletes - in_use(lane);
   const int free = concurrency_.slots() - in_use(Lane::order) - in_use(Lane::queue);
   if (lane == Lane::order) return free;
   return std::min(free, std::max(1, concurrency_.slots() * 3 / 4) - in_use(lane));
@@ -107,7 +107,7 @@ const Admission::Rank* Admission::first_to_start(const Group& group, Instant& wa
 
 Admission::Entry* Admission::next_in_line(Instant& wake_at) {
   std::optional<Rank> best;
-  for (const Lane candidate : {Lane::order, Lane::queue, Lane::compensation}) {
+  for (const Lane candidate : {Lane::order, Lane::queue, Lane::removal}) {
     const int free = free_slots(candidate);
     if (free <= 0) continue;
     const auto consider = [&](const Rank& rank) {
@@ -127,7 +127,7 @@ Admission::Entry* Admission::next_in_line(Instant& wake_at) {
 std::optional<protocol::Refused> Admission::refusal(const protocol::PermitRequest& request,
                                                     std::size_t fence) {
   using Cause = protocol::Refused::Cause;
-  if (request.lane == Lane::compensation) return std::nullopt;
+  if (request.lane == Lane::removal) return std::nullopt;
   const Instant now = clock_.now();
   const Instant held_until = pacer_.held_until(request.consumer);
   if (held_until > now + settings_.breaker.deadline / 2)
@@ -149,10 +149,10 @@ void Admission::grant(Entry& entry) {
   const protocol::PermitRequest& request = entry.request;
   const Instant now = clock_.now();
   pacer_.start_order(request.consumer, now);
-  if (request.lane != Lane::compensation) {
+  if (request.lane != Lane::removal) {
     entry.trial = breaker_.begin(applicant_of(request, entry.fence), now);
     // DELETEs load the legacy too. Left out, they would make a lower limit look as if it had not helped.
-    const int calls = in_use(Lane::order) + in_use(Lane::queue) + in_use(Lane::compensation);
+    const int calls = in_use(Lane::order) + in_use(Lane::queue) + in_use(Lane::removal);
     entry.sample = concurrency_.begin(calls, now);
   }
   entry.status = Status::granted;

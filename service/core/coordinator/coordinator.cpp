@@ -71,7 +71,7 @@ Coordinator::Vitals Coordinator::vitals() const {
   Vitals vitals{
       .fences = runners_.size(),
       .posts_in_flight = admission.in_use(protocol::Lane::order) + admission.in_use(protocol::Lane::queue),
-      .deletes_in_flight = admission.in_use(protocol::Lane::compensation),
+      .deletes_in_flight = admission.in_use(protocol::Lane::removal),
       .open_breakers = admission.breaker().open_circuits(),
       .concurrency_limit = admission.concurrency().limit(),
       .max_rate = admission.pacer().max_rate(),

@@ -297,7 +297,7 @@ void FenceRunner::call_legacy(Permits::Handle permit, protocol::Send send) {
     return drop(permit, send, "its request had been answered before it could leave");
   const Verb verb = send.call.verb;
   const std::string deleted_id =
-      verb == Verb::purge && context_.policy.deletes_by_id ? send.call.legacy_id : "";
+      verb == Verb::remove && context_.policy.deletes_by_id ? send.call.legacy_id : "";
   if (!deleted_id.empty()) context_.unanswered_deletes.sent(deleted_id);
   context_.legacy.call(std::move(send.call),
                        [this, permit, verb, deleted_id, id = send.id](CallResult result) {

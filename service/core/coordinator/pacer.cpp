@@ -11,7 +11,6 @@ using namespace std::chrono_literals;
 /// An order may start this long before its turn, which is about what its intent takes to become durable.
 constexpr Duration kHeadStart = 20ms;
 constexpr Duration kSlowedFor = 2min;
-constexpr Duration kLongestHold = 1h;
 constexpr double kLeastFirstRate = 5;
 constexpr double kLeastRate = 0.5;
 
@@ -84,8 +83,7 @@ void Pacer::record(const ConsumerId& id, const CallResult& result) {
 }
 
 void Pacer::slow_down(Consumer& consumer, const CallResult& result) {
-  consumer.held_until =
-      std::max(consumer.held_until, result.ended + std::min(result.retry_after, kLongestHold));
+  consumer.held_until = std::max(consumer.held_until, result.ended + result.retry_after);
   if (result.started < consumer.slowed_at) return;
   consumer.slowed_at = result.ended;
 

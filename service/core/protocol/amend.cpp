@@ -155,7 +155,7 @@ std::optional<std::string> objection_to(Verdict verdict, const Fence& fence, con
     return std::nullopt;
   }
   // The operator sees what the legacy holds now, not what a call that is still open will make of it.
-  const Verb contrary = verdict == Verdict::exists ? Verb::purge : Verb::post;
+  const Verb contrary = verdict == Verdict::exists ? Verb::remove : Verb::post;
   if (std::ranges::count(order.progress.open_calls, contrary, &OpenCall::verb) == 0) return std::nullopt;
   return "a " + std::string(name_of(contrary)) +
          " may still take effect; let the service run for --settle, and look at the legacy again";

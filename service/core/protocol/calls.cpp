@@ -18,7 +18,7 @@ Window& window_of(StepBuilder& step, const Order& order, const OpenCall& call) {
 
 void stop_listening(StepBuilder& step, const Order& order, OpenCall& call) {
   call.listening = false;
-  if (call.verb != Verb::purge) return;
+  if (call.verb != Verb::remove) return;
   step.removal(order).achieve(Removal::Deletion::may_have_worked);
   step.note_unanswered_delete(order);
 }
@@ -32,7 +32,7 @@ Event open_call(StepBuilder& step, const Order& order, Call call, Lane lane, Req
   step.open_calls(order).push_back({.serial = id.serial, .verb = verb, .window = step.policy.settle});
   step.memory.windows.push_back({.call = id});
   if (verb == Verb::post) void_lookups(step, party_of(order));
-  if (verb == Verb::purge) step.memory.abandoned.clear();
+  if (verb == Verb::remove) step.memory.abandoned.clear();
   call.timeout = step.policy.settle;
   step.send({id, std::move(call), {order.consumer, lane}, std::move(on_behalf_of)});
   return {.what = EventType::sent, .call = verb};

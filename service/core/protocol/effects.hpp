@@ -39,7 +39,7 @@ struct Dispatched {
 using Input = std::variant<Arrived, HungUp, Departed, CallEnded, Dispatched>;
 
 /// Calls need a slot, and take it before their intent is written, so that no intent grows old in a line.
-enum class Lane { order, queue, compensation };
+enum class Lane { order, queue, removal };
 
 struct PermitRequest {
   ConsumerId consumer;

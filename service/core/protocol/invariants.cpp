@@ -32,7 +32,7 @@ std::optional<std::string_view> broken_invariant(const Order& order) {
   const Progress& progress = order.progress;
   const bool is_at_rest =
       order.state == State::queued || (is_settled(order.state) && order.state != State::confirmed);
-  const bool has_open_delete = std::ranges::count(progress.open_calls, Verb::purge, &OpenCall::verb) > 0;
+  const bool has_open_delete = std::ranges::count(progress.open_calls, Verb::remove, &OpenCall::verb) > 0;
   const auto implies = [](bool condition, bool consequence) { return !condition || consequence; };
   const std::initializer_list<std::pair<bool, std::string_view>> invariants = {
       {(order.state == State::stuck) == order.stuck_reason.has_value(),

@@ -53,7 +53,7 @@ std::optional<Look> OrderLookup::look(StepBuilder& step, const Order& order, Way
     if (look && (order.state == State::compensating || !look_again_with_newest(step, order, *look)))
       return look;
   }
-  const PermitRequest permit{order.consumer, Lane::compensation};
+  const PermitRequest permit{order.consumer, Lane::removal};
   if (step.draining || (next_look_at_ && !step.reached(*next_look_at_))) return std::nullopt;
   if (!lookup_.needs_call(step, permit) || step.slot(permit) == nullptr) return std::nullopt;
   if (!miss_ && !lookup_.has_begun()) headers_ = envelope_for(step, order, Verb::lookup);

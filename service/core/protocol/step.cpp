@@ -28,7 +28,7 @@ void on_call_ended(StepBuilder& step, const CallEnded& ended) {
   if (order == nullptr) return;
   const CallResult result = reinterpret(step, *order, ended.result);
   const std::optional<Verb> verb = end_call(step, *order, ended.id.serial, result);
-  if (verb == Verb::purge) apply(step, *order, on_delete_ended(step, *order, result));
+  if (verb == Verb::remove) apply(step, *order, on_delete_ended(step, *order, result));
   if (verb != Verb::post) return;
   Transition(step, *order).hear_post(result);
   apply(step, *order, on_post_ended(step, *order, result));

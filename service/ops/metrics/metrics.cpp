@@ -85,7 +85,7 @@ struct Metrics::Series {
   Counters meanings{counter("legacy_meanings_total", "Recorded results of calls, by what they meant."),
                     "meaning", kNames<Meaning>};
   Calls posts = calls(Verb::post);
-  Calls deletes = calls(Verb::purge);
+  Calls deletes = calls(Verb::remove);
   Counters transitions{counter("transitions_total", "Orders that entered a state."), "state", kNames<State>};
   Counters troubles{counter("troubles_total", "Orders that became stuck, by why."), "trouble",
                     kNames<StuckReason>};

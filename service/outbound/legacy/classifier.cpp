@@ -224,7 +224,7 @@ CallResult Classifier::classify(const Call& call, CallResult result) {
             "\"none\" in [lookup]";
       }
       break;
-    case Verb::purge: result.meaning = read_delete(result); break;
+    case Verb::remove: result.meaning = read_delete(result); break;
   }
   result.response = std::move(as_sent);
   result.answer = answer_for_consumer(call.verb, result);

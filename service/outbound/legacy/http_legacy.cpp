@@ -35,7 +35,7 @@ void HttpLegacy::call(Call call, std::function<void(CallResult)> done) {
   // Another try would end the same way, so this DELETE counts as refused and an operator hears of it.
   if (!request) {
     return give_up(
-        call.verb == Verb::purge ? Meaning::refused : Meaning::unsent,
+        call.verb == Verb::remove ? Meaning::refused : Meaning::unsent,
         "the id is missing, or the body in [delete] has no quotes around a value that is no integer");
   }
   call.body = nullptr;

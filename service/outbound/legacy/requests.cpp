@@ -41,7 +41,7 @@ Headers headers_of(const Resource& resource, const Call& call) {
       if (std::ranges::none_of(std::span(headers).first(set), is_same)) headers.push_back(header);
     }
   };
-  if (call.verb == Verb::purge) add_unless_set(resource.dialect.delete_headers);
+  if (call.verb == Verb::remove) add_unless_set(resource.dialect.delete_headers);
   if (call.verb == Verb::post && !resource.dialect.key_header.empty())
     headers.push_back({resource.dialect.key_header, key_of_attempt(call)});
   // The proxy reads every answer, and replays it to clients that may not decompress.
@@ -77,7 +77,7 @@ std::optional<HttpClient::Outgoing> write_request(const Resource& resource, cons
     return request;
   }
   const Template& where =
-      call.verb == Verb::purge || call.at_delete_url ? resource.delete_url : resource.lookup_url;
+      call.verb == Verb::remove || call.at_delete_url ? resource.delete_url : resource.lookup_url;
   const auto url = where.expand(call.reference.text, call.legacy_id);
   if (!url) return std::nullopt;
   request.url = *url;

@@ -93,7 +93,7 @@ TEST(Admission, LeavesRoomForSynchronousOrdersBesideTheQueue) {
 TEST(Admission, GivesDeletesSlotsOfTheirOwn) {
   Slots slots(1);
   slots.ask("acme", 5);
-  EXPECT_EQ(slots.ask("acme", 100, Lane::compensation), 7);
+  EXPECT_EQ(slots.ask("acme", 100, Lane::removal), 7);
 }
 
 TEST(Admission, ForgetsAClaimThatLeavesTheLine) {

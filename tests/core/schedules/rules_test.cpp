@@ -249,7 +249,7 @@ TEST(Rule5, ADeleteByIdGetsItFromTheLookupOrIsStuck) {
     Stage stage({.has_lookup = true, .deletes_by_id = true});
     make_failed(stage);
     EXPECT_EQ(stage.answer("GET", status, id), outcome);
-    if (stage.last_call().verb == Verb::purge) {
+    if (stage.last_call().verb == Verb::remove) {
       EXPECT_EQ(stage.last_call().legacy_id, "77");
     }
   }

@@ -53,7 +53,7 @@ void transmission(History& history, const Transmission& call) {
     const bool is_harmless =
         call.verb == Verb::post && other.owner != call.owner && row != nullptr && row->confirmed;
     require(other.verb != Verb::post || is_harmless, reference, "rule 3: a call left while a POST was open");
-    require(other.verb != Verb::purge || call.verb != Verb::post, reference,
+    require(other.verb != Verb::remove || call.verb != Verb::post, reference,
             "rule 3: a POST left while a DELETE was open");
   }
   if (call.verb == Verb::post) post(history, call);
@@ -73,7 +73,7 @@ void credential(History& history, const Call& call, const Owner& owner) {
   require(history.plan.names_consumers && std::ranges::any_of(history.asks, has_sent_it), owner.reference,
           "rule 8: a call carries a credential that is not its consumer's");
   const Row* row = dossier.existing_row(owner);
-  require(call.verb != Verb::purge || row == nullptr || !row->confirmed, owner.reference,
+  require(call.verb != Verb::remove || row == nullptr || !row->confirmed, owner.reference,
           "rule 8: a confirmed order is cancelled with the credential of another request");
   history.seen.insert("newest credential");
 }

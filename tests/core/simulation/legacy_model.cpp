@@ -59,7 +59,7 @@ void LegacyLink::transmit(const FlightPtr& flight) {
     flight->is_decoy = true;
     report(flight, delay_up_to(2 * settle_), *decoy);
     if (world_.dice.chance(0.3)) {
-      if (call.verb == Verb::purge)
+      if (call.verb == Verb::remove)
         history_.dossier(call.reference).stalled_deletes.insert(owner_of(call).consumer);
       return;
     }
@@ -94,8 +94,8 @@ std::optional<CallResult> LegacyLink::draw_decoy(const Flight& flight) {
   if (world_.strikes(plan.legacy.lost))
     return CallResult{.fate = Fate::unanswered, .cause = "the connection was lost"};
   if (world_.strikes(plan.legacy.gateway))
-    return answered({world_.dice.one_of({408, 502, 503, 504, verb == Verb::purge ? 202 : 501})});
-  if (verb != Verb::purge && world_.strikes(plan.lies.page)) return answered(page(200));
+    return answered({world_.dice.one_of({408, 502, 503, 504, verb == Verb::remove ? 202 : 501})});
+  if (verb != Verb::remove && world_.strikes(plan.lies.page)) return answered(page(200));
   if (verb == Verb::post && plan.settings.policy.has_lookup && world_.strikes(plan.lies.accepted))
     return answered({202, {}, R"({"id":"job"})"});
   return std::nullopt;
@@ -151,7 +151,7 @@ std::optional<Response> LegacyLink::lie(const Flight& flight) {
     dossier.causes.insert(StuckReason::not_identified);
     return Response{200, {}, R"({"data":[{"id":"0","orderRef":"the search has ignored its filter"}]})"};
   }
-  if (call.verb != Verb::purge) return std::nullopt;
+  if (call.verb != Verb::remove) return std::nullopt;
   if (world_.strikes(plan.lies.page)) return page(200);
   // The lookup is what exposes these, and a lookup that goes astray as well cannot.
   if (is_dotted(call.reference) && plan.settings.policy.looks_up_by_path) return std::nullopt;

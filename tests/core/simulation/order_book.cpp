@@ -103,7 +103,7 @@ void OrderBook::land_straggler(const Owner& owner) {
 std::optional<Reference> OrderBook::reference_as_routed(const Call& call) const {
   const Plan& plan = history_.plan;
   const Policy& policy = plan.settings.policy;
-  const bool is_in_path = call.verb == Verb::purge || call.at_delete_url
+  const bool is_in_path = call.verb == Verb::remove || call.at_delete_url
                               ? policy.deletes_by_path
                               : call.verb == Verb::lookup && policy.looks_up_by_path;
   if (!is_in_path || !is_dotted(call.reference) || plan.router == Plan::Router::follows ||
@@ -118,7 +118,7 @@ Row* OrderBook::find(const Call& call) {
   const Plan& plan = history_.plan;
   const std::optional<Reference> reference = reference_as_routed(call);
   if (!reference) return nullptr;
-  const bool by_id = call.verb == Verb::purge && plan.settings.policy.deletes_by_id;
+  const bool by_id = call.verb == Verb::remove && plan.settings.policy.deletes_by_id;
   const int client = token_of(call).client;
   const auto is_hit = [&](const Row& row) {
     const bool is_there = row.exists || (call.verb == Verb::lookup && history_.world.now() < row.shown_until);

@@ -17,7 +17,7 @@ Order order_with_all_records() {
       .cancellations = 4,
       .epoch = kNoEpoch,
       .route = "r",
-      .open_calls = {{.serial = 5, .verb = Verb::purge, .window = Duration{300}}, {.listening = false}},
+      .open_calls = {{.serial = 5, .verb = Verb::remove, .window = Duration{300}}, {.listening = false}},
       .past = {.found_nothing = true, .met_existing = true, .purged_id = ""},
       .second_look_at = WallTime{Duration{12}},
       .unsettled = {Cancellation::of_confirmed,

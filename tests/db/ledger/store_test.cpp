@@ -46,7 +46,7 @@ Order order_with_everything() {
                        .round = 5,
                        .cancellations = 6,
                        .route = "route",
-                       .open_calls = {{3, Verb::post, 5min, false}, {4, Verb::purge, 1s, true}},
+                       .open_calls = {{3, Verb::post, 5min, false}, {4, Verb::remove, 1s, true}},
                        .unsettled = {.queue_entry = QueueEntry{.spent = 8, .due_at = kNow + 1s}}},
           .envelope = std::make_shared<Envelope>(
               Envelope{"a=1", {{"X-Api-Key", "swordfish"}}, {{"A", ""}}, {{"B", "spare"}}}),
@@ -166,8 +166,8 @@ TEST_P(Stores, KeepEveryFieldOfAnOrderWhetherInsertedOrUpdated) {
 }
 
 TEST_P(Stores, KeepEveryFieldOfAnEventAndNeverChangeIt) {
-  const Event event{EventType::answered, Verb::purge, 503, Meaning::unknown, 0ms,  "why", 1, 2, kNow,
-                    State::compensating, false,       3,   "1001",           "r-1"};
+  const Event event{EventType::answered, Verb::remove, 503, Meaning::unknown, 0ms,  "why", 1, 2, kNow,
+                    State::compensating, false,        3,   "1001",           "r-1"};
   commit(store, create(order_of(1, "po-1"), {.events = {event}}));
   EXPECT_EQ(failure_of([&] { ask("UPDATE events SET status = 200"); }), sql::Error::Kind::failed);
 

@@ -57,7 +57,7 @@ class Shift final : public Legacy {
     do_deed(call.reference.text + " " + std::string(name_of(call.verb)));
     constexpr std::array kPostResults = {std::pair{201, Meaning::created}, std::pair{422, Meaning::rejected},
                                          std::pair{500, Meaning::failed}, std::pair{201, Meaning::created}};
-    const auto [status, meaning] = call.verb == Verb::purge
+    const auto [status, meaning] = call.verb == Verb::remove
                                        ? std::pair{204, Meaning::deleted}
                                        : kPostResults.at(std::stoi(call.reference.text) % 4);
     const auto response = std::make_shared<const Response>(Response{status});

@@ -56,7 +56,7 @@ TEST_F(Classifying, EachStatusHasItsMeaning) {
       SCOPED_TRACE(status);
       EXPECT_EQ(means(Verb::post, status, R"({"id":7})"), row.create);
       EXPECT_EQ(means(Verb::lookup, status, R"({"id":7})"), row.lookup);
-      EXPECT_EQ(means(Verb::purge, status, R"({"id":7})"), row.purge);
+      EXPECT_EQ(means(Verb::remove, status, R"({"id":7})"), row.purge);
     }
   }
   EXPECT_EQ(classifier.classify({}, {.fate = CallResult::Fate::unanswered}).meaning, Meaning::unknown);
@@ -73,8 +73,8 @@ TEST_F(Classifying, A2xxWithoutEvidenceProvesNothingAndIsNotQuoted) {
       EXPECT_TRUE(!result.cause.empty() && result.cause.find("secret") == std::string::npos) << result.cause;
     }
   }
-  EXPECT_EQ(means(Verb::purge, 200, "<p>Back soon", kPage), "failed");
-  EXPECT_EQ(means(Verb::purge, 204, "", kPage), "deleted");
+  EXPECT_EQ(means(Verb::remove, 200, "<p>Back soon", kPage), "failed");
+  EXPECT_EQ(means(Verb::remove, 204, "", kPage), "deleted");
 }
 
 TEST_F(Classifying, TheIdIsInTheBodyOrElseInLocation) {

@@ -50,20 +50,20 @@ TEST(Templates, EncodeWhatAUrlCannotHold) {
 TEST(Requests, AreNotWrittenForAnIdThatCannotStandInItsPlace) {
   const Resource resource(
       described("delete-url = 'http://legacy/cancel'\n[delete]\nmethod = 'POST'\nbody = '{\"id\":{id}}'"));
-  const auto request = write_request(resource, call_of(Verb::purge, "R", "-12")).value();
+  const auto request = write_request(resource, call_of(Verb::remove, "R", "-12")).value();
   EXPECT_EQ(request.method + " " + request.url + " " + *request.body,
             R"(POST http://legacy/cancel {"id":-12})");
   EXPECT_EQ(*find_header(request.headers, "Content-Type"), "application/json");
   for (const char* id : {"", "007", "-", "1.0", "1,\"all\":true", "a"})
-    EXPECT_FALSE(write_request(resource, call_of(Verb::purge, "R", id))) << id;
+    EXPECT_FALSE(write_request(resource, call_of(Verb::remove, "R", id))) << id;
   EXPECT_FALSE(
-      write_request(described("delete-url = 'http://legacy/orders/{id}'"), call_of(Verb::purge, "R", "")));
+      write_request(described("delete-url = 'http://legacy/orders/{id}'"), call_of(Verb::remove, "R", "")));
 }
 
 TEST(Requests, KeepTheConsumersQueryByteForByte) {
   const Resource resource(described("legacy-url = 'http://legacy/orders//?t=a/b'"));
   EXPECT_EQ(write_request(resource, call_of(Verb::post))->url, "http://legacy/orders//?t=a/b&sig=%2F%c3");
-  EXPECT_EQ(write_request(resource, call_of(Verb::purge))->url, "http://legacy/orders/R?t=a/b");
+  EXPECT_EQ(write_request(resource, call_of(Verb::remove))->url, "http://legacy/orders/R?t=a/b");
 }
 
 TEST(Requests, CarryOnlyTheHeadersThatAreTrueOfThem) {
@@ -82,8 +82,8 @@ TEST(Requests, CarryOnlyTheHeadersThatAreTrueOfThem) {
       "X-Api-Key X-Key Accept-Encoding content-type Digest Repr-Digest If-None-Match x-reason Via Via ");
   EXPECT_EQ(names(Verb::lookup),
             "X-Api-Key Accept-Encoding Cache-Control x-reason Via Via User-Agent Accept ");
-  EXPECT_EQ(names(Verb::purge), "X-Api-Key If-Match X-Reason Accept-Encoding Via Via User-Agent ");
-  EXPECT_EQ(write_request(resource, call_of(Verb::purge))->body, nullptr);
+  EXPECT_EQ(names(Verb::remove), "X-Api-Key If-Match X-Reason Accept-Encoding Via Via User-Agent ");
+  EXPECT_EQ(write_request(resource, call_of(Verb::remove))->body, nullptr);
 }
 
 TEST(Requests, OfOneAttemptShareAKeyThatLooksLikeAUuid) {

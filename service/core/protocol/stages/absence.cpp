@@ -61,12 +61,12 @@ Next on_refused(StepBuilder& step, const Order& order, const CallResult& result,
 }  // namespace
 
 Next on_delete_ended(StepBuilder& step, const Order& order, const CallResult& result) {
-  step.note(order, event_of(Verb::purge, result));
+  step.note(order, event_of(Verb::remove, result));
   if (order.state != State::compensating) return Stay{};
   // A legacy that takes a while to delete may refuse a second DELETE. That takes nothing back.
   const bool is_refusal = result.meaning == Meaning::unauthorized || result.meaning == Meaning::refused;
   if (is_refusal && order.progress.removal.deletion != Deletion::deleted)
-    return on_refused(step, order, result, Verb::purge);
+    return on_refused(step, order, result, Verb::remove);
   if (result.meaning == Meaning::failed) step.removal(order).achieve(Deletion::may_have_worked);
   if (result.meaning == Meaning::deleted) step.removal(order).achieve(Deletion::deleted);
 

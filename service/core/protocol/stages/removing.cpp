@@ -134,15 +134,15 @@ bool backoff_is_over(StepBuilder& step, const Order& order) {
 }
 
 Next send_delete(StepBuilder& step, const Order& order) {
-  if (step.slot({order.consumer, Lane::compensation}) == nullptr) return Stay{};
+  if (step.slot({order.consumer, Lane::removal}) == nullptr) return Stay{};
   step.watch(order).lookup.remember(Sight::none);
-  Call call{.verb = Verb::purge,
+  Call call{.verb = Verb::remove,
             .reference = order.reference,
             .legacy_id = order.legacy_id,
-            .envelope = envelope_for(step, order, Verb::purge),
+            .envelope = envelope_for(step, order, Verb::remove),
             .as_service = order.progress.removal.credential == Removal::Credential::service,
             .send_by = step.now + step.policy.deadline};
-  step.note(order, open_call(step, order, std::move(call), Lane::compensation));
+  step.note(order, open_call(step, order, std::move(call), Lane::removal));
   return Stay{};
 }
 

@@ -49,7 +49,7 @@ void Transition::erase_answer(std::string reason) {
 // The ledger that was lost may have made calls that this ledger has never heard of.
 void Transition::restore() {
   for (OpenCall& call : progress_.open_calls) call.listening = false;
-  for (const Verb verb : {Verb::post, Verb::purge})
+  for (const Verb verb : {Verb::post, Verb::remove})
     progress_.open_calls.push_back({.serial = ++progress_.calls, .verb = verb, .listening = false});
   progress_.removal = {.deletion = Removal::Deletion::may_have_worked};
   progress_.attempt.evidence = Evidence::none;
