@@ -51,6 +51,7 @@ void fields(auto& field, Is<Removal> auto& removal) {
   field(6, removal.borrowed);
   field(7, removal.sighted);
   field(8, removal.began_after_gap);
+  field(9, removal.was_missed);
 }
 void fields(auto& field, Is<QueueEntry> auto& entry) {
   field(1, entry.spent);

@@ -59,6 +59,7 @@ struct Removal {
   /// A lookup with the removal's present credential has shown the order, so that lookup is not blind to it.
   bool sighted = false;
   bool began_after_gap = false;  ///< The removal began when the order's history might already be missing.
+  bool was_missed = false;  ///< The lookup has missed the order at a time when the legacy should have had it.
 
   void achieve(Deletion at_least) { deletion = std::max(deletion, at_least); }
   bool operator==(const Removal&) const = default;

@@ -96,7 +96,7 @@ enum class Scope { global, consumer };
 template <>
 inline constexpr auto kNames<Scope> = std::to_array<std::string_view>({"global", "consumer"});
 
-enum class Verb { post, lookup, purge };
+enum class Verb { post, lookup, remove };
 template <>
 inline constexpr auto kNames<Verb> = std::to_array<std::string_view>({"POST", "GET", "DELETE"});
 

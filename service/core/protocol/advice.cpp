@@ -32,8 +32,8 @@ Advice advice(StuckReason stuck_reason) {
       return {
           "The order was sent under another --legacy-url or --delete-url, and no lookup has shown its id "
           "under today's. A DELETE might hit an order of another legacy.",
-          "If today's URLs lead to the same legacy, resolve with --retry. Else settle it by hand at the "
-          "old one, and resolve with --gone or --exists ID."};
+          "If today's URLs lead to the same legacy, resolve with --retry. Else settle it by hand at the old "
+          "one, and resolve with --unchecked and --gone or --exists ID."};
     case StuckReason::unauthorized:
       return {"The legacy refused the credential (401 or 403).",
               "A repeat with a fresh client key frees the order, and so does any such request of a named "
@@ -48,8 +48,9 @@ Advice advice(StuckReason stuck_reason) {
           "For a whole window the legacy did not show an order that it should have: this order, or its "
           "consumer's latest confirmed ones. Most likely the key may write but not read, or the lookup "
           "leaves out drafts. Or staff have removed the order, or the legacy has replayed an old answer.",
-          "Give the key the right to read, or mend --lookup-url or --delete-url with `order-proxy check`, "
-          "and resolve with --retry. If the order really is gone, resolve with --gone."};
+          "Run `order-proxy check` with this consumer's key and a sample like this order. Let the key read, "
+          "or mend --lookup-url or --delete-url, and resolve with --retry. Resolve with --gone only once you "
+          "have seen at the legacy itself that the order is gone, since the lookup cannot tell."};
     case StuckReason::hidden_from_service:
       return {"The service's credential got 404, which proves nothing: the legacy deletes by client key.",
               "A repeat with a fresh client key frees the order. Or look at the legacy as that consumer, and "
@@ -61,18 +62,20 @@ Advice advice(StuckReason stuck_reason) {
     case StuckReason::straggler:
       return {
           "The legacy has an order with this reference, although our POST was taken to have left none. "
-          "Either that POST landed after its window, and --settle is too short, or the legacy saved the "
-          "order and then refused it.",
-          "If the timeline shows a refusal, describe that answer as failed under [create]. Else raise "
-          "--settle. If the order came from this consumer, resolve with --retry to remove it, or with "
-          "--exists ID to keep it."};
+          "Either that POST landed after its window, or the legacy saved the order and then refused it, or "
+          "the lookup cannot see the order.",
+          "If the timeline shows absent and then duplicate, mend --lookup-url or let the key read. If it "
+          "shows a refusal, you can describe that answer as failed under [create]: such orders are then "
+          "removed, and their consumers get 502 and repeat. Else --settle is too short. If the order came "
+          "from this consumer, resolve with --retry to remove it, or with --exists ID to keep it."};
     case StuckReason::not_addressable:
       return {
-          "A lookup or a DELETE may not reach this very order. Either its reference has characters or digits "
-          "that a path or a search may mishandle, or it was sent with a query that may select a tenant.",
-          "Add what `order-proxy check` finds safe to --reference-characters, or name a query parameter that "
-          "selects no tenant with --harmless-query, and resolve with --retry. Or settle the order by hand, "
-          "and resolve with --gone or --exists ID."};
+          "A lookup or a DELETE may not reach this very order. Either it was sent with a query, which may "
+          "select a tenant and which those calls do not carry. Or its reference has characters or digits "
+          "that a path or a search may mishandle.",
+          "Name each query parameter that selects no tenant with --harmless-query, or add what `order-proxy "
+          "check` finds safe to --reference-characters, and resolve with --retry. Or settle the order by "
+          "hand, and resolve with --unchecked and --gone or --exists ID."};
     case StuckReason::not_identified:
       return {
           "The lookup did not show exactly one order that is this one: it showed other references, several "

@@ -55,6 +55,13 @@ std::optional<std::string> objection_of_lookup(const Resolve& resolve, const Fen
   return std::nullopt;
 }
 
+std::string how_it_was_checked(const Resolve& resolve, const Order& order) {
+  if (!resolve.lookup) return " (not checked against the legacy)";
+  if (resolve.lookup->meaning == Meaning::absent && order.progress.removal.was_missed)
+    return " (not checked against the legacy: the lookup misses the order, but that is why it was stuck)";
+  return " (checked against the legacy)";
+}
+
 std::optional<Refusal> refusal_of(const Resolve& resolve, const StepBuilder& step, const Order& order) {
   if (resolve.seen_version.value_or(version_of(order)) != version_of(order) ||
       order.updated_at > resolve.seen_at.value_or(WallTime::max()))
@@ -66,7 +73,7 @@ std::optional<Refusal> refusal_of(const Resolve& resolve, const StepBuilder& ste
     objection = objection_to_id(resolve, step.fence, order);
   if (!objection && resolve.lookup && resolve.verdict != Verdict::retry) {
     objection = objection_of_lookup(resolve, step.fence, order);
-    if (objection) *objection += "; if you are sure, give the verdict unchecked";
+    if (objection) *objection += "; if you are sure, give the verdict with --unchecked";
   }
   return objection ? std::optional(Refusal{*objection}) : std::nullopt;
 }
@@ -77,8 +84,7 @@ std::optional<Refusal> carry_out(StepBuilder& step, const Resolve& resolve) {
   if (auto refusal = refusal_of(resolve, step, *order)) return refusal;
 
   std::string detail = std::string(name_of(resolve.verdict)) + ": " + resolve.reason;
-  if (resolve.verdict != Verdict::retry)
-    detail += resolve.lookup ? " (checked against the legacy)" : " (not checked against the legacy)";
+  if (resolve.verdict != Verdict::retry) detail += how_it_was_checked(resolve, *order);
   Transition(step, *order).resolve(resolve, std::move(detail));
   if (resolve.verdict != Verdict::retry) apply(step, *order, advance_removal(step, *order));
   return std::nullopt;

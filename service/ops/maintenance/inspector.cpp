@@ -57,7 +57,7 @@ std::optional<std::string> Inspector::doubt_about(const Order& order, Call call,
                                                   const std::vector<Order>& latest_confirmed,
                                                   Meaning meaning) {
   if (!order.progress.route.empty() && order.progress.route != policy_.route)
-    return "it was sent under other URLs";
+    return "it does not show this order, which was sent under other URLs";
   if (!protocol::lookup_addresses(order, policy_))
     return "the lookup may not reach this order, because of its reference or its query";
   if (meaning == Meaning::found) return std::nullopt;

@@ -28,6 +28,25 @@ TEST(Cancellation, IsStuckIfTheLookupNeverShowsTheOrder) {
   EXPECT_EQ(keep_missing(stage), StuckReason::not_found);
 }
 
+TEST(Cancellation, ThatHasMissedItsOrderBelievesNoMissAfterARollback) {
+  Stage stage(kLookup);
+  place_after_lookup(stage);
+  stage.cancel();
+  stage.answer("GET", 404);
+  stage.lose_history();
+  EXPECT_EQ(keep_missing(stage), StuckReason::not_found);
+}
+
+TEST(Straggler, ThatTheLookupCannotSeeIsNotCalledGoneByARetry) {
+  Stage stage(kById);
+  make_failed(stage);
+  ASSERT_EQ(stage.answer("GET", 404), "compensated");
+  make_pending_after_lookup(stage);
+  ASSERT_EQ(stage.answer("POST", 409), "stuck, #2 gets needs-attention");
+  stage.resolve(protocol::Resolve::Verdict::retry);
+  EXPECT_EQ(keep_missing(stage), StuckReason::not_found);
+}
+
 TEST(Cancellation, ByReferenceNeedsNoIdInTheRecordButOneByIdDoes) {
   for (const auto& [policy, outcome] :
        {std::pair{kLookup, "DELETE"}, {kById, "stuck, #2 gets needs-attention"}}) {

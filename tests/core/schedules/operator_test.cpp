@@ -91,7 +91,7 @@ TEST(Resolve, IsRefusedIfItsCheckHasFailed) {
                                .lookup = CallResult{.cause = "calls are paused"}};
   EXPECT_EQ(stage.amend(gone),
             "refused: the verdict could not be checked: calls are paused; if you are sure, give the verdict "
-            "unchecked");
+            "with --unchecked");
 }
 
 TEST(Resolve, CorrectsAnEarlierVerdictButNoOutcomeOfTheProxysOwn) {

@@ -30,7 +30,8 @@ Next retry_or_stick(StepBuilder& step, const Order& order, StuckReason reason) {
 /// that the ledger has forgotten.
 bool may_be_gone(const StepBuilder& step, const Order& order) {
   return order.progress.attempt.evidence == Evidence::none ||
-         order.progress.removal.deletion != Deletion::none || history_is_broken(step, order);
+         order.progress.removal.deletion != Deletion::none ||
+         (history_is_broken(step, order) && !order.progress.removal.was_missed);
 }
 
 bool delete_addresses(const StepBuilder& step, const Order& order) {
@@ -44,8 +45,9 @@ Next on_absent(StepBuilder& step, const Order& order, bool is_addressed) {
   if (removal.deletion == Deletion::deleted) return Conclude{Removal::Finding::gone};
   if (removal.credential == Removal::Credential::service) return Stick{StuckReason::hidden_from_service};
   if (!is_addressed) return retry_or_stick(step, order, StuckReason::not_addressable);
-  if (!may_be_gone(step, order)) return retry_or_stick(step, order, StuckReason::not_found);
-  return Conclude{Removal::Finding::absent};
+  if (may_be_gone(step, order)) return Conclude{Removal::Finding::absent};
+  step.removal(order).was_missed = true;
+  return retry_or_stick(step, order, StuckReason::not_found);
 }
 
 Next on_refused(StepBuilder& step, const Order& order, const CallResult& result, Verb verb) {

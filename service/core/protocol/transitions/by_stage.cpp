@@ -301,8 +301,9 @@ void Transition::to(EndSecondLook end) {
 }
 
 void Transition::to(Stick stick) {
-  // Nothing is known of the order that the legacy has, so the record must not describe another.
+  // The legacy has an order, and nothing else is known of it. So the record must not describe another.
   if (stick.reason == StuckReason::straggler) {
+    progress_.attempt.learn(Evidence::seen);
     order_.legacy_id.clear();
     order_.answer.reset();
   }
