@@ -77,7 +77,7 @@ TEST_F(Recipe, ForUrllib3) {
 }
 
 TEST_F(Recipe, ForNginxSendsOnlyTheCreationOfOrdersToTheProxy) {
-  proxy.start();
+  proxy.start({{"harmless-query", "note"}});
   const ReservedPort port;
   std::string site =
       replaced(code_block("docs/recipes.md", "nginx"), "listen 80", "listen " + port.address());

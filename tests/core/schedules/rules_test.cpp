@@ -301,7 +301,8 @@ TEST(Rule6, SoIsALookupHit) {
   stage.answer("GET", 404);
   stage.place();
   EXPECT_EQ(stage.answer("GET", 200), "stuck, #2 gets needs-attention");
-  EXPECT_EQ(stage.resolve(protocol::Resolve::Verdict::retry), "compensating, DELETE");
+  EXPECT_EQ(stage.resolve(protocol::Resolve::Verdict::retry), "compensating, GET");
+  EXPECT_EQ(stage.answer("GET", 200), "DELETE");
 }
 
 TEST(Rule6, NotIfTheDeleteFoundTheOrderOrAKnownOneExplainsIt) {

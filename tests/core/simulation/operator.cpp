@@ -39,7 +39,8 @@ void Operator::resolve(const Fence& fence, const Order& order) {
   protocol::Resolve resolve{.order = order.id, .reason = "looked at the legacy"};
   Row* row = history_.dossier(order.reference).existing_row({order.consumer, order.reference});
   const bool is_held =
-      row != nullptr && row->confirmed && (history_.has_rolled_back || !row->echoed_to.empty() || order.stuck_reason == StuckReason::missing);
+      row != nullptr && row->confirmed &&
+      (history_.has_rolled_back || !row->echoed_to.empty() || order.stuck_reason == StuckReason::missing);
   // What looks like a straggler may have been made through v1. After a rollback, a consumer may hold any
   // order.
   // To retry after a change of the URLs is to vouch that they lead to the same legacy.

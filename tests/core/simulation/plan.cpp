@@ -68,11 +68,12 @@ void draw_quirk(Dice& dice, Plan& plan) {
   Policy& policy = plan.settings.policy;
   if (plan.rolls_back || plan.has_stragglers || dice.chance(0.4)) return;
   plan.quirk = policy.has_lookup ? dice.one_of({blind_key, hides_drafts, reuses_ids, refusals_save,
-                                                late_deletes, is_renamed, is_replaced})
-                                 : dice.one_of({none, is_renamed, is_replaced});
+                                                late_deletes, is_renamed, is_replaced, garbles})
+                                 : dice.one_of({garbles, is_renamed, is_replaced});
   plan.retention = kForever;
   plan.router = Plan::Router::follows;
   plan.lies.echo = plan.lies.replay = plan.lies.lag = 0;
+  if (plan.quirk == garbles) plan.legacy.nameless = 0.9;
   if (plan.is_blind()) {
     // No lookup could show that a reference is in use, and no import has.
     plan.habits.preexisting = 0;
@@ -143,7 +144,7 @@ std::string describe(const Plan& plan) {
   mention(plan.gaps_are_unknown, "gaps are unknown");
   constexpr std::array kQuirks{"",           "a blind key",        "hidden drafts",
                                "reused ids", "refusals that save", "late DELETEs",
-                               "new URLs",   "another legacy"};
+                               "new URLs",   "another legacy",     "garbled answers"};
   mention(plan.quirk != Plan::Quirk::none, kQuirks.at(static_cast<std::size_t>(plan.quirk)));
   return text;
 }

@@ -35,6 +35,7 @@ struct Plan {
     late_deletes,   ///< A DELETE that was never answered lands on a later order.
     is_renamed,     ///< Later processes reach the same legacy under other URLs.
     is_replaced,    ///< Later processes reach another legacy, which counts its ids from 1 again.
+    garbles,        ///< Most answers to a POST name no order, although it is saved.
   } quirk = Quirk::none;
 
   [[nodiscard]] bool is_blind() const { return quirk == Quirk::blind_key || quirk == Quirk::hides_drafts; }

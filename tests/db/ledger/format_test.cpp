@@ -45,6 +45,7 @@ Order order_with_every_field() {
   progress.removal.borrowed = 7;
   progress.removal.sighted = true;
   progress.removal.began_after_gap = true;
+  progress.removal.was_missed = true;
   progress.unsettled.queue_entry->stranger_bytes = 13;
   progress.unsettled.cancelled_in = 16;
   progress.past.suspect_payload = Digest{0xCC};
@@ -98,7 +99,7 @@ TEST(Format3, OfAnOrdersNotes) {
             "03010102020303040405ffffffffffffffffff0106017207020105020203ac0204010000"  // as in format 2
             "080102027b03010402050100"                                                  // attempt
             "0902"                                                                      // cancellation
-            "0a0102020103010406050106070701080100"                                      // removal
+            "0a01020201030104060501060707010801090100"                                  // removal
             "0b010702080309040a050b060d00"                                              // queue entry
             "0c010d010e000f0c"                        // what earlier attempts have left
             "10cc000000000000000000000000000000"      // suspect payload
