@@ -33,7 +33,7 @@ struct Created {
 /// A lookup has found the order of a POST whose answer was lost. The record stands in for that answer.
 struct Recovered {
   Record record;
-  CallResult result;
+  Look look;
 };
 
 struct Confirm {

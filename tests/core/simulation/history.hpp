@@ -85,7 +85,7 @@ struct Dossier {
   std::deque<Row> rows;
   std::map<std::tuple<int, Verb, Owner>, Intent> unused_intents;  ///< By process.
   std::map<Owner, std::uint64_t> cancellations;                   ///< The event of the last one.
-  std::set<Owner> ever_accepted;
+  std::map<Owner, Digest> last_accepted;                          ///< The payload that was last accepted.
   std::set<Owner> to_place;                 ///< Accepted, and neither settled nor cancelled since.
   std::set<Owner> promised;                 ///< Told 202 since it was last accepted.
   std::map<Owner, std::string> purged_ids;  ///< The last that the ledger has recorded.

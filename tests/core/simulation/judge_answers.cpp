@@ -98,9 +98,11 @@ void forwarded(History& history, Ask& ask, const Forwarded& answer) {
 void standing(History& history, Ask& ask, const Standing& standing) {
   if (ask.request->kind == Kind::place && standing.accepted) {
     ask.may_keep_order = true;
-    history.dossier(ask.owner.reference).promised.insert(ask.owner);
-    require(history.dossier(ask.owner.reference).ever_accepted.contains(ask.owner), ask.owner.reference,
+    Dossier& dossier = history.dossier(ask.owner.reference);
+    require(dossier.last_accepted.contains(ask.owner), ask.owner.reference,
             "rule 1: a 202 went out before the order was durably accepted");
+    // A late 202 may be about a payload that was cancelled since, and says nothing of the one that followed.
+    if (dossier.last_accepted.at(ask.owner) == ask.request->payload) dossier.promised.insert(ask.owner);
   }
   if (standing.state == State::confirmed && standing.answer) placed(history, ask, *standing.answer);
   if (is_settled(standing.state) && standing.state != State::confirmed) absent(history, ask);

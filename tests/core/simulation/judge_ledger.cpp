@@ -121,6 +121,18 @@ void note_what_was_seen(History& history, const Owner& owner, const Event& event
     dossier.causes.insert({StuckReason::not_found, StuckReason::hidden_from_service});
 }
 
+/// A lookup that lags may show an order that was deleted in the history that is lost. That order can be
+/// claimed, and then its second look has to notice.
+void after_rollback(Dossier& dossier, const Owner& owner, const Event& event) {
+  for (Row& row : dossier.rows) {
+    if (event.state == State::stuck) row.must_be_missed = false;
+    if (event.state != State::confirmed || !event.changed_state || !row.belongs_to(owner)) continue;
+    const bool was_shown = !row.exists && row.id == event.legacy_id && row.shown_until != Instant{};
+    if (was_shown) row.has_vanished = row.must_be_missed = true;
+    if (was_shown || row.exists) row.confirmed = true;
+  }
+}
+
 void recorded(History& history, const Host* host, const Commit& commit, const Event& event) {
   const Order& order = *find_order(*commit.after, event.order);
   const Owner owner = owner_of(order);
@@ -131,11 +143,7 @@ void recorded(History& history, const Host* host, const Commit& commit, const Ev
 
   if (event.what == EventType::sent)
     dossier.unused_intents[{host->number(), *event.call, owner}] = {history.world.now(), history.events};
-  if (history.has_rolled_back) {
-    Row* row = dossier.existing_row(owner);
-    if (row != nullptr && event.state == State::confirmed) row->confirmed = true;
-    return;
-  }
+  if (history.has_rolled_back) return after_rollback(dossier, owner, event);
   note_what_was_seen(history, owner, event);
   if (event.what == EventType::purged && !event.legacy_id.empty())
     dossier.purged_ids[owner] = event.legacy_id;
@@ -147,7 +155,7 @@ void recorded(History& history, const Host* host, const Commit& commit, const Ev
     const Order* before = find_order(*commit.before, order.id);
     cancelled(history, host, order, event, before == nullptr || before->payload != order.payload);
   } else if (event.what == EventType::accepted) {
-    dossier.ever_accepted.insert(owner);
+    dossier.last_accepted[owner] = order.payload;
     dossier.to_place.insert(owner);
     dossier.promised.erase(owner);
   } else if (event.what == EventType::withdrawn) {

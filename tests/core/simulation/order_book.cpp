@@ -182,7 +182,8 @@ Response OrderBook::create(const Call& call, const Transmission& sent) {
 }
 
 Response OrderBook::look_up(const Call& call) {
-  const Row* row = find(call);
+  Row* row = find(call);
+  if (row != nullptr && row->has_vanished) row->may_be_overlooked = true;  // The lookup still lags.
   Response response = row != nullptr ? record_response(200, row->id, row->reference) : Response{404};
   if (!history_.plan.lookup_is_a_search || call.at_delete_url) return response;
   return {200, {}, R"({"data":[)" + response.body + "]}"};

@@ -174,9 +174,9 @@ void Transition::to(Recovered recovered) {
                                          {{"Content-Type", "application/json"}, {"Order-Recovered", "true"}},
                                          std::move(recovered.record.json)}));
   step_.watch(order_).lookup.remember(Sight::ours);
-  Event event = event_of(Verb::lookup, recovered.result);
+  Event event = event_of(Verb::lookup, recovered.look);
   event.what = EventType::recovered;
-  to(Created{recovered.result.ended, std::move(event)});
+  to(Created{recovered.look.ended, std::move(event)});
 }
 
 void Transition::to(Confirm confirm) {
