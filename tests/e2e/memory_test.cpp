@@ -137,6 +137,7 @@ TEST_F(Memory, HoldsLateAnswersBeforeAndAfterARestart) {
   proxy.kill();
   proxy.start();
   std::vector<Connection> repeats;
+  repeats.reserve(kOrders);
   for (int n = 0; n < kOrders; ++n) repeats.push_back(proxy.begin({std::to_string(n)}));
   for (int n = 0; n < kOrders; ++n) {
     const std::string reference = std::to_string(n);
