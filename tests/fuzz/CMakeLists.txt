@@ -10,8 +10,7 @@ if(NOT CMAKE_CXX_FLAGS MATCHES "fuzzer")
   return()
 endif()
 
-set_source_files_properties(${PROJECT_SOURCE_DIR}/service/util/json/reader.cpp TARGET_DIRECTORY util PROPERTIES
-                            COMPILE_OPTIONS -fsanitize-ignorelist=${CMAKE_CURRENT_SOURCE_DIR}/ubsan.ignore)
+target_compile_options(util PRIVATE -fsanitize-ignorelist=${CMAKE_CURRENT_SOURCE_DIR}/ubsan.ignore)
 
 foreach(target IN LISTS targets)
   add_executable(fuzz_${target} ${target}.cpp)

@@ -47,6 +47,26 @@ TEST_F(StepTest, PutsTheIntentInTheSameStepAsTheCall) {
   EXPECT_TRUE(sent.effects.wants.empty());
 }
 
+TEST_F(StepTest, SendsNoDeleteOnASightingThatHasGrownOldInTheLineForASlot) {
+  policy.has_lookup = true;
+  const Slot slot{{request->consumer, Lane::removal}};
+  const Order order{.id = 7,
+                    .consumer = request->consumer,
+                    .reference = request->reference,
+                    .state = State::compensating,
+                    .progress = {.attempt = {.evidence = Evidence::ours}},
+                    .envelope = request->envelope};
+  const Step looking = take({.fence = {.orders = {order}}}, {}, {slot});
+  const CallResult found{.ended = now, .meaning = Meaning::found, .records = {{"1001", true}}};
+  const Step sighted = take(looking, {CallEnded{looking.effects.sends.at(0).id, found}});
+  ASSERT_TRUE(sighted.effects.sends.empty());
+
+  now += policy.deadline;
+  EXPECT_EQ(take(sighted, {}, {slot}).effects.sends.at(0).call.verb, Verb::remove);
+  now += 1ms;
+  EXPECT_EQ(take(sighted, {}, {slot}).effects.sends.at(0).call.verb, Verb::lookup);
+}
+
 TEST_F(StepTest, KeepsNoBodyOfASynchronousOrder) {
   EXPECT_EQ(posted().fence.orders.at(0).body, nullptr);
 }
