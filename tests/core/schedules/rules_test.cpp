@@ -294,6 +294,13 @@ TEST(Rule6, A409AfterADeleteThatFoundNothingIsStuck) {
   }
 }
 
+TEST(Rule3, ReferencesThatDifferOnlyInAnAccentShareAFence) {
+  Stage stage;
+  stage.place();
+  EXPECT_EQ(stage.place({.consumer = "globex", .reference = "PÖ-1"}), "");
+  EXPECT_EQ(stage.pass(kDeadline / 2), "#2 gets order-busy");
+}
+
 TEST(Rule6, SoIsALookupHit) {
   Stage stage(kLookup);
   make_failed(stage);
