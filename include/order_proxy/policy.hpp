@@ -33,6 +33,7 @@ struct Policy {
   std::optional<std::string> reference_characters = "-_";
   /// The names of the query parameters that select no tenant, so that a lookup or a DELETE may lack them.
   std::vector<std::string> harmless_query;
+  bool accepts_duplicates = false;
   bool atomic_create = false;
   bool no_delete = false;
   bool has_service_credential = false;

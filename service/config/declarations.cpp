@@ -241,6 +241,8 @@ std::vector<Declaration> declare() {
      "DELETE template with {reference} or {id}"},
     {"Main settings", "legacy-id", restart, into(&D::id, "POINTER", pointer_or_none),
      "JSON Pointer to the id in the legacy's answer; 'none' if it has no ids"},
+    {"Main settings", "accepts-duplicates", restart, toggle(&P::accepts_duplicates),
+     "The legacy would take a second order with the same reference, so the proxy must prevent that"},
     {"Main settings", "atomic-create", restart, toggle(&P::atomic_create),
      "Vouch that an order is saved whole or not at all, never twice, and that the lookup is never stale"},
     {"Main settings", "client-key-header", restart, list(&C::client_key_headers, "NAME", header_name),
