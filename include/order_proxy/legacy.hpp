@@ -20,6 +20,7 @@ struct Call {
   bool at_delete_url = false;  ///< A lookup that goes where the DELETE would, to see which order is there.
   bool is_search = false;      ///< An earlier lookup was one, perhaps before a restart.
   bool as_service = false;     ///< Send the service's credential in place of the client keys.
+  bool as_consumer = false;    ///< Send the client keys, even if the proxy has a credential of its own.
   Instant send_by;             ///< If the first byte has not left by then, none may.
   Duration timeout{};          ///< How long to listen.
 };

@@ -37,6 +37,9 @@ struct Policy {
   bool atomic_create = false;
   bool no_delete = false;
   bool has_service_credential = false;
+  /// Lookups and DELETEs carry the proxy's own credential, from [credential], in place of the client keys.
+  bool has_own_credential = false;
+  bool own_credential_cancels = false;  ///< Even the DELETE that cancels a confirmed order carries it.
   bool hold_blind_deletes = false;
   /// A token or a gateway names each consumer, so it stays the same when its credential changes.
   bool names_consumers = false;

@@ -118,6 +118,18 @@ void complete_urls(Resource& r) {
   complete_delete(r);
 }
 
+void complete_credential(Resource& r) {
+  r.policy.has_service_credential = !r.compensation_headers_file.empty();
+  r.policy.has_own_credential = !r.dialect.credential.command.empty();
+  r.policy.own_credential_cancels = r.dialect.credential.cancels;
+  if (!r.policy.has_own_credential) return;
+  require(r.policy.scope == Scope::global,
+          "[credential] and --reference-scope consumer contradict each other: one account cannot tell apart "
+          "two consumers' orders with one reference");
+  require(!r.policy.has_service_credential,
+          "[credential] takes the place of --compensation-headers-file: give only one of them");
+}
+
 void complete_times(Resource& r) {
   if (!r.written.contains("claim-window")) r.policy.claim_window = r.policy.deadline;
   // The time includes looking up the host's name, for which a resolver asks its second server after 5 s.
@@ -144,8 +156,8 @@ Resource parse_resource(Written written, Dialect tables, const Config& config) {
   complete_urls(r);
   complete_times(r);
   check_vouchers(r.policy);
+  complete_credential(r);
   tls_context("legacy", r.legacy_cert, r.legacy_key);
-  r.policy.has_service_credential = !r.compensation_headers_file.empty();
   r.policy.names_consumers = config.names_consumers();
   require(!config.is_client_key(r.dialect.key_header),
           "key-header in [create] cannot be a --client-key-header: the proxy would replace the credential");
@@ -219,7 +231,7 @@ void check_reloadable(const Config& running, const Config& fresh) {
             fmt::format("--{} changes only with a restart", declaration.name));
   }
   require(std::ranges::equal(running.resources, fresh.resources, {}, &Resource::dialect, &Resource::dialect),
-          "[create], [lookup] and [delete] change only with a restart");
+          "[create], [lookup], [delete] and [credential] change only with a restart");
   require(!running.tls == !fresh.tls, "--tls-cert is turned on or off only with a restart");
 }
 

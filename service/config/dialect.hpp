@@ -28,6 +28,15 @@ struct AnswerRule {
   bool operator==(const AnswerRule&) const = default;
 };
 
+/// The table [credential]: how the proxy gets a credential of its own for lookups and DELETEs.
+struct CredentialTable {
+  std::string command;  ///< Empty if there is no such table.
+  bool each_call = false;
+  bool cancels = false;
+
+  bool operator==(const CredentialTable&) const = default;
+};
+
 /// How one legacy differs from another, beyond its URLs. docs/legacy.md explains each part.
 struct Dialect {
   /// In the answer to a POST. No value means that this legacy has no ids.
@@ -49,6 +58,8 @@ struct Dialect {
   std::string delete_method = "DELETE";
   Template delete_body;
   Headers delete_headers;
+
+  CredentialTable credential;
 
   bool operator==(const Dialect&) const = default;
 };

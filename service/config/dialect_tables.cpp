@@ -51,6 +51,11 @@ std::string text_of(Node node) {
   return node.as_string()->get();
 }
 
+bool truth_of(Node node) {
+  if (!node.is_boolean()) throw std::runtime_error("must be true or false");
+  return node.as_boolean()->get();
+}
+
 std::vector<int> statuses_of(Node node) {
   std::vector<int> statuses;
   const auto add = [&](Node status) {
@@ -149,6 +154,16 @@ void read_next(Node node, Dialect& dialect) {
     throw std::runtime_error(R"(must be a JSON Pointer such as "/paging/next", or "none")");
 }
 
+CredentialTable credential_in(Node node) {
+  CredentialTable table;
+  read_table(node, "[credential]",
+             {{"command", [&](Node value) { table.command = text_of(value); }},
+              {"each-call", [&](Node value) { table.each_call = truth_of(value); }},
+              {"cancels", [&](Node value) { table.cancels = truth_of(value); }}});
+  if (table.command.empty()) refuse(node, "[credential] needs a command");
+  return table;
+}
+
 }  // namespace
 
 std::string name_in(const toml::key& key) {
@@ -158,7 +173,7 @@ std::string name_in(const toml::key& key) {
 }
 
 bool is_dialect_table(std::string_view name) {
-  return name == "create" || name == "lookup" || name == "delete";
+  return name == "create" || name == "lookup" || name == "delete" || name == "credential";
 }
 
 Dialect read_dialect_tables(const toml::table& file) {
@@ -178,6 +193,7 @@ Dialect read_dialect_tables(const toml::table& file) {
        {{"method", [&](Node node) { dialect.delete_method = method_of(node); }},
         {"body", [&](Node node) { dialect.delete_body = Template::of_body(text_of(node)); }},
         {"headers", [&](Node node) { dialect.delete_headers = headers_in(node); }}});
+  if (const toml::node* table = file.get("credential")) dialect.credential = credential_in(*table);
   return dialect;
 }
 

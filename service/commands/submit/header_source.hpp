@@ -3,7 +3,7 @@
 #include <string>
 #include <vector>
 
-#include "order_proxy/message.hpp"
+#include "util/system/header_command.hpp"
 
 namespace order_proxy::submit {
 
@@ -14,15 +14,14 @@ class HeaderSource {
   HeaderSource(const std::vector<std::string>& options, std::string command, Duration timeout);
 
   /// Whether a later `read` may give other headers.
-  [[nodiscard]] bool can_change() const { return !files_.empty() || !command_.empty(); }
+  [[nodiscard]] bool can_change() const { return !files_.empty() || !command_.text.empty(); }
   /// Reads the files and runs the command, on any thread. What it throws quotes no header's value.
   [[nodiscard]] Headers read() const;
 
  private:
   Headers fixed_;
   std::vector<std::string> files_;  ///< As options, with their `@`.
-  std::string command_;
-  Duration timeout_;
+  HeaderCommand command_;
 };
 
 }  // namespace order_proxy::submit

@@ -2,8 +2,8 @@
 
 #include <optional>
 
-#include "commands/submit/file.hpp"
 #include "commands/submit/result.hpp"
+#include "util/system/file.hpp"
 
 namespace order_proxy::submit {
 

@@ -61,6 +61,11 @@ std::shared_ptr<const Envelope> envelope_for(StepBuilder& step, const Order& ord
       Envelope{order.envelope->query, borrowed_keys(order, *newest), order.envelope->headers});
 }
 
+// Only the legacy can tell that a key has been revoked, so by default it must see the key that cancels.
+bool needs_consumers_authority(const StepBuilder& step, const Order& order) {
+  return order.cancellation() == Cancellation::of_confirmed && !step.policy.own_credential_cancels;
+}
+
 bool note_refusal(StepBuilder& step, const Order& order, Verb verb, const CallResult& result) {
   if (!may_borrow_after(step, order, result)) return false;
   WallTime refused = order.progress.borrowing.refused.value_or(WallTime{});
@@ -106,6 +111,7 @@ bool look_again_with_newest(StepBuilder& step, const Order& order, const CallRes
 }
 
 Next try_another_credential(StepBuilder& step, const Order& order, Verb verb, const CallResult& result) {
+  if (step.policy.has_own_credential) return Stick{StuckReason::unauthorized};
   if (!order.envelope->spare_keys.empty()) {
     return Borrow{Borrow::From::request, "trying the client key of the cancellation",
                   order.envelope->spare_keys};
@@ -128,6 +134,7 @@ void await_credential(StepBuilder& step, const Order& order) {
 
 void await_credential_if_stuck(StepBuilder& step, const Order& order) {
   step.borrowing(order).is_waiting = false;
+  if (step.policy.has_own_credential) return;
   // A refusal that a newer token of the same grant would not mend has not been noted.
   const bool may_help = order.progress.borrowing.refused || !order.progress.borrowing.grant;
   if (is_stuck_for_a_credential(order) && may_borrow(step, order) && may_help &&

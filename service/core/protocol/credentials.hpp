@@ -11,6 +11,9 @@ namespace order_proxy::protocol {
 /// The headers for a call that is about to be made for the order.
 std::shared_ptr<const Envelope> envelope_for(StepBuilder& step, const Order& order, Verb verb);
 
+/// Whether the order's DELETE must carry its consumer's client keys, and not the proxy's own credential.
+bool needs_consumers_authority(const StepBuilder& step, const Order& order);
+
 /// Notes that the legacy has refused the credential of the last such call, so that later calls carry the
 /// newest of its grant. Returns whether there is a credential left to try. The caller records an event.
 bool note_refusal(StepBuilder& step, const Order& order, Verb verb, const CallResult& result);

@@ -61,8 +61,8 @@ TEST_F(SubmitCredential, FromACommandThatFailsIsAnErrorThatShowsNoToken) {
   EXPECT_TRUE(
       ends(submit(orders(1), {"--header-command", "exit 7"}), 2, "--header-command: it ended with status 7"));
   EXPECT_TRUE(ends(submit(orders(1), {"--header-command", "cat"}), 2, "printed no header"));
-  EXPECT_TRUE(
-      ends(submit(orders(1), {"--header-command", "exec sleep 60", "--timeout", "100ms"}), 2, "--timeout"));
+  EXPECT_TRUE(ends(submit(orders(1), {"--header-command", "exec sleep 60", "--timeout", "100ms"}), 2,
+                   "did not end within 100ms"));
   const Output bare = submit(orders(1), {"--header-command", "echo s3cret"});
   EXPECT_TRUE(ends(bare, 2, "not of the form 'Name: value'"));
   EXPECT_FALSE(contains(bare.err, "s3cret"));

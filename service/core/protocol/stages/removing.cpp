@@ -141,6 +141,7 @@ Next send_delete(StepBuilder& step, const Order& order) {
             .legacy_id = order.legacy_id,
             .envelope = envelope_for(step, order, Verb::remove),
             .as_service = order.progress.removal.credential == Removal::Credential::service,
+            .as_consumer = needs_consumers_authority(step, order),
             .send_by = step.now + step.policy.deadline};
   step.note(order, open_call(step, order, std::move(call), Lane::removal));
   return Stay{};

@@ -6,7 +6,7 @@
 #include <system_error>
 #include <utility>
 
-namespace order_proxy::submit {
+namespace order_proxy {
 
 /// An open descriptor, and the name under which its failures are thrown.
 class File {
@@ -43,4 +43,4 @@ class File {
   int descriptor_;
 };
 
-}  // namespace order_proxy::submit
+}  // namespace order_proxy
