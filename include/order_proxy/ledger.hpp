@@ -73,6 +73,7 @@ enum class Outcome {
 struct Survey {
   std::map<FenceName, Version> active;  ///< Every fence that has an active order.
   bool paused = false;
+  bool has_queue = true;  ///< False if no order is queued, so that none can be due.
 };
 
 struct DueOrder {
@@ -90,8 +91,8 @@ struct CredentialNews {
   std::vector<DueOrder> renewed;
 };
 
-/// The durable record. Used on the event loop only, which it never blocks: each callback runs exactly
-/// once, on the loop, after the call has returned. A read that fails gives an empty optional.
+/// The durable record of one resource. Used on the event loop only, which it never blocks: each callback runs
+/// exactly once, on the loop, after the call has returned. A read that fails gives an empty optional.
 class Ledger {
  public:
   virtual ~Ledger() = default;

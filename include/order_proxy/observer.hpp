@@ -15,8 +15,9 @@ class Observer {
   virtual void recorded(const Order& /*order*/, const Event& /*event*/) {}
   /// `request` is filled in as far as it could be understood.
   virtual void answered(const Request& /*request*/, const Reply& /*reply*/, int /*status*/) {}
-  /// `consumer` is empty for the breaker that all consumers share.
-  virtual void breaker_changed(const ConsumerId& /*consumer*/, bool /*open*/) {}
+  /// `consumer` is empty for the breaker that all consumers of the resource share.
+  virtual void breaker_changed(const ResourceName& /*resource*/, const ConsumerId& /*consumer*/,
+                               bool /*open*/) {}
   virtual void ledger_failed(std::string_view /*cause*/) {}
   virtual void ledger_recovered() {}
 };

@@ -36,6 +36,7 @@ struct Order {
   std::shared_ptr<const Envelope> envelope;  ///< Until the order is settled, and has had any second look.
   Body body;                                 ///< Only with a queue entry: otherwise a repeat brings it.
   std::shared_ptr<const Response> answer;
+  ResourceName resource = kDefaultResource;
 
   /// It stands for an order that the legacy has from elsewhere, and counts for every consumer.
   [[nodiscard]] bool is_import() const { return consumer.text.empty(); }

@@ -38,6 +38,7 @@ struct Request {
   /// The payload's digest with the query in the sequence in which it was sent, if that is not sorted. Orders
   /// and keys that release 0.2.0 stored have this digest.
   std::optional<Digest> unsorted_payload;
+  ResourceName resource = kDefaultResource;  ///< Empty if the request's path names none.
 
   [[nodiscard]] bool has_payload(const Digest& stored) const {
     return stored == payload || stored == unsorted_payload;

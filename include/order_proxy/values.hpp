@@ -28,10 +28,15 @@ struct Name {
 
 /// The order's unique field, exactly as the consumer wrote it.
 using Reference = Name<struct ReferenceTag>;
-/// A reference with letter case, accents and all else folded away that a database might ignore.
+/// A reference with letter case, accents and all else folded away that a database might ignore. The prefix of
+/// its resource comes first.
 using FenceName = Name<struct FenceTag>;
 /// A keyed digest of the client key headers, or the name that a gateway gave. Empty for an import.
 using ConsumerId = Name<struct ConsumerTag>;
+/// A kind of thing that is placed at a legacy, such as `order` or `refund`. It starts with a small letter.
+using ResourceName = Name<struct ResourceTag>;
+/// The one resource of settings that name none, and of the ledgers of earlier releases.
+inline const ResourceName kDefaultResource{"order"};
 
 /// Key material or a password. It has no formatter, so it cannot reach a log by accident.
 class Secret {

@@ -9,6 +9,7 @@
 #include "util/crypto/consumer_id.hpp"
 #include "util/crypto/digest.hpp"
 #include "util/crypto/tls.hpp"
+#include "util/text/unicode.hpp"
 #include "util/text/units.hpp"
 
 namespace order_proxy {
@@ -150,8 +151,8 @@ std::shared_ptr<ssl_ctx_st> tls_context(std::string_view name, const std::string
   return context;
 }
 
-Resource parse_resource(Written written, Dialect tables, const Config& config) {
-  Resource r{.written = std::move(written), .dialect = std::move(tables)};
+Resource parse_resource(const Sources& sources, const Config& config) {
+  Resource r{.name = sources.name, .written = sources.written, .dialect = sources.dialect};
   store_settings(r);
   complete_urls(r);
   complete_times(r);
@@ -206,6 +207,27 @@ void check_webhooks(const Config& c) {
   }
 }
 
+std::vector<ResourceName> names_of(const auto& resources) {
+  std::vector<ResourceName> names;
+  names.reserve(resources.size());
+  for (const auto& resource : resources) names.push_back(resource.name);
+  return names;
+}
+
+/// Throws if one of the target's own settings has changed, and may not without a restart.
+template <class Target>
+void check_settings_reloadable(const Target& running, const Target& fresh, std::string_view place) {
+  for (const Declaration& declaration : declarations()) {
+    if (!std::holds_alternative<Declaration::Store<Target>>(declaration.value.store)) continue;
+    const auto value_in = [&](const Target& target) {
+      const auto given = target.written.find(declaration.name);
+      return given != target.written.end() ? given->second : std::vector{declaration.value.fallback};
+    };
+    require(declaration.change == Declaration::Change::on_reload || value_in(running) == value_in(fresh),
+            fmt::format("{}--{} changes only with a restart", place, declaration.name));
+  }
+}
+
 }  // namespace
 
 Config parse_config(const Sources& sources) {
@@ -217,21 +239,47 @@ Config parse_config(const Sources& sources) {
   require(c.listen.port == 0 || c.listen.text() != c.admin_listen.text(),
           "--listen and --admin-listen must differ");
   c.tls = tls_context("tls", c.tls_cert, c.tls_key);
-  c.resources.push_back(parse_resource(sources.written, sources.dialect, c));
+  if (sources.resources.empty()) c.resources.push_back(parse_resource(sources, c));
+  for (const Sources& table : sources.resources) {
+    try {
+      c.resources.push_back(parse_resource(table, c));
+    } catch (const std::runtime_error& error) {
+      throw std::runtime_error(fmt::format("[resource.{}] {}", table.name.text, error.what()));
+    }
+  }
   return c;
 }
 
+ResourceName choose_resource(const std::vector<ResourceName>& names, const std::optional<std::string>& name) {
+  if (!name && names.size() == 1) return names.front();
+  if (name && std::ranges::count(names, *name, &ResourceName::text) > 0) return {*name};
+  std::string all;
+  for (const ResourceName& one : names) all += (all.empty() ? "" : ", ") + one.text;
+  throw std::invalid_argument(
+      name ? fmt::format("there is no resource '{}', only {}", printable(*name), all)
+           : fmt::format("there are several resources, so name one with --resource: {}", all));
+}
+
+Sources select_resource(const Sources& sources, const std::optional<std::string>& name) {
+  const std::vector<Sources> all = sources.resources.empty() ? std::vector{sources} : sources.resources;
+  return *std::ranges::find(all, choose_resource(names_of(all), name), &Sources::name);
+}
+
+const Resource& Config::only_resource() const {
+  return *find(choose_resource(names_of(resources), std::nullopt));
+}
+
 void check_reloadable(const Config& running, const Config& fresh) {
-  for (const Declaration& declaration : declarations()) {
-    const auto value_in = [&](const Config& config) {
-      const auto given = config.written.find(declaration.name);
-      return given != config.written.end() ? given->second : std::vector{declaration.value.fallback};
-    };
-    require(declaration.change == Declaration::Change::on_reload || value_in(running) == value_in(fresh),
-            fmt::format("--{} changes only with a restart", declaration.name));
+  check_settings_reloadable(running, fresh, "");
+  require(names_of(running.resources) == names_of(fresh.resources),
+          "a resource is added or removed only with a restart");
+  for (const Resource& resource : running.resources) {
+    const std::string place =
+        running.resources.size() > 1 ? fmt::format("[resource.{}] ", resource.name.text) : "";
+    check_settings_reloadable(resource, *fresh.find(resource.name), place);
+    require(resource.dialect == fresh.find(resource.name)->dialect,
+            place + "[create], [lookup], [delete] and [credential] change only with a restart");
   }
-  require(std::ranges::equal(running.resources, fresh.resources, {}, &Resource::dialect, &Resource::dialect),
-          "[create], [lookup], [delete] and [credential] change only with a restart");
   require(!running.tls == !fresh.tls, "--tls-cert is turned on or off only with a restart");
 }
 

@@ -33,7 +33,8 @@ using Written = std::map<std::string, std::vector<std::string>, std::less<>>;
 /// One kind of thing that the proxy places at a legacy, with every setting that could differ for another
 /// kind.
 struct Resource {
-  Written written;
+  ResourceName name = kDefaultResource;
+  Written written;  ///< With the defaults that flags, variables and the file's top level give it.
   Policy policy;
   Dialect dialect;
 
@@ -99,8 +100,13 @@ struct Config {
   std::string webhook_ca;
   Secret webhook_proxy;
 
-  /// For code that serves one resource, which is as many as the settings can describe.
-  [[nodiscard]] const Resource& only_resource() const { return resources.front(); }
+  /// Null if there is no resource of this name.
+  [[nodiscard]] const Resource* find(const ResourceName& name) const {
+    const auto found = std::ranges::find(resources, name, &Resource::name);
+    return found != resources.end() ? &*found : nullptr;
+  }
+  /// For a command that works on one resource. Throws, with their names, if there are several.
+  [[nodiscard]] const Resource& only_resource() const;
   [[nodiscard]] bool is_client_key(std::string_view header) const {
     return std::ranges::any_of(client_key_headers,
                                [&](const auto& name) { return same_but_for_case(name, header); });
@@ -119,11 +125,20 @@ struct Sources {
   Written written;
   std::map<ConsumerId, Endpoint> webhooks;  ///< With their secrets read.
   Dialect dialect;                          ///< The tables [create], [lookup] and [delete].
+  ResourceName name = kDefaultResource;     ///< Of the resource that these settings describe.
+  /// For each table [resource.NAME], its own settings on top of the above. If there is any such table, the
+  /// above are only defaults, and describe no resource themselves.
+  std::vector<Sources> resources;
 };
 
 /// Joins the flags with the environment and the file that either names as `config`, in that order of
 /// precedence.
 Sources read_sources(const Written& flags);
+/// The settings of one resource alone, for a command's `--resource`. Throws as `choose_resource` does.
+Sources select_resource(const Sources& sources, const std::optional<std::string>& name);
+/// The resource that `name` asks for, or else the only one. Throws `std::invalid_argument`, with their names,
+/// if there is no such resource or there are several.
+ResourceName choose_resource(const std::vector<ResourceName>& names, const std::optional<std::string>& name);
 /// Throws with a message that names the setting at fault.
 Config parse_config(const Sources& sources);
 

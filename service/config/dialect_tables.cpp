@@ -176,8 +176,7 @@ bool is_dialect_table(std::string_view name) {
   return name == "create" || name == "lookup" || name == "delete" || name == "credential";
 }
 
-Dialect read_dialect_tables(const toml::table& file) {
-  Dialect dialect;
+Dialect read_dialect_tables(const toml::table& file, Dialect dialect) {
   const auto read = [&](std::string_view name, std::vector<AnswerRule>& rules, std::string_view meanings,
                         Readers readers) {
     const std::string title = fmt::format("[{}]", name);

@@ -11,8 +11,8 @@ std::string name_in(const toml::key& key);
 
 bool is_dialect_table(std::string_view name);
 
-/// Reads the tables [create], [lookup], [delete] and [credential] of a settings file. Throws with the entry
-/// at fault.
-Dialect read_dialect_tables(const toml::table& file);
+/// Reads the tables [create], [lookup], [delete] and [credential] of a settings file, or of one resource in
+/// it. Each entry replaces its default in `dialect`. Throws with the entry at fault.
+Dialect read_dialect_tables(const toml::table& file, Dialect dialect = {});
 
 }  // namespace order_proxy

@@ -14,6 +14,7 @@
 #include "util/crypto/signing_secret.hpp"
 #include "util/http/url.hpp"
 #include "util/text/file.hpp"
+#include "util/text/unicode.hpp"
 
 namespace order_proxy {
 namespace {
@@ -90,7 +91,7 @@ Written read_entries(const toml::table& table) {
   Written written;
   for (const auto& [key, node] : table) {
     const std::string name = name_in(key);
-    if (name == "webhooks" || is_dialect_table(name)) continue;
+    if (name == "webhooks" || name == "resource" || is_dialect_table(name)) continue;
     const auto declaration = std::ranges::find(declarations(), name, &Declaration::name);
     if (declaration == declarations().end())
       throw std::runtime_error(fmt::format("unknown setting '{}'", key.str()));
@@ -104,6 +105,61 @@ Written read_entries(const toml::table& table) {
     }
   }
   return written;
+}
+
+void check_level(const toml::table& table) {
+  for (const auto& [key, node] : table) {
+    const std::string name = name_in(key);
+    const auto declaration = std::ranges::find(declarations(), name, &Declaration::name);
+    if (name == "webhooks" || name == "resource" ||
+        (declaration != declarations().end() &&
+         std::holds_alternative<Declaration::Store<Config>>(declaration->value.store)))
+      throw std::runtime_error(name + " is the same for all resources, so it belongs above the first table");
+  }
+}
+
+/// A lookup or a DELETE that is left over from another resource's legacy would hit that resource's orders.
+void check_urls_go_together(const Written& own, const Written& defaults) {
+  const auto url = defaults.find("legacy-url");
+  if (!own.contains("legacy-url") || url == defaults.end() || url->second == own.at("legacy-url")) return;
+  for (const std::string name : {"lookup-url", "delete-url"}) {
+    if (own.contains(name) || !defaults.contains(name)) continue;
+    throw std::runtime_error(fmt::format(
+        "has a legacy-url of its own, so it needs its own {0} too: the default {0} is for another legacy-url",
+        name));
+  }
+}
+
+Sources read_resource(std::string_view name, const toml::node& node, Sources sources) {
+  sources.name = parse_resource_name(name);
+  if (!node.is_table()) throw std::runtime_error("must be a table");
+  const toml::table& table = *node.as_table();
+  check_level(table);
+  Written own = read_entries(table);
+  // These two are one choice, so either replaces both defaults.
+  if (own.contains("lookup-url")) sources.written.erase("no-lookup");
+  if (own.contains("no-lookup") && own.at("no-lookup").back() == "true") sources.written.erase("lookup-url");
+  check_urls_go_together(own, sources.written);
+  own.merge(sources.written);
+  sources.written = std::move(own);
+  sources.dialect = read_dialect_tables(table, sources.dialect);
+  return sources;
+}
+
+std::vector<Sources> read_resources(const toml::table& file, const Sources& defaults) {
+  std::vector<Sources> resources;
+  const toml::node* tables = file.get("resource");
+  if (tables == nullptr) return resources;
+  if (!tables->is_table() || tables->as_table()->empty())
+    throw std::runtime_error("resource must be tables such as [resource.order]");
+  for (const auto& [name, table] : *tables->as_table()) {
+    try {
+      resources.push_back(read_resource(name.str(), table, defaults));
+    } catch (const std::runtime_error& error) {
+      throw std::runtime_error(fmt::format("[resource.{}] {}", printable(name.str()), error.what()));
+    }
+  }
+  return resources;
 }
 
 /// Parses the file for `read`, and puts its name before whatever goes wrong.
@@ -168,6 +224,7 @@ Sources read_sources(const Written& flags) {
       sources.written.merge(read_entries(table));
       sources.webhooks = read_webhooks(table.get("webhooks"));
       sources.dialect = read_dialect_tables(table);
+      sources.resources = read_resources(table, sources);
     });
   }
   return sources;
@@ -179,6 +236,29 @@ std::vector<std::string> find_setting(std::string_view name, const std::optional
   const Written written = path.empty() ? Written{} : reading(path, read_entries);
   if (const auto entry = written.find(name); entry != written.end()) return entry->second;
   return {std::ranges::find(declarations(), name, &Declaration::name)->value.fallback};
+}
+
+std::vector<ResourceName> find_resources(const std::optional<std::string>& config) {
+  std::vector<ResourceName> names;
+  if (const std::string path = config.value_or(read_variable(variable_of("config"))); !path.empty()) {
+    reading(path, [&](const toml::table& file) {
+      for (const Sources& resource : read_resources(file, {})) names.push_back(resource.name);
+    });
+  }
+  if (names.empty() && !find_setting("legacy-url", config).front().empty()) names.push_back(kDefaultResource);
+  return names;
+}
+
+ResourceName parse_resource_name(std::string_view name) {
+  constexpr std::size_t kLongest = 40;
+  // `service` is taken by the path /v2/service/order.
+  if (name.empty() || name.size() > kLongest || name.front() < 'a' || name == "service" ||
+      name.find_first_not_of("abcdefghijklmnopqrstuvwxyz0123456789-_") != std::string_view::npos) {
+    throw std::runtime_error(
+        "a resource's name must be a small letter and then up to 39 small letters, digits, '-' or '_', and "
+        "not 'service'");
+  }
+  return {std::string(name)};
 }
 
 }  // namespace order_proxy

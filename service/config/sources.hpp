@@ -18,4 +18,10 @@ std::string read_variable(const std::string& variable);
 /// commands that have no business with the other settings, or with the secrets that the file names.
 std::vector<std::string> find_setting(std::string_view name, const std::optional<std::string>& config);
 
+/// The resources that those settings describe. There are none if they name no legacy.
+std::vector<ResourceName> find_resources(const std::optional<std::string>& config);
+
+/// Throws unless a resource may have this name.
+ResourceName parse_resource_name(std::string_view name);
+
 }  // namespace order_proxy

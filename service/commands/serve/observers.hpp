@@ -17,8 +17,8 @@ class Observers final : public Observer {
   void answered(const Request& request, const Reply& reply, int status) override {
     for (Observer* observer : all_) observer->answered(request, reply, status);
   }
-  void breaker_changed(const ConsumerId& consumer, bool open) override {
-    for (Observer* observer : all_) observer->breaker_changed(consumer, open);
+  void breaker_changed(const ResourceName& resource, const ConsumerId& consumer, bool open) override {
+    for (Observer* observer : all_) observer->breaker_changed(resource, consumer, open);
   }
   void ledger_failed(std::string_view cause) override {
     for (Observer* observer : all_) observer->ledger_failed(cause);

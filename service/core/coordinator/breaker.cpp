@@ -52,7 +52,7 @@ std::optional<Duration> Breaker::refusal_of(Circuit& circuit, const ConsumerId& 
                                             Instant now) {
   for (const bool for_suspects : {true, false}) {
     if (circuit.gate(for_suspects).probe_at || !has_failed(circuit, for_suspects, now)) continue;
-    if (!circuit.is_open()) observer_.breaker_changed(owner, true);
+    if (!circuit.is_open()) observer_.breaker_changed(settings_.resource, owner, true);
     circuit.gate(for_suspects).probe_at = now + settings_.cooldown;
   }
   const Gate& gate = circuit.gate(is_suspect(order));
@@ -102,7 +102,7 @@ void Breaker::record(Circuit& circuit, const ConsumerId& owner, TrialId id, Heal
 
   if (health == Health::good) {
     trials.erase(trials.begin(), trial + 1);
-    if (circuit.is_open()) observer_.breaker_changed(owner, false);
+    if (circuit.is_open()) observer_.breaker_changed(settings_.resource, owner, false);
     circuit.for_fresh = circuit.for_suspects = {};
     return;
   }
@@ -139,7 +139,7 @@ void Breaker::tick(Instant now) {
   std::erase_if(by_consumer_, [&](const auto& entry) {
     const auto& [consumer, circuit] = entry;
     if (now - circuit.last_used < kForgetAfter + settings_.deadline) return false;
-    if (circuit.is_open()) observer_.breaker_changed(consumer, false);
+    if (circuit.is_open()) observer_.breaker_changed(settings_.resource, consumer, false);
     return true;
   });
 }

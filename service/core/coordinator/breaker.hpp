@@ -32,6 +32,7 @@ class Breaker {
     int failures = 20;  ///< 0 never opens.
     Duration cooldown = std::chrono::seconds{5};
     Duration deadline = std::chrono::seconds{25};
+    ResourceName resource = kDefaultResource;  ///< For the observer.
   };
   /// An order that wants to go to the legacy.
   struct Applicant {

@@ -98,8 +98,25 @@ std::vector<Control> pick_controls(const std::vector<Order>& latest_confirmed, c
   return controls;
 }
 
-FenceName fence_of(const Reference& reference) {
-  return {folded(reference.text)};
+FenceName fence_of(const Reference& reference, const ResourceName& resource) {
+  return {fence_prefix(resource) + folded(reference.text)};
+}
+
+FenceName fence_of_order(const Order& order) {
+  return fence_of(order.reference, order.resource);
+}
+
+std::string fence_prefix(const ResourceName& resource) {
+  if (resource == kDefaultResource) return "";
+  std::string prefix = resource.text + ':';
+  for (char& c : prefix) c = c >= 'a' && c <= 'z' ? static_cast<char>(c - 'a' + 'A') : c;
+  return prefix;
+}
+
+ResourceName resource_of(const FenceName& fence) {
+  const std::string& name = fence.text;
+  if (name.empty() || ascii_lower(name.front()) == name.front()) return kDefaultResource;
+  return {ascii_lowered(name.substr(0, name.find(':')))};
 }
 
 }  // namespace order_proxy::protocol

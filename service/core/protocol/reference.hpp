@@ -52,7 +52,13 @@ constexpr bool ids_differ(std::string_view one, std::string_view other) {
   return !one.empty() && !other.empty() && one != other;
 }
 
-/// References that a database might take for one share a fence.
-FenceName fence_of(const Reference& reference);
+/// References of one resource that a database might take for one share a fence.
+FenceName fence_of(const Reference& reference, const ResourceName& resource = kDefaultResource);
+FenceName fence_of_order(const Order& order);
+
+/// What the names of a resource's fences start with: nothing for `order`, and "REFUND:" for `refund`. A
+/// folded reference has no capital letter, so no two resources share a fence.
+std::string fence_prefix(const ResourceName& resource);
+ResourceName resource_of(const FenceName& fence);
 
 }  // namespace order_proxy::protocol

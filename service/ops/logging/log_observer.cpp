@@ -9,6 +9,11 @@ Field::Value null_if_zero(std::int64_t number) {
   return number == 0 ? Field::Value{nullptr} : Field::Value{number};
 }
 
+/// Most proxies serve only `order`, so a line names any other resource.
+Field::Value null_if_default(const ResourceName& resource) {
+  return resource == kDefaultResource ? Field::Value{nullptr} : null_if_empty(resource.text);
+}
+
 log::Level level_of(const Event& event) {
   if (event.what == EventType::stuck) return log::Level::error;
   const bool went_wrong = event.what == EventType::unanswered || event.what == EventType::unsent ||
@@ -22,6 +27,7 @@ log::Level level_of(const Event& event) {
 void LogObserver::recorded(const Order& order, const Event& event) {
   log::write(level_of(event), name_of(event.what),
              {{"reference", order.reference.text},
+              {"resource", null_if_default(order.resource)},
               {"state", name_of(event.state)},
               {"call", null_if_empty(event.call ? name_of(*event.call) : "")},
               {"status", null_if_zero(event.status)},
@@ -43,6 +49,7 @@ void LogObserver::answered(const Request& request, const Reply& reply, int statu
 
   log::write(status >= 500 ? log::Level::warning : log::Level::info, replayed ? "replayed" : "replied",
              {{"reference", null_if_empty(request.reference.text)},
+              {"resource", null_if_default(request.resource)},
               {"status", status},
               {"code", null_if_empty(problem != nullptr ? name_of(problem->code) : "")},
               {"detail", problem != nullptr ? Field::Value{problem->detail} : nullptr},
@@ -51,9 +58,9 @@ void LogObserver::answered(const Request& request, const Reply& reply, int statu
               {"traceparent", null_if_empty(request.traceparent)}});
 }
 
-void LogObserver::breaker_changed(const ConsumerId& consumer, bool open) {
+void LogObserver::breaker_changed(const ResourceName& resource, const ConsumerId& consumer, bool open) {
   log::write(open ? log::Level::error : log::Level::info, open ? "breaker_opened" : "breaker_closed",
-             {{"consumer", null_if_empty(consumer.text)}});
+             {{"resource", null_if_default(resource)}, {"consumer", null_if_empty(consumer.text)}});
 }
 
 // At most one line in five seconds, since the log may be on the disk that is full.

@@ -8,7 +8,7 @@ class LogObserver final : public Observer {
  public:
   void recorded(const Order& order, const Event& event) override;
   void answered(const Request& request, const Reply& reply, int status) override;
-  void breaker_changed(const ConsumerId& consumer, bool open) override;
+  void breaker_changed(const ResourceName& resource, const ConsumerId& consumer, bool open) override;
   void ledger_failed(std::string_view cause) override;
   void ledger_recovered() override;
 

@@ -73,7 +73,8 @@ void RequestRecorder::answered(const Request& request, const Reply& reply, int s
   add(std::move(row));
 }
 
-void RequestRecorder::breaker_changed(const ConsumerId& consumer, bool open) {
+void RequestRecorder::breaker_changed(const ResourceName& /*resource*/, const ConsumerId& consumer,
+                                      bool open) {
   if (open) note_holdup(consumer, {}, "calls to the legacy keep failing, so the breaker has opened");
 }
 

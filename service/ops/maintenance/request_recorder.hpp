@@ -20,7 +20,7 @@ class RequestRecorder final : public Observer {
 
   void recorded(const Order& order, const Event& event) override;
   void answered(const Request& request, const Reply& reply, int status) override;
-  void breaker_changed(const ConsumerId& consumer, bool open) override;
+  void breaker_changed(const ResourceName& resource, const ConsumerId& consumer, bool open) override;
 
  private:
   /// The requests of one job. They are kept until the job has succeeded.

@@ -145,7 +145,7 @@ void Metrics::answered(const Request& request, const Reply& reply, int /*status*
   }
 }
 
-void Metrics::breaker_changed(const ConsumerId& /*consumer*/, bool open) {
+void Metrics::breaker_changed(const ResourceName& /*resource*/, const ConsumerId& /*consumer*/, bool open) {
   if (open) series_->breakers.Increment();
 }
 

@@ -21,7 +21,7 @@ class Metrics final : public Observer {
 
   void recorded(const Order& order, const Event& event) override;
   void answered(const Request& request, const Reply& reply, int status) override;
-  void breaker_changed(const ConsumerId& consumer, bool open) override;
+  void breaker_changed(const ResourceName& resource, const ConsumerId& consumer, bool open) override;
   void ledger_failed(std::string_view cause) override;
 
   /// The counts and the readings in Prometheus's text format. Any thread may ask.
