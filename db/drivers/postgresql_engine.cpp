@@ -73,7 +73,7 @@ class PostgresqlEngine final : public Engine {
     return std::nullopt;
   }
   [[nodiscard]] bool drop_old_versions(Connection& connection) const override {
-    connection.run_script("VACUUM orders");
+    connection.run_script("VACUUM orders, error_texts");
     return true;
   }
   [[nodiscard]] std::vector<std::string> flaws_of_storage(Connection& /*connection*/) const override {

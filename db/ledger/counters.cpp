@@ -37,7 +37,7 @@ void Counters::count(const Event& event, std::int64_t sign) {
   };
   if (event.what == EventType::overdue) add(measure::kOverdue);
   if (event.what == EventType::recovered) add(measure::kRecovered);
-  if (event.what == EventType::purged) add(measure::kPurged);
+  if (event.what == EventType::purged && event.meaning != Meaning::absent) add(measure::kPurged);
   if (event.call != Verb::post && event.call != Verb::remove) return;
 
   const bool is_post = event.call == Verb::post;
@@ -48,6 +48,8 @@ void Counters::count(const Event& event, std::int64_t sign) {
     add(is_post ? measure::kPostAnswers : measure::kDeleteAnswers, step_of(event.took.value_or(0ms)));
   } else if (is_post && event.what == EventType::sent) {
     add(measure::kPosts);
+  } else if (is_post && event.what == EventType::unsent) {
+    add(measure::kUnsentPosts);
   }
 }
 

@@ -11,11 +11,12 @@ namespace order_proxy::db {
 /// What is counted besides orders, whose measure is the name of their state.
 namespace measure {
 inline constexpr std::string_view kPosts = "posts";
-inline constexpr std::string_view kOverdue = "overdue";        ///< POSTs that outlasted the deadline.
-inline constexpr std::string_view kUnanswered = "unanswered";  ///< Calls whose end nobody heard.
+inline constexpr std::string_view kUnsentPosts = "unsent_posts";  ///< Those of `kPosts` that never left.
+inline constexpr std::string_view kOverdue = "overdue";           ///< POSTs that outlasted the deadline.
+inline constexpr std::string_view kUnanswered = "unanswered";     ///< Calls whose end nobody heard.
 inline constexpr std::string_view kRecovered =
     "recovered";  ///< Orders that a lookup found after their answer was lost.
-inline constexpr std::string_view kPurged = "purged";  ///< Purges, whatever became of the order afterwards.
+inline constexpr std::string_view kPurged = "purged";  ///< Attempts that a DELETE removed.
 inline constexpr std::string_view kPostAnswers = "post_answers";
 inline constexpr std::string_view kDeleteAnswers = "delete_answers";
 /// Requests that got `not-sent` or `queue-full`, by the minute of the answer. They need have no order.

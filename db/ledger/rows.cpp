@@ -61,6 +61,7 @@ constexpr std::array kColumnsOfEvents = {
     column<&Event::state>("state"),
     column<&Event::attempt>("attempt"),
     column<&Event::call>("call"),
+    nullable<&Event::serial>("call_serial"),
     nullable<&Event::status>("status"),
     column<&Event::meaning>("meaning"),
     column<&Event::took>("took_ms"),
@@ -174,10 +175,18 @@ Event read_event(const sql::Row& row) {
   return event;
 }
 
-void write_event(sql::Connection& connection, const Event& event) {
+void write_event(sql::Connection& connection, const Event& event, const Keys& keys) {
   std::array<sql::Value, kColumnsOfEvents.size()> values;
   put_values(kColumnsOfEvents, event, values.data());
   connection.run(kInsertEvent, values, nullptr);
+  if (event.error_text.empty()) return;
+  connection.send("INSERT INTO error_texts VALUES ($1, $2, $3)",
+                  {event.order, std::int64_t{event.number},
+                   sql::Blob{keys.seal(event.error_text, place_of("error_text", event.order))}});
+}
+
+void erase_error_texts(sql::Connection& connection, OrderId order) {
+  connection.send("DELETE FROM error_texts WHERE order_id = $1", {order});
 }
 
 }  // namespace order_proxy::db

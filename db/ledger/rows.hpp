@@ -47,7 +47,9 @@ std::string list_event_columns();
 inline const std::string kEventColumns = list_event_columns();
 
 Event read_event(const sql::Row& row);
-void write_event(sql::Connection& connection, const Event& event);
+/// Its `error_text` is sealed into a table of its own, so that it can be erased while the event stays.
+void write_event(sql::Connection& connection, const Event& event, const Keys& keys);
+void erase_error_texts(sql::Connection& connection, OrderId order);
 
 inline std::int64_t millis(WallTime time) {
   return time.time_since_epoch().count();

@@ -237,6 +237,7 @@ void Store::write(const Commit& commit, Counters& counters) {
     connection.send(kDeleteEvents, {id},
                     [&counters](const Row& row) { counters.count(read_event(row), -1); });
     LateIndexes::unbind_all(connection, id);
+    erase_error_texts(connection, id);
     if (commit.after->find(id) == nullptr)
       indexes_.follow_legacy_id(connection, commit.before->find(id), nullptr);
     // A tombstone is written anew, since SQLite merges sparse pages after a DELETE but not after an UPDATE.
@@ -252,7 +253,7 @@ void Store::write(const Commit& commit, Counters& counters) {
     if (is_new || *before != order) write_order(connection, order, fence, is_new, keys_);
     indexes_.follow_legacy_id(connection, before, &order);
   }
-  for (const Event& event : commit.writes.events) write_event(connection, event);
+  for (const Event& event : commit.writes.events) write_event(connection, event, keys_);
   for (const KeyBinding& binding : commit.writes.bindings) indexes_.bind(connection, binding);
 }
 

@@ -155,6 +155,36 @@ DROP VIEW valid_batch_entries;
 DROP TABLE batch_entries;
 DROP TABLE holdups;
 
+-- Step: adding to the audit trail
+
+-- Which of its order's POSTs and DELETEs the event is about. Several may be open at once.
+ALTER TABLE events ADD COLUMN call_serial INTEGER;
+-- What the legacy said when it failed or refused the call of an event.
+CREATE TABLE error_texts (
+  order_id INTEGER NOT NULL,
+  number   INTEGER NOT NULL,
+  body     BLOB    NOT NULL,  -- sealed
+  PRIMARY KEY (order_id, number)
+) WITHOUT ROWID;
+INSERT INTO counters
+SELECT (order_id >> 20) / 60000 * 60000, 'unsent_posts', 0, 0, 'order', count(*)
+FROM events WHERE what = 'unsent' AND call = 'POST' GROUP BY 1;
+
+-- The times in which a legacy's calls kept failing. db/ledger/outages.hpp says what the columns mean.
+CREATE TABLE outages (
+  resource        TEXT    NOT NULL,
+  number          INTEGER NOT NULL,
+  call            TEXT    NOT NULL,
+  cause           TEXT    NOT NULL,
+  failed_calls    INTEGER NOT NULL,
+  started_at      INTEGER NOT NULL,
+  last_failure_at INTEGER NOT NULL,
+  lapses_at       INTEGER NOT NULL,
+  ended_at        INTEGER,
+  first_order     INTEGER NOT NULL,
+  PRIMARY KEY (resource, number)
+) WITHOUT ROWID;
+
 -- Step: adding the tables of runs and clocks
 
 -- The runs of `serve` (db/history/run.hpp). A file keeps only its last.

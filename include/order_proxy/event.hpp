@@ -38,14 +38,17 @@ inline constexpr auto kNames<EventType> = std::to_array<std::string_view>(
      "claimed",  "lapsed",   "cancelled", "purged",     "gave_up",   "withdrawn", "stuck",
      "borrowed", "resolved", "imported",  "restored",   "recovered", "erased"});
 
-/// One line of the audit trail. It holds no secret.
+/// One line of the audit trail. It holds no secret but `error_text`.
 struct Event {
   EventType what = EventType::sent;
   std::optional<Verb> call;
-  int status = 0;                  ///< The legacy's, or 0.
-  std::optional<Meaning> meaning;  ///< Of the result of a call.
+  int serial = 0;  ///< `OpenCall::serial` of the POST or DELETE that the event is about, or 0.
+  int status = 0;  ///< The legacy's, or 0.
+  std::optional<Meaning>
+      meaning;  ///< Of the result of a call. Of `purged`: `absent` if no DELETE can have worked.
   std::optional<Duration> took;
   std::string detail;
+  std::string error_text;  ///< The start of the body with which the legacy failed or refused the call.
 
   OrderId order = 0;
   int number = 0;  ///< From 1, within the order.

@@ -59,6 +59,8 @@ struct CallResult {
   /// proxy answers in its own words.
   std::shared_ptr<const Response> answer;
 
+  int serial = 0;  ///< `OpenCall::serial` of a POST or DELETE. The protocol fills it in, for the audit trail.
+
   /// The legacy knows the credential, and says that it lacks the authority. A fresh one would lack it too.
   [[nodiscard]] bool lacks_authority() const { return status() == 403; }
   /// For the audit trail and for messages. No rule depends on it.

@@ -1,6 +1,9 @@
 #include "core/protocol/advice.hpp"
 
+#include <algorithm>
 #include <stdexcept>
+
+#include "util/http/url.hpp"
 
 namespace order_proxy::protocol {
 
@@ -8,17 +11,20 @@ Advice advice(StuckReason stuck_reason) {
   switch (stuck_reason) {
     case StuckReason::other_order:
       return {
-          "The DELETE was withheld: another order exists under this reference, and it might hit that one.",
-          "Look at the legacy. If this attempt made no order of its own, resolve with --gone. If it did, "
+          "Another order exists under this reference. A DELETE might hit that order, so none is sent now.",
+          "Look at the legacy. If this attempt has no order of its own there, resolve with --gone. If it "
+          "has, "
           "remove that order by hand and resolve with --gone, or keep it with --exists ID."};
     case StuckReason::held:
-      return {"The DELETE is blind, and --hold-blind-deletes holds it for approval.",
-              "Check that no order with this reference was made through v1, then resolve with --retry. If "
-              "one was, resolve with --gone, and import that order."};
+      return {
+          "Nothing shows that our POST made an order, so a DELETE might hit an older one. "
+          "--hold-blind-deletes holds such a DELETE for approval.",
+          "Check that no order with this reference was made through v1, then resolve with --retry. If "
+          "one was, resolve with --gone, and import that order."};
     case StuckReason::not_imported:
       return {
-          "The DELETE is blind, and the ledger may not know every order that exists: it is new, or was "
-          "restored.",
+          "Nothing shows that our POST made an order, so a DELETE might hit an older one. The ledger may not "
+          "know every order that exists, since it is new or was restored.",
           "Run `ledger import`, and look at the legacy. If this consumer's order is there, resolve with "
           "--exists ID. If not, resolve with --gone."};
     case StuckReason::restored:
@@ -45,7 +51,7 @@ Advice advice(StuckReason stuck_reason) {
               "settle the order by hand and resolve with --gone or --exists ID."};
     case StuckReason::not_found:
       return {
-          "For a whole window the legacy did not show an order that it should have: this order, or its "
+          "For all of --settle the legacy did not show an order that it should have: this order, or its "
           "consumer's latest confirmed ones. Most likely the key may write but not read, or the lookup "
           "leaves out drafts. Or staff have removed the order, or the legacy has replayed an old answer.",
           "Run `order-proxy check` with this consumer's key and a sample like this order. Let the key read, "
@@ -62,7 +68,8 @@ Advice advice(StuckReason stuck_reason) {
     case StuckReason::straggler:
       return {
           "The legacy has an order with this reference, although our POST was taken to have left none. "
-          "Either that POST landed after its window, or the legacy saved the order and then refused it, or "
+          "Either that POST took effect after --settle, or the legacy saved the order and then refused it, "
+          "or "
           "the lookup cannot see the order.",
           "If the timeline shows absent and then duplicate, mend --lookup-url or let the key read. If it "
           "shows a refusal, you can describe that answer as failed under [create]: such orders are then "
@@ -73,7 +80,8 @@ Advice advice(StuckReason stuck_reason) {
           "A lookup or a DELETE may not reach this very order. Either it was sent with a query, which may "
           "select a tenant and which those calls do not carry. Or its reference has characters or digits "
           "that a path or a search may mishandle.",
-          "Name each query parameter that selects no tenant with --harmless-query, or add what `order-proxy "
+          "The timeline names the query's parameters. Name each that selects no tenant with "
+          "--harmless-query, or add what `order-proxy "
           "check` finds safe to --reference-characters, and resolve with --retry. Or settle the order by "
           "hand, and resolve with --unchecked and --gone or --exists ID."};
     case StuckReason::not_identified:
@@ -83,19 +91,19 @@ Advice advice(StuckReason stuck_reason) {
           "Mend --lookup-url, --lookup-id or --lookup-reference with `order-proxy check`, and resolve with "
           "--retry. Or settle the order by hand, and resolve with --gone or --exists ID."};
     case StuckReason::not_deleted:
-      return {"A DELETE reported success, but the lookup still found the order a whole window later.",
+      return {"A DELETE reported success, but the lookup still found the order after --settle.",
               "Mend --delete-url or the answers under [delete], or have --lookup-url leave out cancelled "
               "orders, and resolve with --retry. If the order really is gone, resolve with --gone."};
     case StuckReason::replayed:
       return {
-          "The legacy answered with the id of an order that was purged, so it may have replayed an old "
+          "The legacy answered with the id of an order that was removed, so it may have replayed an old "
           "answer and created nothing.",
           "Look at the legacy, and resolve with --gone or --exists ID. If it has an idempotency header of "
           "its own, name that as key-header under [create]. If it reuses ids, set --lookup-url."};
     case StuckReason::missing:
       return {
-          "The order was confirmed, but the legacy no longer shows it under its id. Either a DELETE landed "
-          "after its window, and --settle is too short, or a restored ledger has forgotten a cancellation.",
+          "The order was confirmed, but the legacy no longer shows it under its id. Either a DELETE took "
+          "effect late, and --settle is too short, or a restored ledger has forgotten a cancellation.",
           "Look at the legacy. If the order is there, resolve with --exists ID. If not, resolve with --gone, "
           "and have its consumer send it again unless it was cancelled. If the timeline shows an unanswered "
           "DELETE, raise --settle."};
@@ -111,6 +119,28 @@ Advice advice(StuckReason stuck_reason) {
               "--gone."};
   }
   throw std::logic_error("unknown reason");
+}
+
+// A query may hold a secret, even as a bare word. So only a plain name that has a value is spelt out.
+std::string warning_of_query(const Order& order, const Policy& policy) {
+  constexpr std::size_t kLongestName = 40;
+  constexpr std::size_t kLongestList = 200;
+  const auto is_plain = [](char c) {
+    return (ascii_lower(c) >= 'a' && ascii_lower(c) <= 'z') || (c >= '0' && c <= '9') || c == '_' ||
+           c == '-' || c == '.' || c == '$';
+  };
+  std::string names;
+  for (std::string_view rest = order.envelope->query; !rest.empty() && names.size() < kLongestList;) {
+    const std::string_view parameter = rest.substr(0, rest.find_first_of("&;"));
+    rest.remove_prefix(std::min(parameter.size() + 1, rest.size()));
+    const std::size_t equals = parameter.find('=');
+    const std::string name = percent_decoded(parameter.substr(0, equals));
+    if (parameter.empty() || std::ranges::count(policy.harmless_query, name) > 0) continue;
+    const bool has_value = parameter.find_first_not_of('=', equals) != std::string_view::npos;
+    const bool is_shown = has_value && name.size() <= kLongestName && std::ranges::all_of(name, is_plain);
+    names += (names.empty() ? "" : ", ") + (is_shown ? name : "one that is not shown");
+  }
+  return names.empty() ? "" : "with query parameters that --harmless-query does not name: " + names;
 }
 
 }  // namespace order_proxy::protocol

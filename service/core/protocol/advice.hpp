@@ -3,6 +3,7 @@
 #include <string_view>
 
 #include "order_proxy/order.hpp"
+#include "order_proxy/policy.hpp"
 
 namespace order_proxy::protocol {
 
@@ -13,5 +14,12 @@ struct Advice {
 };
 
 Advice advice(StuckReason stuck_reason);
+
+/// For the audit trail: which parameters of the order's query keep lookups and DELETEs from reaching it for
+/// certain. Empty if none does.
+std::string warning_of_query(const Order& order, const Policy& policy);
+
+/// What a request is told during a pause.
+inline constexpr const char* kPausedDetail = "an operator has paused all calls to the legacy";
 
 }  // namespace order_proxy::protocol

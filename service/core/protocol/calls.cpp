@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "core/protocol/advice.hpp"
 #include "core/protocol/lookups.hpp"
 
 namespace order_proxy::protocol {
@@ -35,7 +36,10 @@ Event open_call(StepBuilder& step, const Order& order, Call call, Lane lane, Req
   if (verb == Verb::remove) step.memory.abandoned.clear();
   call.timeout = step.policy.settle;
   step.send({id, std::move(call), {order.consumer, lane}, std::move(on_behalf_of)});
-  return {.what = EventType::sent, .call = verb};
+  return {.what = EventType::sent,
+          .call = verb,
+          .serial = id.serial,
+          .detail = verb == Verb::post ? warning_of_query(order, step.policy) : ""};
 }
 
 std::optional<Verb> end_call(StepBuilder& step, const Order& order, int serial, const CallResult& result) {
@@ -66,15 +70,17 @@ std::optional<Event> run_windows(StepBuilder& step, const Order& order) {
   for (std::size_t n = calls.size(); n-- > 0;) {
     OpenCall& call = calls[n];
     const Verb verb = call.verb;
+    const int serial = call.serial;
     const std::optional<Instant> closes_at = window_of(step, order, call).closes_at;
     if (!closes_at) continue;
     if (step.reached(*closes_at)) {
       stop_listening(step, order, call);
-      close_call(step, order, call.serial);
-      step.note(order, {.what = EventType::closed, .call = verb});
+      close_call(step, order, serial);
+      step.note(order, {.what = EventType::closed, .call = verb, .serial = serial});
     } else if (call.listening && !step.policy.replicated) {
       stop_listening(step, order, call);
-      return Event{.what = EventType::unanswered, .call = verb, .detail = "the proxy was restarted"};
+      return Event{
+          .what = EventType::unanswered, .call = verb, .serial = serial, .detail = "the proxy was restarted"};
     }
   }
   return std::nullopt;

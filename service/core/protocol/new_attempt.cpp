@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "core/protocol/accepting.hpp"
+#include "core/protocol/advice.hpp"
 #include "core/protocol/evidence.hpp"
 #include "core/protocol/lookups.hpp"
 #include "core/protocol/replies.hpp"
@@ -95,7 +96,7 @@ bool held_up_by_fence(StepBuilder& step, Waiter& waiter) {
 
 bool has_slot(StepBuilder& step, Waiter& waiter) {
   if (step.paused) {
-    refuse(step, waiter, Code::not_sent, "an operator has paused all calls to the legacy", kRetryAfterPause);
+    refuse(step, waiter, Code::not_sent, kPausedDetail, kRetryAfterPause);
     return false;
   }
   const Slot* slot = step.slot({waiter.request->consumer, Lane::order});

@@ -26,7 +26,8 @@ void on_call_ended(StepBuilder& step, const CallEnded& ended) {
   // If we were paused past the window, others have closed the call and moved on. Then it is no news.
   const Order* order = step.fence.find(ended.id.order);
   if (order == nullptr) return;
-  const CallResult result = reinterpret(step, *order, ended.result);
+  CallResult result = reinterpret(step, *order, ended.result);
+  result.serial = ended.id.serial;
   const std::optional<Verb> verb = end_call(step, *order, ended.id.serial, result);
   if (verb == Verb::remove) apply(step, *order, on_delete_ended(step, *order, result));
   if (verb != Verb::post) return;

@@ -6,6 +6,15 @@
 #include "core/protocol/invariants.hpp"
 
 namespace order_proxy::protocol {
+namespace {
+
+/// Whether the answer tells what went wrong. Any other answer holds an order, or nothing of interest.
+bool is_error(Meaning meaning) {
+  return !takes_order(meaning) && meaning != Meaning::found && meaning != Meaning::other &&
+         meaning != Meaning::deleted && meaning != Meaning::absent;
+}
+
+}  // namespace
 
 StepBuilder::StepBuilder(Fence fence_before, Memory memory_before, const Environment& environment)
     : policy(environment.policy),
@@ -118,15 +127,27 @@ Step StepBuilder::finish() && {
 }
 
 Event event_of(Verb verb, const CallResult& result) {
-  if (result.fate == CallResult::Fate::unsent) {
-    return {.what = EventType::unsent, .call = verb, .meaning = Meaning::unsent, .detail = result.cause};
+  constexpr std::size_t kLongestErrorText = 500;
+  Event event{.what = EventType::unsent,
+              .call = verb,
+              .serial = result.serial,
+              .meaning = Meaning::unsent,
+              .detail = result.cause};
+  if (result.fate == CallResult::Fate::unsent) return event;
+
+  event.what = result.response ? EventType::answered : EventType::unanswered;
+  event.status = result.status();
+  event.meaning = result.meaning;
+  event.took = std::chrono::round<Duration>(result.ended - result.started);
+  if (result.response && is_error(result.meaning))
+    event.error_text = result.response->body.substr(0, kLongestErrorText);
+  // The event's `legacy_id` is the order's own, and a lookup may find another.
+  if (event.detail.empty() && !result.records.empty() && !result.records.front().id.empty()) {
+    event.detail = "it shows the id " + result.records.front().id;
+    if (result.records.size() > 1)
+      event.detail += " and " + std::to_string(result.records.size() - 1) + " more";
   }
-  return {.what = result.response ? EventType::answered : EventType::unanswered,
-          .call = verb,
-          .status = result.status(),
-          .meaning = result.meaning,
-          .took = std::chrono::round<Duration>(result.ended - result.started),
-          .detail = result.cause};
+  return event;
 }
 
 }  // namespace order_proxy::protocol

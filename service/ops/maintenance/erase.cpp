@@ -1,6 +1,7 @@
 #include "ops/maintenance/erase.hpp"
 
 #include "core/protocol/reference.hpp"
+#include "db/ledger/rows.hpp"
 #include "db/reports/orders.hpp"
 #include "ops/maintenance/amending.hpp"
 
@@ -20,6 +21,13 @@ Erasure erase(db::Store& store, const reports::Filter& filter, const std::string
     for (std::size_t n = 0; n < results.size(); ++n) {
       if (results[n].refusal) refused(orders[n], *results[n].refusal);
     }
+    writer.run([&](db::Store& /*store*/) {
+      sql::Transaction transaction(store.connection(), sql::Access::write);
+      for (std::size_t n = 0; n < results.size(); ++n) {
+        if (!results[n].refusal) db::erase_error_texts(store.connection(), orders[n].id);
+      }
+      transaction.commit();
+    });
     erasure.orders += std::ssize(orders);
     erasure.erased += std::ranges::count(results, true, &Amended::changed);
   });

@@ -274,7 +274,9 @@ void Transition::to(Conclude conclude) {
 
 void Transition::to(Removed /*removed*/) {
   if (!order_.legacy_id.empty() || !progress_.past.purged_id) progress_.past.purged_id = order_.legacy_id;
-  end_as_gone({EventType::purged});
+  Event event{EventType::purged};
+  if (progress_.removal.deletion == Removal::Deletion::none) event.meaning = Meaning::absent;
+  end_as_gone(std::move(event));
 }
 
 void Transition::to(NeverArrived never_arrived) {
