@@ -539,7 +539,7 @@ components:
       type: string
       enum: [other_order, held, not_imported, restored, route_changed, unauthorized, refused, not_found,
         hidden_from_service, no_id, straggler, not_addressable, not_identified, not_deleted, replayed, missing,
-        cannot_delete, not_understood]
+        cannot_delete, not_understood, doubled]
     Reason: {type: string, minLength: 1, maxLength: 1000, description: Goes into the audit trail.}
     Changed:
       type: object

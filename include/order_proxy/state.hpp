@@ -85,12 +85,13 @@ enum class StuckReason {
   missing,
   cannot_delete,
   not_understood,
+  doubled,
 };
 template <>
 inline constexpr auto kNames<StuckReason> = std::to_array<std::string_view>(
     {"other_order", "held", "not_imported", "restored", "route_changed", "unauthorized", "refused",
      "not_found", "hidden_from_service", "no_id", "straggler", "not_addressable", "not_identified",
-     "not_deleted", "replayed", "missing", "cannot_delete", "not_understood"});
+     "not_deleted", "replayed", "missing", "cannot_delete", "not_understood", "doubled"});
 
 enum class Scope { global, consumer };
 template <>

@@ -107,6 +107,12 @@ Advice advice(StuckReason stuck_reason) {
           "Look at the legacy. If the order is there, resolve with --exists ID. If not, resolve with --gone, "
           "and have its consumer send it again unless it was cancelled. If the timeline shows an unanswered "
           "DELETE, raise --settle."};
+    case StuckReason::doubled:
+      return {
+          "The order was confirmed, but the legacy shows a second order with its reference. Most likely the "
+          "POST of an earlier attempt took effect after --settle.",
+          "Remove the second order at the legacy by hand. Then resolve with --exists and the id that the "
+          "consumer was told, and raise --settle."};
     case StuckReason::not_understood:
       return {
           "Three attempts in a row got a 2xx that names no order. Most likely --legacy-id is wrong, or the "

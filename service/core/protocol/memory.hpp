@@ -196,6 +196,7 @@ struct Memory {
   bool awaits_import = false;
   int epoch = 0;
   int broken_epoch = 0;
+  std::optional<WallTime> broken_at;
   std::map<ConsumerId, std::vector<Order>> latest_confirmed;  ///< Kept for one step only.
 
   /// Whether the dispatcher has picked this queued order, and its try is not over.

@@ -210,6 +210,7 @@ Fence absorb(Loaded loaded, Version known, Memory& memory) {
   memory.awaits_import = loaded.awaits_import;
   memory.epoch = loaded.epoch;
   memory.broken_epoch = loaded.broken_epoch;
+  memory.broken_at = loaded.broken_at;
   memory.latest_confirmed = std::move(loaded.latest_confirmed);
   if (loaded.fence.version == known) return std::move(loaded.fence);
 
