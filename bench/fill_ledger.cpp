@@ -190,7 +190,7 @@ int fill(const std::string& where, const std::string& orders, const std::string&
     throw std::runtime_error("the ledger has orders already, and made-up ones must not join them");
   });
   // It stands for a ledger in use, whose first import is long past.
-  db::write_fact(store.connection(), db::fact::kNeverImported, std::nullopt);
+  db::note_import(store.connection(), kDefaultResource);
   // Nobody else has it open, and a crash loses nothing of worth.
   const bool is_file = db::locate(where).is_file();
   if (is_file)

@@ -2,6 +2,7 @@
 
 #include "db/drivers/server.hpp"
 #include "db/history/witnesses.hpp"
+#include "db/ledger/resources.hpp"
 #include "db/ledger/rows.hpp"
 #include "db/migrations/schema.hpp"
 #include "order_proxy/clock.hpp"
@@ -115,9 +116,10 @@ Heartbeat::Beat Heartbeat::write() {
 
   const bool has_company = witnesses::note_departures(connection_, run_.id());
   beat.tick = timekeeper_.write(connection_, {now, last_beat, has_company ? kLongestInterval : kForever});
-  run_.tend(connection_, beat.tick.stored.time);
-  write_epochs(connection_, beat, witnesses::forget_runs(connection_, beat.tick.stored.time - kLifeOfRuns));
-  if (beat.gap && beat.gap->needs_import) hold_until_import(connection_);
+  run_.tend(connection_, beat.tick.reading.ledger);
+  write_epochs(connection_, beat,
+               witnesses::forget_runs(connection_, beat.tick.reading.ledger - kLifeOfRuns));
+  if (beat.gap && beat.gap->needs_import) hold_until_import(connection_, Loss::latest_orders);
   write_fact(connection_, fact::kTendedAt, std::to_string(millis(now)));
   if (findings.was_shut_down) write_fact(connection_, fact::kShutDown, std::nullopt);
   return beat;
@@ -177,11 +179,6 @@ void carry_tending_over(sql::Connection& connection, Duration held_for) {
 bool is_served_by_no_other(sql::Connection& connection) {
   lock_last_beat(connection);
   return !witnesses::any_is_connected(connection);
-}
-
-void hold_until_import(sql::Connection& connection) {
-  write_fact(connection, fact::kAwaitsImport, "yes");
-  write_fact(connection, fact::kNeverImported, std::nullopt);
 }
 
 bool is_being_tended(sql::Connection& connection) {

@@ -17,7 +17,7 @@ class Heartbeat {
   struct Settings {
     std::string path;  ///< Of the ledger, if it is a file.
     Duration longest_outage{};
-    bool has_lookup = false;
+    bool has_lookup = false;  ///< For every resource.
     /// Both get the new epoch, on the thread that uses the store.
     std::function<void(const protocol::Gap&, int epoch)> on_gap;
     std::function<void(int epoch)> on_vouched;  ///< The last witness of a gap has found its commits.
@@ -72,9 +72,6 @@ void carry_tending_over(sql::Connection& connection, Duration held_for);
 /// For a service that has yet to beat. If so, no other replica begins to serve before the transaction has
 /// ended.
 bool is_served_by_no_other(sql::Connection& connection);
-/// Holds blind DELETEs until an import that has rows.
-void hold_until_import(sql::Connection& connection);
-
 /// Whether a service seems to be running.
 bool is_being_tended(sql::Connection& connection);
 

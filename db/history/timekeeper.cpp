@@ -1,7 +1,7 @@
 #include "db/history/timekeeper.hpp"
 
+#include "db/ledger/resources.hpp"
 #include "db/ledger/rows.hpp"
-#include "db/migrations/schema.hpp"
 #include "order_proxy/clock.hpp"
 
 namespace order_proxy::db {
@@ -10,12 +10,14 @@ namespace {
 /// A smaller difference between the wall clock and the steady clock is drift.
 constexpr Duration kSmallestStep = std::chrono::seconds{1};
 
-bool was_paused_since(sql::Connection& connection, WallTime since) {
-  return connection.number("SELECT 1 FROM pauses WHERE at >= $1 LIMIT 1", {millis(since)}) != 0;
-}
+// The last column says whether the resource has been paused or resumed since the last beat.
+constexpr std::string_view kSelectClocks =
+    "SELECT r.name, c.time, r.paused_for, r.was_paused, "
+    "r.was_paused - CASE WHEN r.pause IS NULL THEN 0 ELSE 1 END FROM clock c CROSS JOIN resources r "
+    "WHERE r.name = 'order' OR r.paused_for > 0 OR r.was_paused = 1 OR r.pause IS NOT NULL";
 
-Timekeeper::Stored stored_in(const sql::Row& row) {
-  return {wall_time(row.integer(0)), Duration{row.integer(1)}, row.integer(2) != 0};
+void take_clock(const sql::Row& row, Timekeeper::Clocks& clocks) {
+  clocks[{row.text(0)}] = {wall_time(row.integer(1)), Duration{row.integer(2)}, row.integer(3) != 0};
 }
 
 }  // namespace
@@ -26,14 +28,16 @@ Timekeeper::Reading Timekeeper::expected() const {
   return {last.steady + passed, last.wall + passed, last.ledger + passed};
 }
 
-WallTime Timekeeper::time() const {
+WallTime Timekeeper::time(const ResourceName& resource) const {
   const std::lock_guard lock(mutex_);
-  return (stored_.is_paused ? stored_.time : std::max(stored_.time, expected().ledger)) - stored_.paused_for;
+  const auto own = clocks_.find(resource);
+  const Stored clock = own != clocks_.end() ? own->second : Stored{clocks_.at(kDefaultResource).time};
+  return (clock.is_paused ? clock.time : std::max(clock.time, expected().ledger)) - clock.paused_for;
 }
 
-void Timekeeper::send_for_time(sql::Connection& connection, std::optional<WallTime>& time) {
-  connection.send("SELECT time - paused_for FROM clock WHERE id = 1", {},
-                  [&time](const sql::Row& row) { time = wall_time(row.integer(0)); });
+void Timekeeper::send_for_times(sql::Connection& connection, std::map<ResourceName, WallTime>& times) {
+  connection.send("SELECT r.name, c.time - r.paused_for FROM clock c CROSS JOIN resources r", {},
+                  [&times](const sql::Row& row) { times[{row.text(0)}] = wall_time(row.integer(1)); });
 }
 
 // Rows carry the wall clock's time, so each step forward has made the rows before it look older by as much.
@@ -47,14 +51,12 @@ WallTime Timekeeper::cutoff(sql::Connection& connection, Duration age) const {
 }
 
 void Timekeeper::follow(sql::Connection& connection) {
-  connection.send(
-      "SELECT time, paused_for, is_paused, (SELECT count(*) FROM facts WHERE name = $1) FROM clock "
-      "WHERE id = 1",
-      {fact::kPaused}, [this](const sql::Row& row) {
-        const std::lock_guard lock(mutex_);
-        stored_ = stored_in(row);
-        has_pause_changed_ = stored_.is_paused != (row.integer(3) != 0);
-      });
+  has_pause_changed_ = false;
+  connection.send(kSelectClocks, {}, [this](const sql::Row& row) {
+    const std::lock_guard lock(mutex_);
+    take_clock(row, clocks_);
+    has_pause_changed_ = has_pause_changed_ || row.integer(4) != 0;
+  });
 }
 
 // The steady clock may stand still while a machine is suspended. That looks like a step forward.
@@ -69,43 +71,46 @@ std::optional<WallTime> Timekeeper::last_beat() const {
 }
 
 Timekeeper::Tick Timekeeper::write(sql::Connection& connection, const Interval& interval) const {
-  Stored stored{.time = interval.now};
+  lock_resources(connection);
+  WallTime stored = interval.now;
   Duration passed{};
-  connection.query(
-      "SELECT time, paused_for, is_paused FROM clock WHERE id = 1", {}, [&](const sql::Row& row) {
-        stored = stored_in(row);
-        passed = std::clamp(interval.now - interval.last_beat.value_or(interval.now), {}, interval.at_most);
-      });
+  connection.query("SELECT time FROM clock WHERE id = 1", {}, [&](const sql::Row& row) {
+    stored = wall_time(row.integer(0));
+    passed = std::clamp(interval.now - interval.last_beat.value_or(interval.now), {}, interval.at_most);
+  });
 
-  Reading now{std::chrono::steady_clock::now(), wall_clock(), stored.time + passed};
+  Reading now{std::chrono::steady_clock::now(), wall_clock(), stored + passed};
   if (last_) {
     const Reading steady = expected();
-    now = {steady.steady, wall_clock(), std::max(stored.time, steady.ledger)};
+    now = {steady.steady, wall_clock(), std::max(stored, steady.ledger)};
     if (const Duration step = now.wall - steady.wall; step > kSmallestStep) {
       connection.send(
           "INSERT INTO clock_steps VALUES ($1, $2) "
           "ON CONFLICT (at) DO UPDATE SET forward_ms = clock_steps.forward_ms + excluded.forward_ms",
           {millis(now.ledger), step.count()});
     }
-  } else if (interval.last_beat && was_paused_since(connection, *interval.last_beat)) {
-    // No process measured this pause, so all the time without one is taken to be part of it.
-    stored.is_paused = true;
+  } else if (interval.last_beat) {
+    // No process measured these pauses, so all the time without one is taken to be part of them.
+    connection.send(
+        "UPDATE resources SET was_paused = 1 WHERE name IN (SELECT resource FROM pauses WHERE at >= $1)",
+        {millis(*interval.last_beat)});
   }
 
-  if (stored.is_paused) stored.paused_for += now.ledger - stored.time;
-  stored.time = now.ledger;
-  stored.is_paused = read_fact(connection, fact::kPaused).has_value();
   connection.send(
-      "INSERT INTO clock VALUES (1, $1, $2, $3) ON CONFLICT (id) "
-      "DO UPDATE SET time = excluded.time, paused_for = excluded.paused_for, is_paused = excluded.is_paused",
-      {millis(stored.time), stored.paused_for.count(), stored.is_paused ? 1 : 0});
-  return {now, stored};
+      "UPDATE resources SET paused_for = paused_for + was_paused * $1, "
+      "was_paused = CASE WHEN pause IS NULL THEN 0 ELSE 1 END WHERE was_paused = 1 OR pause IS NOT NULL",
+      {(now.ledger - stored).count()});
+  connection.send("INSERT INTO clock VALUES (1, $1) ON CONFLICT (id) DO UPDATE SET time = excluded.time",
+                  {millis(now.ledger)});
+  Tick tick{now};
+  connection.query(kSelectClocks, {}, [&](const sql::Row& row) { take_clock(row, tick.clocks); });
+  return tick;
 }
 
 void Timekeeper::written(const Tick& tick) {
   const std::lock_guard lock(mutex_);
   last_ = tick.reading;
-  stored_ = tick.stored;
+  clocks_ = tick.clocks;
   has_pause_changed_ = false;
 }
 

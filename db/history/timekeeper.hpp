@@ -3,6 +3,7 @@
 #include <mutex>
 #include <optional>
 
+#include <map>
 #include "db/drivers/sql.hpp"
 #include "order_proxy/values.hpp"
 
@@ -10,7 +11,7 @@ namespace order_proxy::db {
 
 /// Keeps the ledger's own clock, which a step of the wall clock does not move. A running process advances it
 /// by its steady clock, and stores it with each beat. Only the time in which nobody served the ledger is
-/// taken from the wall clock.
+/// taken from the wall clock. Each resource goes by that clock less the time of its own pauses.
 class Timekeeper {
  public:
   /// This process's clocks at one moment, and what the ledger's clock showed then.
@@ -19,15 +20,16 @@ class Timekeeper {
     WallTime wall;
     WallTime ledger;
   };
-  /// The row of the table `clock`.
+  /// The clock of one resource, as a beat has stored it.
   struct Stored {
     WallTime time;
     Duration paused_for{};   ///< How much of `time` has passed in pauses.
     bool is_paused = false;  ///< At the last beat.
   };
+  using Clocks = std::map<ResourceName, Stored>;
   struct Tick {
     Reading reading;
-    Stored stored;
+    Clocks clocks;
   };
   /// What a beat knows of the time since the beat before it, whoever wrote that.
   struct Interval {
@@ -37,9 +39,10 @@ class Timekeeper {
   };
 
   /// `Ledger::time`. Any thread may ask, once there has been a beat.
-  [[nodiscard]] WallTime time() const;
-  /// For a process that does not beat: sets `time` to that of the last beat, if any, by the next `finish`.
-  static void send_for_time(sql::Connection& connection, std::optional<WallTime>& time);
+  [[nodiscard]] WallTime time(const ResourceName& resource) const;
+  /// For a process that does not beat: fills `times` by the next `finish`, as of the last beat, if there was
+  /// one.
+  static void send_for_times(sql::Connection& connection, std::map<ResourceName, WallTime>& times);
   /// What was last written before this moment is older than `age`, however the wall clock has stepped.
   WallTime cutoff(sql::Connection& connection, Duration age) const;
 
@@ -61,7 +64,7 @@ class Timekeeper {
 
   mutable std::mutex mutex_;  ///< Held by `time`, and for each change of what `time` reads.
   std::optional<Reading> last_;
-  Stored stored_;
+  Clocks clocks_;  ///< Of `order`, and of each resource that has ever been paused.
   bool has_pause_changed_ = false;
 };
 

@@ -43,7 +43,8 @@ void BatchChanges::add(const Commit& commit) {
                    .order = before.id,
                    .state = end_of_attempt(before, commit),
                    .first_at = before.updated_at,
-                   .last_at = before.updated_at});
+                   .last_at = before.updated_at,
+                   .resource = before.resource});
   }
   for (const Order& after : commit.after->orders) {
     if (after.batch.empty()) continue;
@@ -64,20 +65,21 @@ void BatchChanges::add(const Commit& commit) {
 void BatchChanges::add(RecordedRequest request) {
   // Requests are counted when they are read. This row only records when the batch was at work.
   if (!request.batch.empty())
-    counts_[{request.batch, request.consumer, State::confirmed}].extend_to(request.last_at);
+    counts_[{request.batch, request.consumer, request.resource, State::confirmed}].extend_to(request.last_at);
   requests_.add(std::move(request));
 }
 
 void BatchChanges::write(sql::Connection& connection, std::int64_t writer) const {
   for (const auto& [key, count] : counts_) {
     if (count.orders == 0 && count.last_at == WallTime{}) continue;
-    const auto& [batch, consumer, state] = key;
+    const auto& [batch, consumer, resource, state] = key;
     connection.send(
-        "INSERT INTO batch_counters AS c VALUES ($1, $2, $3, $4, $5, $6, $7) "
-        "ON CONFLICT (batch, consumer, state, writer) DO UPDATE SET orders = c.orders + excluded.orders, "
+        "INSERT INTO batch_counters AS c VALUES ($1, $2, $3, $4, $5, $6, $7, $8) "
+        "ON CONFLICT (batch, consumer, resource, state, writer) "
+        "DO UPDATE SET orders = c.orders + excluded.orders, "
         "first_at = CASE WHEN c.first_at < excluded.first_at THEN c.first_at ELSE excluded.first_at END, "
         "last_at = CASE WHEN c.last_at > excluded.last_at THEN c.last_at ELSE excluded.last_at END",
-        {batch, consumer.text, name_of(state), writer, count.orders, millis(count.first_at),
+        {batch, consumer.text, resource.text, name_of(state), writer, count.orders, millis(count.first_at),
          millis(count.last_at)});
   }
   requests_.write(connection);

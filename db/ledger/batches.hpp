@@ -28,9 +28,11 @@ class BatchChanges {
     void extend_to(WallTime time);
   };
 
-  Count& count_of(const Order& order) { return counts_[{order.batch, order.consumer, order.state}]; }
+  Count& count_of(const Order& order) {
+    return counts_[{order.batch, order.consumer, order.resource, order.state}];
+  }
 
-  std::map<std::tuple<std::string, ConsumerId, State>, Count> counts_;
+  std::map<std::tuple<std::string, ConsumerId, ResourceName, State>, Count> counts_;
   RequestChanges requests_;
 };
 

@@ -20,9 +20,9 @@ const std::string kSelectLatestConfirmed = fmt::format(
 
 }  // namespace
 
-void send_for_latest_confirmed(sql::Connection& connection, const ConsumerId& consumer, WallTime now,
-                               std::vector<Order>& orders) {
-  connection.send(kSelectLatestConfirmed, {consumer.text, millis(now - kOldestControl), kDefaultResource},
+void send_for_latest_confirmed(sql::Connection& connection, const ResourceName& resource,
+                               const ConsumerId& consumer, WallTime now, std::vector<Order>& orders) {
+  connection.send(kSelectLatestConfirmed, {consumer.text, millis(now - kOldestControl), resource.text},
                   [&orders](const sql::Row& row) {
                     try {
                       orders.push_back(read_order(row));

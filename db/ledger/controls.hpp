@@ -11,7 +11,7 @@ namespace order_proxy::db {
 
 /// Fills `orders` by the next `finish`, as `Loaded::latest_confirmed` describes. An order whose record is
 /// damaged is left out.
-void send_for_latest_confirmed(sql::Connection& connection, const ConsumerId& consumer, WallTime now,
-                               std::vector<Order>& orders);
+void send_for_latest_confirmed(sql::Connection& connection, const ResourceName& resource,
+                               const ConsumerId& consumer, WallTime now, std::vector<Order>& orders);
 
 }  // namespace order_proxy::db

@@ -28,12 +28,12 @@ WallTime minute_of(OrderId id) {
 
 void Counters::count(const Order& order, std::int64_t sign) {
   if (order.is_import() || order.progress.events == 0) return;
-  counts_[{minute_of(order.id), name_of(order.state)}] += sign;
+  counts_[{minute_of(order.id), name_of(order.state), {}, order.resource}] += sign;
 }
 
-void Counters::count(const Event& event, std::int64_t sign) {
+void Counters::count(const ResourceName& resource, const Event& event, std::int64_t sign) {
   const auto add = [&](std::string_view measure, Duration within = {}) {
-    counts_[{minute_of(event.order), measure, within}] += sign;
+    counts_[{minute_of(event.order), measure, within, resource}] += sign;
   };
   if (event.what == EventType::overdue) add(measure::kOverdue);
   if (event.what == EventType::recovered) add(measure::kRecovered);
@@ -60,7 +60,7 @@ void Counters::write(sql::Connection& connection, std::int64_t writer) const {
         "INSERT INTO counters VALUES ($1, $2, $3, $4, $5, $6) "
         "ON CONFLICT (minute, measure, within_ms, writer, resource) DO UPDATE SET total = counters.total + "
         "excluded.total",
-        {millis(key.minute), key.measure, key.within.count(), writer, kDefaultResource, total});
+        {millis(key.minute), key.measure, key.within.count(), writer, key.resource.text, total});
   }
 }
 

@@ -32,11 +32,12 @@ class Counters {
     std::string_view measure;
     Duration within{};  ///< For answers: the upper bound of their step in the latency histogram.
 
+    ResourceName resource;
     auto operator<=>(const Key&) const = default;
   };
 
   void count(const Order& order, std::int64_t sign = 1);
-  void count(const Event& event, std::int64_t sign = 1);
+  void count(const ResourceName& resource, const Event& event, std::int64_t sign = 1);
   void count(const Key& key) { ++counts_[key]; }
   /// Adds the counts to the table, within the caller's transaction. Each writer has rows of its own, so
   /// that replicas do not queue for one row.

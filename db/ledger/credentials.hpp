@@ -7,7 +7,7 @@
 namespace order_proxy::db {
 
 /// `Ledger::share_credentials`. It only reads, unless there is a credential to keep or to erase.
-CredentialNews share_credentials(sql::Connection& connection, const Keys& keys,
+CredentialNews share_credentials(sql::Connection& connection, const Keys& keys, const ResourceName& resource,
                                  const NewestCredentials& offers);
 
 }  // namespace order_proxy::db

@@ -69,7 +69,8 @@ void LateIndexes::start(sql::Connection& connection) {
       [this](const sql::Row& row) { unfiled_.emplace(kOfLegacyId + row.text(0), row.integer(1)); });
 }
 
-void LateIndexes::send_for_binding(sql::Connection& connection, const ConsumerId& consumer, const Digest& key,
+void LateIndexes::send_for_binding(sql::Connection& connection, const ResourceName& resource,
+                                   const ConsumerId& consumer, const Digest& key,
                                    const sql::OnRow& on_row) const {
   const sql::Blob bytes{bytes_of(key)};
   bool is_in_tail = false;
@@ -77,8 +78,9 @@ void LateIndexes::send_for_binding(sql::Connection& connection, const ConsumerId
   for (auto entry = unfiled_.lower_bound({hint, 0}); entry != unfiled_.end() && entry->first == hint;
        ++entry) {
     connection.query(
-        "SELECT payload, order_id FROM bindings WHERE order_id = $1 AND key = $2 AND consumer = $3",
-        {entry->second, bytes, consumer.text}, [&](const sql::Row& row) {
+        "SELECT payload, order_id FROM bindings WHERE order_id = $1 AND key = $2 AND consumer = $3 AND "
+        "resource = $4",
+        {entry->second, bytes, consumer.text, resource.text}, [&](const sql::Row& row) {
           is_in_tail = true;
           on_row(row);
         });
@@ -88,23 +90,23 @@ void LateIndexes::send_for_binding(sql::Connection& connection, const ConsumerId
       "SELECT b.payload, b.order_id FROM filed_keys k CROSS JOIN bindings b "
       "WHERE k.key = $1 AND k.consumer = $2 AND k.resource = $3 "
       "AND b.order_id = k.order_id AND b.key = k.key AND b.consumer = k.consumer",
-      {bytes, consumer.text, kDefaultResource}, on_row);
+      {bytes, consumer.text, resource.text}, on_row);
 }
 
 void LateIndexes::begin(sql::Connection& connection) {
   if (files_late_) unfiled_from_ = read_number(connection, fact::kUnfiledFrom);
 }
 
-void LateIndexes::bind(sql::Connection& connection, const KeyBinding& binding) {
+void LateIndexes::bind(sql::Connection& connection, const ResourceName& resource, const KeyBinding& binding) {
   const sql::Blob key{bytes_of(binding.key)};
   connection.send(
       "INSERT INTO bindings VALUES ($1, $2, $3, $4, $5)",
-      {binding.order, key, binding.consumer.text, kDefaultResource, sql::Blob{bytes_of(binding.payload)}});
+      {binding.order, key, binding.consumer.text, resource.text, sql::Blob{bytes_of(binding.payload)}});
   if (defers(connection, binding.order)) {
     unfiled_.emplace(hint_of(key.bytes, binding.consumer.text), binding.order);
   } else {
     connection.send("INSERT INTO filed_keys VALUES ($1, $2, $3, $4)",
-                    {key, binding.consumer.text, kDefaultResource, binding.order});
+                    {key, binding.consumer.text, resource.text, binding.order});
   }
 }
 

@@ -25,13 +25,13 @@ class LateIndexes {
   void start(sql::Connection& connection);
 
   /// Sends for the `payload` and `order_id` of the key's binding, if it has one.
-  void send_for_binding(sql::Connection& connection, const ConsumerId& consumer, const Digest& key,
-                        const sql::OnRow& on_row) const;
+  void send_for_binding(sql::Connection& connection, const ResourceName& resource, const ConsumerId& consumer,
+                        const Digest& key, const sql::OnRow& on_row) const;
 
   // These work within the caller's write transaction, which must call `begin` first.
 
   void begin(sql::Connection& connection);
-  void bind(sql::Connection& connection, const KeyBinding& binding);
+  void bind(sql::Connection& connection, const ResourceName& resource, const KeyBinding& binding);
   static void unbind_all(sql::Connection& connection, OrderId order);
   /// `before` is null for a new order, and `after` for one that is removed.
   void follow_legacy_id(sql::Connection& connection, const Order* before, const Order* after);

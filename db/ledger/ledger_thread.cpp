@@ -51,8 +51,8 @@ void LedgerThread::commit(Commit commit, std::function<void(Outcome)> done) {
 }
 
 // With no orders coming in, the survey is what finds out that a failing ledger works again.
-void LedgerThread::survey(std::function<void(std::optional<Survey>)> done) {
-  scan<Survey>(
+void LedgerThread::survey(std::function<void(std::optional<Surveys>)> done) {
+  scan<Surveys>(
       [this] {
         if (failing_) {
           store_.probe();
@@ -64,16 +64,17 @@ void LedgerThread::survey(std::function<void(std::optional<Survey>)> done) {
       std::move(done));
 }
 
-void LedgerThread::due(WallTime now, std::size_t limit,
+void LedgerThread::due(const ResourceName& resource, WallTime now, std::size_t limit,
                        std::function<void(std::optional<std::vector<DueOrder>>)> done) {
-  scan<std::vector<DueOrder>>([this, now, limit] { return store_.due(now, limit); }, std::move(done));
+  scan<std::vector<DueOrder>>([this, resource, now, limit] { return store_.due(resource, now, limit); },
+                              std::move(done));
 }
 
-void LedgerThread::share_credentials(NewestCredentials offers,
+void LedgerThread::share_credentials(const ResourceName& resource, NewestCredentials offers,
                                      std::function<void(std::optional<CredentialNews>)> done) {
   scan<CredentialNews>(
-      [this, offers = std::move(offers)] {
-        return db::share_credentials(store_.connection(), store_.keys(), offers);
+      [this, resource, offers = std::move(offers)] {
+        return db::share_credentials(store_.connection(), store_.keys(), resource, offers);
       },
       std::move(done));
 }

@@ -14,10 +14,10 @@
 
 namespace order_proxy::db {
 
-/// The `Ledger` of the service, and its only writer: one thread takes what is waiting, and makes many commits
+/// The service's ledger, and its only writer: one thread takes what is waiting, and makes many commits
 /// durable with one sync. The queue needs no bound of its own, since each fence has one operation under way
 /// at most, and whoever submits jobs waits for them.
-class LedgerThread final : public Ledger, public Writer {
+class LedgerThread final : public Writer {
  public:
   /// Hands work to the event loop. It is called from the ledger's thread.
   using RunOnLoop = std::function<void(std::function<void()>)>;
@@ -25,14 +25,17 @@ class LedgerThread final : public Ledger, public Writer {
   LedgerThread(Store store, RunOnLoop run_on_loop, Observer& observer);
   ~LedgerThread() override;
 
-  [[nodiscard]] WallTime time() const override { return store_.timekeeper().time(); }
-  void load(Load load, std::function<void(std::optional<Loaded>)> done) override;
-  void commit(Commit commit, std::function<void(Outcome)> done) override;
-  void survey(std::function<void(std::optional<Survey>)> done) override;
-  void due(WallTime now, std::size_t limit,
-           std::function<void(std::optional<std::vector<DueOrder>>)> done) override;
-  void share_credentials(NewestCredentials offers,
-                         std::function<void(std::optional<CredentialNews>)> done) override;
+  // As in `Ledger`, which `ResourceLedgers` makes of these.
+  [[nodiscard]] WallTime time(const ResourceName& resource) const {
+    return store_.timekeeper().time(resource);
+  }
+  void load(Load load, std::function<void(std::optional<Loaded>)> done);
+  void commit(Commit commit, std::function<void(Outcome)> done);
+  void survey(std::function<void(std::optional<Surveys>)> done);
+  void due(const ResourceName& resource, WallTime now, std::size_t limit,
+           std::function<void(std::optional<std::vector<DueOrder>>)> done);
+  void share_credentials(const ResourceName& resource, NewestCredentials offers,
+                         std::function<void(std::optional<CredentialNews>)> done);
 
   void has_orders(const ConsumerId& consumer, std::function<void(std::optional<bool>)> done);
 

@@ -17,7 +17,8 @@ constexpr auto kRenamings = std::to_array<std::string_view>({
     "WHERE k.key = filed_keys.key AND k.consumer = $2 AND k.resource = filed_keys.resource)",
     "UPDATE bindings SET consumer = $2 WHERE consumer = $1 AND NOT EXISTS (SELECT 1 FROM filed_keys k "
     "WHERE k.key = bindings.key AND k.consumer = $1 AND k.resource = bindings.resource)",
-    "INSERT INTO known_consumers SELECT $2 FROM known_consumers WHERE consumer = $1 ON CONFLICT DO NOTHING",
+    "INSERT INTO known_consumers SELECT $2, resource FROM known_consumers WHERE consumer = $1 ON CONFLICT DO "
+    "NOTHING",
     "INSERT INTO backlogs SELECT $2, resource, orders, stranger FROM backlogs WHERE consumer = $1 "
     "ON CONFLICT (consumer, resource) DO UPDATE SET orders = backlogs.orders + excluded.orders",
     "UPDATE requests SET consumer = $2 WHERE consumer = $1 AND NOT EXISTS (SELECT 1 FROM requests r "
@@ -99,13 +100,13 @@ void name_consumer(sql::Connection& connection, const ConsumerId& id, const Cons
     connection.query("UPDATE orders SET consumer = $1, scope = 'global' WHERE id = $2", {id.text, order});
   connection.query("DELETE FROM batch_counters WHERE consumer IN ($1, $2)", {id.text, name.text});
   connection.query(
-      "INSERT INTO batch_counters SELECT batch, consumer, state, 0, count(*), min(created_at), "
-      "max(updated_at) "
-      "FROM orders WHERE batch IS NOT NULL AND consumer IN ($1, $2) GROUP BY batch, consumer, state",
+      "INSERT INTO batch_counters "
+      "SELECT batch, consumer, resource, state, 0, count(*), min(created_at), max(updated_at) FROM orders "
+      "WHERE batch IS NOT NULL AND consumer IN ($1, $2) GROUP BY batch, consumer, resource, state",
       {id.text, name.text});
   connection.query(
-      "UPDATE backlogs SET stranger = 0 WHERE consumer = $1 AND consumer IN (SELECT consumer FROM "
-      "known_consumers)",
+      "UPDATE backlogs SET stranger = 0 "
+      "WHERE consumer = $1 AND resource IN (SELECT resource FROM known_consumers WHERE consumer = $1)",
       {name.text});
 }
 

@@ -12,6 +12,7 @@
 #include "db/drivers/engine.hpp"
 #include "db/drivers/postgresql.hpp"
 #include "db/drivers/sqlite.hpp"
+#include "db/ledger/resources.hpp"
 #include "db/ledger/transfer.hpp"
 #include "db/migrations/schema.hpp"
 
@@ -108,8 +109,9 @@ bool is_outdated(int format) {
 
 Keys start_ledger(sql::Connection& connection, const Location& location) {
   // A key file without its ledger means that the ledger was lost, and with it all that rule 4 knew.
-  const bool was_lost = location.is_file() && fs::exists(location.key_file());
-  write_fact(connection, was_lost ? fact::kAwaitsImport : fact::kNeverImported, "yes");
+  connection.send("UPDATE resources SET never_imported = 1");
+  if (location.is_file() && fs::exists(location.key_file()))
+    hold_until_import(connection, Loss::whole_ledger);
   Keys keys = Keys::generate();
   write_fact(connection, fact::kKeys, keys.wrap(operator_key(location, true)));
   return keys;

@@ -25,7 +25,7 @@ constexpr std::array kColumnsOfWebhooks = {
     nullable<&Webhook::batch>("batch"),     column<&Webhook::delivery>("delivery"),
     column<&Webhook::tries>("tries"),       column<&Webhook::failures>("failures"),
     nullable<&Webhook::due_at>("due_at"),   column<&Webhook::updated_at>("updated_at"),
-    nullable<&Webhook::result>("result"),
+    nullable<&Webhook::result>("result"),   column<&Webhook::resource>("resource"),
 };
 
 const std::string kSelectDue = fmt::format(
@@ -76,7 +76,7 @@ void write_webhooks(sql::Connection& connection, const Commit& commit, const Sub
         {event.order, id_of(event), order->consumer.text, order->reference.text, name_of(event.state),
          millis(event.at), event.attempt,
          shows_legacy_id(event.state, Channel::webhook) ? sql::text_or_null(event.legacy_id) : nullptr,
-         sql::text_or_null(order->batch), kDefaultResource});
+         sql::text_or_null(order->batch), order->resource.text});
   }
 }
 

@@ -34,6 +34,7 @@ struct Webhook {
   WallTime due_at{};  ///< While it is waiting.
   WallTime updated_at{};
   std::string result;  ///< Of the last try, in words that hold no secret.
+  ResourceName resource = kDefaultResource;
 
   [[nodiscard]] std::string type() const { return "order." + std::string(name_of(state)); }
 };

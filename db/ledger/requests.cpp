@@ -45,7 +45,7 @@ void find_orders(sql::Connection& connection, std::span<RecordedRequest> request
 }  // namespace
 
 void RequestChanges::add(RecordedRequest request) {
-  auto& row = rows_[{request.batch, request.consumer, request.reference, request.body}];
+  auto& row = rows_[{request.batch, request.consumer, request.reference, request.body, request.resource}];
   if (row && row->state == State::confirmed) return;
   if (row) {
     request.times += row->times;
@@ -55,22 +55,22 @@ void RequestChanges::add(RecordedRequest request) {
 }
 
 void RequestChanges::remove(const Order& order) {
-  rows_[{order.batch, order.consumer, order.reference, ""}].reset();
+  rows_[{order.batch, order.consumer, order.reference, "", order.resource}].reset();
 }
 
 void RequestChanges::write(sql::Connection& connection) const {
   for (const auto& [key, row] : rows_) {
-    const auto& [batch, consumer, reference, body] = key;
+    const auto& [batch, consumer, reference, body, resource] = key;
     if (!row) {
       connection.send(
           "DELETE FROM requests WHERE batch = $1 AND consumer = $2 AND reference = $3 AND body = $4 "
           "AND resource = $5",
-          {batch, consumer.text, reference.text, body, kDefaultResource});
+          {batch, consumer.text, reference.text, body, resource.text});
       continue;
     }
     connection.send(
         kUpsertRequest,
-        {batch, consumer.text, reference.text, body, kDefaultResource, row->fence.text,
+        {batch, consumer.text, reference.text, body, resource.text, row->fence.text,
          row->order != 0 ? to_sql(row->order) : nullptr, to_sql(row->state), to_sql(row->replayed),
          row->status != 0 ? to_sql(row->status) : nullptr, sql::text_or_null(row->cause),
          sql::text_or_null(row->detail), row->times, millis(row->first_at), millis(row->last_at)});
@@ -85,7 +85,10 @@ void record_requests(Store& store, std::vector<RecordedRequest> requests) {
     BatchChanges batches;
     for (RecordedRequest& request : requests) {
       if (request.times > 0 && has_cause(request, {Code::not_sent, Code::queue_full}))
-        counters.count({std::chrono::floor<std::chrono::minutes>(request.last_at), measure::kTurnedAway});
+        counters.count({std::chrono::floor<std::chrono::minutes>(request.last_at),
+                        measure::kTurnedAway,
+                        {},
+                        request.resource});
       if (!request.batch.empty() || !request.cause.empty()) batches.add(std::move(request));
     }
     counters.write(connection, store.writer_number());
@@ -107,8 +110,8 @@ bool forget_requests(sql::Connection& connection, WallTime before) {
   return remove("requests", key, "WHERE cause IS NOT NULL AND last_at < $1") ||
          remove("requests", key,
                 "WHERE batch IN (SELECT batch FROM batch_counters WHERE first_at < $1) AND last_at < $1") ||
-         remove("batch_counters", "batch, consumer",
-                "GROUP BY batch, consumer HAVING sum(orders) = 0 AND max(last_at) < $1") ||
+         remove("batch_counters", "batch, consumer, resource",
+                "GROUP BY batch, consumer, resource HAVING sum(orders) = 0 AND max(last_at) < $1") ||
          remove("counters", "minute, measure",
                 fmt::format("WHERE minute < $1 AND measure = '{}'", measure::kTurnedAway));
 }

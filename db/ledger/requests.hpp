@@ -28,6 +28,7 @@ struct RecordedRequest {
   int times = 1;       ///< 0 for what held up orders without a request, such as a breaker that opened.
   WallTime first_at{};
   WallTime last_at{};
+  ResourceName resource = kDefaultResource;
 };
 
 /// The condition of the refusals that show an order to be held up on its way to the legacy.
@@ -45,7 +46,9 @@ class RequestChanges {
 
  private:
   /// In the order of the table's key, so that writers cannot deadlock. No value removes the row.
-  std::map<std::tuple<std::string, ConsumerId, Reference, std::string>, std::optional<RecordedRequest>> rows_;
+  std::map<std::tuple<std::string, ConsumerId, Reference, std::string, ResourceName>,
+           std::optional<RecordedRequest>>
+      rows_;
 };
 
 class Store;

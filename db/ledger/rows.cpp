@@ -17,6 +17,7 @@ constexpr std::array kFixedOrderColumns = {
     column<&Order::consumer>("consumer"),
     column<&Order::reference>("reference"),
     column<&Order::created_at>("created_at"),
+    column<&Order::resource>("resource"),
 };
 
 constexpr std::array kChangingOrderColumns = {

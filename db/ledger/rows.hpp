@@ -16,9 +16,6 @@ Enum read_enum(const sql::Cell& cell) {
   throw sql::Error(sql::Error::Kind::corrupt, "a row holds the unknown name '" + cell.text() + "'");
 }
 
-/// The one resource that is served, and that all orders of earlier formats belong to.
-inline constexpr std::string_view kDefaultResource = "order";
-
 /// The states of a phase, as a list for `state IN`.
 std::string states_in(Phase phase);
 inline const std::string kSettledStates = states_in(Phase::settled);

@@ -6,6 +6,7 @@
 #include <deque>
 #include <set>
 
+#include "core/protocol/reference.hpp"
 #include "db/drivers/engine.hpp"
 #include "db/ledger/controls.hpp"
 #include "db/ledger/fence_reader.hpp"
@@ -36,17 +37,22 @@ void send_for_epoch(sql::Connection& connection, int& epoch) {
 class LoadedFacts {
  public:
   void send_for(sql::Connection& connection) {
-    connection.send("SELECT name, value FROM facts WHERE name IN ($1, $2, $3, $4, $5, $6)",
-                    {fact::kEpoch, fact::kBrokenEpoch, fact::kWholeSince, fact::kAwaitsImport, fact::kPaused,
-                     fact::kFormerRoute},
+    connection.send("SELECT name, value FROM facts WHERE name IN ($1, $2, $3, $4)",
+                    {fact::kEpoch, fact::kBrokenEpoch, fact::kWholeSince, fact::kFormerRoute},
                     [this](const Row& row) { values_[row.text(0)] = row.text(1); });
+    connection.send(
+        "SELECT name, pause, awaits_import FROM resources WHERE pause IS NOT NULL OR awaits_import = 1", {},
+        [this](const Row& row) {
+          if (!row.is_null(1)) paused_.insert({row.text(0)});
+          if (row.integer(2) != 0) awaiting_import_.insert({row.text(0)});
+        });
   }
 
-  void add_to(Loaded& loaded) const {
+  void add_to(Loaded& loaded, const ResourceName& resource) const {
     loaded.epoch = static_cast<int>(parse_count(text(fact::kEpoch)).value_or(0));
     loaded.broken_epoch = static_cast<int>(parse_count(text(fact::kBrokenEpoch)).value_or(0));
-    loaded.awaits_import = values_.contains(fact::kAwaitsImport);
-    loaded.paused = values_.contains(fact::kPaused);
+    loaded.awaits_import = awaiting_import_.contains(resource);
+    loaded.paused = paused_.contains(resource);
     add_former_route(loaded.fence.orders);
     renew_epochs(loaded);
     for (auto& [consumer, orders] : loaded.latest_confirmed) add_former_route(orders);
@@ -69,18 +75,22 @@ class LoadedFacts {
 
   void add_former_route(std::vector<Order>& orders) const {
     for (Order& order : orders) {
-      if (order.state == State::confirmed && !order.is_import() && order.progress.route.empty())
+      if (order.state == State::confirmed && !order.is_import() && order.progress.route.empty() &&
+          order.resource == kDefaultResource)
         order.progress.route = text(fact::kFormerRoute);
     }
   }
 
   std::map<std::string, std::string, std::less<>> values_;
+  std::set<ResourceName> paused_;
+  std::set<ResourceName> awaiting_import_;
 };
 
 void load_what_requests_need(sql::Connection& connection, const LateIndexes& indexes, const Load& load,
                              Loaded& loaded) {
+  const ResourceName resource = protocol::resource_of(load.fence);
   for (const auto& name : load.keys) {
-    indexes.send_for_binding(connection, name.first, name.second, [&](const Row& row) {
+    indexes.send_for_binding(connection, resource, name.first, name.second, [&](const Row& row) {
       KeyBinding& binding =
           loaded.bindings.emplace_back(KeyBinding{name.first, name.second, {}, row.integer(1)});
       std::ranges::copy(row.bytes(0).substr(0, binding.payload.size()), binding.payload.begin());
@@ -88,12 +98,12 @@ void load_what_requests_need(sql::Connection& connection, const LateIndexes& ind
   }
   for (const ConsumerId& consumer : load.backlogs) {
     connection.send("SELECT orders FROM backlogs WHERE consumer = $1 AND resource = $2",
-                    {consumer.text, kDefaultResource},
+                    {consumer.text, resource.text},
                     [&](const Row& row) { loaded.backlogs[consumer] = row.integer(0); });
   }
   for (const ConsumerId& consumer : load.controls) {
     const auto [entry, is_new] = loaded.latest_confirmed.try_emplace(consumer);
-    if (is_new) send_for_latest_confirmed(connection, consumer, wall_clock(), entry->second);
+    if (is_new) send_for_latest_confirmed(connection, resource, consumer, wall_clock(), entry->second);
   }
 }
 
@@ -105,8 +115,8 @@ std::vector<std::optional<Loaded>> Store::load(std::span<const Load> loads, std:
   std::deque<FenceReader> readers;
   std::size_t room = put_off != nullptr ? kRoomForLargeOrders : SIZE_MAX;
   sql::Transaction transaction(*connection_, sql::Access::read);
-  std::optional<WallTime> time;
-  heartbeat_ ? heartbeat_->check() : Timekeeper::send_for_time(*connection_, time);
+  std::map<ResourceName, WallTime> times;
+  heartbeat_ ? heartbeat_->check() : Timekeeper::send_for_times(*connection_, times);
   for (std::size_t n = 0; n < loads.size(); ++n) {
     Loaded& loaded = results[n].emplace();
     readers.emplace_back(loads[n], keys_, room).send_for_orders(*connection_);
@@ -124,10 +134,11 @@ std::vector<std::optional<Loaded>> Store::load(std::span<const Load> loads, std:
   strangers_.find(*connection_, loads, results);
   transaction.commit();
 
-  if (heartbeat_) time = timekeeper().time();
   for (auto& loaded : results) {
-    facts.add_to(*loaded);
-    loaded->time = time;
+    const ResourceName resource = protocol::resource_of(loaded->fence.name);
+    facts.add_to(*loaded, resource);
+    if (heartbeat_) times[resource] = timekeeper().time(resource);
+    if (times.contains(resource)) loaded->time = times.at(resource);
   }
   for (std::size_t n = 0; n < loads.size(); ++n) {
     const FenceReader& reader = readers[n];
@@ -203,11 +214,12 @@ void Store::write_all(std::span<const Commit> commits, std::vector<Outcome>& out
 // primary key of `filed_keys` fails the whole transaction as a conflict.
 std::vector<bool> Store::find_bound_keys(std::span<const Commit> commits) {
   std::vector<bool> taken(commits.size());
-  std::set<std::pair<Digest, std::string_view>> in_this_batch;
+  std::set<std::tuple<Digest, std::string_view, ResourceName>> in_this_batch;
   for (std::size_t n = 0; n < commits.size(); ++n) {
+    const ResourceName resource = protocol::resource_of(commits[n].after->name);
     for (const KeyBinding& binding : commits[n].writes.bindings) {
-      if (!in_this_batch.emplace(binding.key, binding.consumer.text).second) taken[n] = true;
-      indexes_.send_for_binding(*connection_, binding.consumer, binding.key,
+      if (!in_this_batch.emplace(binding.key, binding.consumer.text, resource).second) taken[n] = true;
+      indexes_.send_for_binding(*connection_, resource, binding.consumer, binding.key,
                                 [&taken, n](const Row& /*row*/) { taken[n] = true; });
     }
   }
@@ -228,14 +240,15 @@ void Store::swap_version(const Commit& commit, bool& has_won) {
 
 void Store::write(const Commit& commit, Counters& counters) {
   const FenceName& fence = commit.after->name;
+  const ResourceName resource = protocol::resource_of(fence);
   sql::Connection& connection = *connection_;
   for (const Order& order : commit.before->orders) counters.count(order, -1);
   for (const Order& order : commit.after->orders) counters.count(order);
-  for (const Event& event : commit.writes.events) counters.count(event);
+  for (const Event& event : commit.writes.events) counters.count(resource, event);
 
   for (const OrderId id : commit.writes.forgotten) {
     connection.send(kDeleteEvents, {id},
-                    [&counters](const Row& row) { counters.count(read_event(row), -1); });
+                    [&counters, resource](const Row& row) { counters.count(resource, read_event(row), -1); });
     LateIndexes::unbind_all(connection, id);
     erase_error_texts(connection, id);
     if (commit.after->find(id) == nullptr)
@@ -254,7 +267,7 @@ void Store::write(const Commit& commit, Counters& counters) {
     indexes_.follow_legacy_id(connection, before, &order);
   }
   for (const Event& event : commit.writes.events) write_event(connection, event, keys_);
-  for (const KeyBinding& binding : commit.writes.bindings) indexes_.bind(connection, binding);
+  for (const KeyBinding& binding : commit.writes.bindings) indexes_.bind(connection, resource, binding);
 }
 
 void Store::file_down_to(std::size_t most) {
@@ -265,15 +278,22 @@ void Store::file_slice_of(std::size_t least) {
   if (indexes_.unfiled() >= least) indexes_.file_slice(*connection_);
 }
 
-Survey Store::survey() {
+Surveys Store::survey() {
   if (heartbeat_) heartbeat_->check_and_report();
   if (heartbeat_ && heartbeat_->is_overdue()) tend();
-  Survey survey;
+  Surveys surveys;
+  connection_->send(
+      "SELECT o.resource, f.name, f.version FROM orders o CROSS JOIN fences f WHERE o.active = 1 AND f.id = "
+      "o.fence_id",
+      {}, [&](const Row& row) { surveys[{row.text(0)}].active[{row.text(1)}] = row.integer(2); });
   connection_->query(
-      "SELECT f.name, f.version FROM orders o CROSS JOIN fences f WHERE o.active = 1 AND f.id = o.fence_id",
-      {}, [&](const Row& row) { survey.active[{row.text(0)}] = row.integer(1); });
-  survey.paused = read_fact(*connection_, fact::kPaused).has_value();
-  return survey;
+      "SELECT name, pause, (SELECT 1 FROM backlogs b WHERE b.resource = r.name LIMIT 1) FROM resources r", {},
+      [&](const Row& row) {
+        Survey& survey = surveys[{row.text(0)}];
+        survey.paused = !row.is_null(1);
+        survey.has_queue = !row.is_null(2);
+      });
+  return surveys;
 }
 
 void Store::start_tending(Heartbeat::Settings settings) {

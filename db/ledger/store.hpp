@@ -16,6 +16,8 @@
 
 namespace order_proxy::db {
 
+using Surveys = std::map<ResourceName, Survey>;
+
 /// The operations of `Ledger`, blocking and in batches, on one connection. Each is one transaction, and
 /// throws `sql::Error` if that fails. The service runs it on a thread; commands use it directly.
 class Store {
@@ -32,8 +34,10 @@ class Store {
   using More = std::function<std::span<const Commit>()>;
   /// Each outcome is `ok` or `conflict`. One sync makes all the winners durable, with any that `more` gave.
   std::vector<Outcome> commit(std::span<const Commit> commits, const More& more = nullptr);
-  Survey survey();
-  std::vector<DueOrder> due(WallTime now, std::size_t limit) { return queue_.due(*connection_, now, limit); }
+  Surveys survey();
+  std::vector<DueOrder> due(const ResourceName& resource, WallTime now, std::size_t limit) {
+    return queues_[resource].due(*connection_, resource, now, limit);
+  }
   /// Writes as much as a batch of orders would, to see whether that works.
   void probe();
 
@@ -65,7 +69,7 @@ class Store {
   struct Totals {
     Counters counters;
     BatchChanges batches;
-    std::map<ConsumerId, std::int64_t> backlogs;
+    std::map<Customer, std::int64_t> backlogs;
     Strangers::Changes strangers;
   };
 
@@ -80,7 +84,7 @@ class Store {
   std::int64_t writer_ = draw_writer(*connection_);
   Strangers strangers_;
   LateIndexes indexes_;
-  QueueReader queue_;
+  std::map<ResourceName, QueueReader> queues_;
 };
 
 }  // namespace order_proxy::db

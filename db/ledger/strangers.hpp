@@ -4,18 +4,19 @@
 #include <span>
 
 #include "db/drivers/sql.hpp"
+#include "db/ledger/resources.hpp"
 #include "order_proxy/ledger.hpp"
 
 namespace order_proxy::db {
 
-/// Tells the consumers for which the legacy has created an order from those for which it has not. It
+/// Tells the consumers for which a resource's legacy has created an order from those for which it has not. It
 /// remembers the former, so their orders cost no read and no write here.
 class Strangers {
  public:
   /// What one transaction changes.
   struct Changes {
-    std::set<ConsumerId> accepted;
-    std::int64_t bytes = 0;
+    std::set<Customer> accepted;
+    std::map<ResourceName, std::int64_t> bytes;
   };
 
   /// Fills in `strangers` and `stranger_bytes`, once the fences have been read.
@@ -29,7 +30,7 @@ class Strangers {
   static void write(sql::Connection& connection, const Changes& changes);
 
  private:
-  std::set<ConsumerId> known_;
+  std::set<Customer> known_;
 };
 
 }  // namespace order_proxy::db

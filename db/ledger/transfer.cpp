@@ -68,6 +68,8 @@ void transfer_table(sql::Connection& from, sql::Connection& to, const std::strin
   const std::string insert =
       fmt::format("INSERT INTO {} ({}) VALUES ({})", table, fmt::join(names, ", "), fmt::join(marks, ", "));
 
+  // A migration may have put a row there.
+  to.query("DELETE FROM " + table);
   Checksum read;
   std::vector<sql::Value> values(columns.size());
   from.query(select, {}, [&](const sql::Row& row) {

@@ -15,13 +15,97 @@ ALTER TABLE orders RENAME COLUMN notes TO protocol_notes;
 
 -- Step: naming the resource
 
--- All that an earlier format holds belongs to the resource `order`. A fence's name and a fact's name need no
--- column: those of any other resource get a prefix.
+-- All that an earlier format holds belongs to the resource `order`, whose fences' names have no prefix.
+-- db/ledger/resources.hpp says what the columns mean.
+CREATE TABLE resources (
+  name              TEXT    PRIMARY KEY,
+  prefix            TEXT    NOT NULL,            -- of its fences' names
+  is_served         INTEGER NOT NULL DEFAULT 0,
+  route             BLOB,
+  reading           TEXT,
+  has_lookup        INTEGER NOT NULL DEFAULT 0,
+  scope             TEXT    NOT NULL DEFAULT 'global',
+  pause             BLOB,
+  was_paused        INTEGER NOT NULL DEFAULT 0,  -- at the last beat (db/history/timekeeper.hpp)
+  paused_for        INTEGER NOT NULL DEFAULT 0,  -- how much of the ledger's time has passed in its pauses
+  never_imported    INTEGER NOT NULL,
+  awaits_import     INTEGER NOT NULL,
+  unchecked_restore INTEGER NOT NULL DEFAULT 0
+) WITHOUT ROWID;
+INSERT INTO resources (name, prefix, is_served, route, scope, pause, never_imported, awaits_import, unchecked_restore)
+VALUES ('order', '',
+        (SELECT count(*) FROM facts WHERE name = 'route'),
+        (SELECT value FROM facts WHERE name = 'route'),
+        coalesce((SELECT 'consumer' FROM facts WHERE name = 'identity'), 'global'),
+        (SELECT value FROM facts WHERE name = 'paused'),
+        (SELECT count(*) FROM facts WHERE name = 'never_imported'),
+        (SELECT count(*) FROM facts WHERE name = 'awaits_import'),
+        (SELECT count(*) FROM facts WHERE name = 'unchecked_restore'));
+DELETE FROM facts WHERE name IN ('route', 'paused', 'never_imported', 'awaits_import', 'unchecked_restore');
+
 ALTER TABLE orders ADD COLUMN resource TEXT NOT NULL DEFAULT 'order';
 ALTER TABLE webhooks ADD COLUMN resource TEXT NOT NULL DEFAULT 'order';
-ALTER TABLE pauses ADD COLUMN resource TEXT NOT NULL DEFAULT 'order';
 DROP INDEX orders_due;
 CREATE INDEX orders_due ON orders (consumer, resource, due_at) WHERE due_at IS NOT NULL;
+DROP INDEX orders_by_state;
+CREATE INDEX orders_by_state ON orders (state, id, trouble, consumer, batch, resource)
+  WHERE state <> 'pending' AND state <> 'confirmed';
+
+CREATE OR REPLACE VIEW audit_orders AS
+SELECT id AS order_id, reference, nullif(consumer, '') AS consumer, state, trouble, attempts, legacy_id, batch,
+       tombstone, TIME_OF(created_at) AS created_at, TIME_OF(updated_at) AS updated_at, resource
+FROM orders;
+
+CREATE OR REPLACE VIEW audit_events AS
+SELECT e.order_id, o.reference, nullif(o.consumer, '') AS consumer, e.number, TIME_OF(e.at) AS at, e.what, e.state,
+       e.attempt, e.call, e.status, e.took_ms, e.legacy_id, e.request_id, e.detail, e.meaning, e.operator, o.resource
+FROM events e JOIN orders o ON o.id = e.order_id;
+
+ALTER TABLE pauses RENAME TO old_pauses;
+CREATE TABLE pauses (
+  at       INTEGER NOT NULL,
+  what     TEXT    NOT NULL,
+  resource TEXT    NOT NULL,
+  operator TEXT    NOT NULL,
+  reason   TEXT,
+  PRIMARY KEY (at, what, resource)
+) WITHOUT ROWID;
+INSERT INTO pauses SELECT at, what, 'order', operator, reason FROM old_pauses;
+CREATE OR REPLACE VIEW audit_pauses AS SELECT TIME_OF(at) AS at, what, operator, reason, resource FROM pauses;
+DROP TABLE old_pauses;
+
+ALTER TABLE known_consumers RENAME TO old_known_consumers;
+CREATE TABLE known_consumers (
+  consumer TEXT NOT NULL,
+  resource TEXT NOT NULL,
+  PRIMARY KEY (consumer, resource)
+) WITHOUT ROWID;
+INSERT INTO known_consumers SELECT consumer, 'order' FROM old_known_consumers;
+DROP TABLE old_known_consumers;
+
+ALTER TABLE stranger_bytes RENAME TO old_stranger_bytes;
+CREATE TABLE stranger_bytes (
+  resource TEXT    PRIMARY KEY,
+  total    INTEGER NOT NULL
+) WITHOUT ROWID;
+INSERT INTO stranger_bytes SELECT 'order', total FROM old_stranger_bytes;
+DROP TABLE old_stranger_bytes;
+
+ALTER TABLE batch_counters RENAME TO old_batch_counters;
+CREATE TABLE batch_counters (
+  batch    TEXT    NOT NULL,
+  consumer TEXT    NOT NULL,
+  resource TEXT    NOT NULL,
+  state    TEXT    NOT NULL,
+  writer   INTEGER NOT NULL,
+  orders   INTEGER NOT NULL,
+  first_at INTEGER NOT NULL,
+  last_at  INTEGER NOT NULL,
+  PRIMARY KEY (batch, consumer, resource, state, writer)
+) WITHOUT ROWID;
+INSERT INTO batch_counters
+SELECT batch, consumer, 'order', state, writer, orders, first_at, last_at FROM old_batch_counters;
+DROP TABLE old_batch_counters;
 
 ALTER TABLE backlogs RENAME TO old_backlogs;
 CREATE TABLE backlogs (
@@ -137,18 +221,28 @@ CREATE INDEX refusals_by_fence ON requests (fence) WHERE cause IS NOT NULL;
 
 -- The requests of batches, each with the state in which it counts.
 CREATE VIEW batch_requests AS
-SELECT batch, consumer, reference, order_id, replayed, last_at,
+SELECT batch, consumer, resource, reference, order_id, replayed, last_at,
        coalesce(state, (SELECT o.state FROM orders o WHERE o.id = r.order_id), 'not_sent') AS state
 FROM requests r WHERE batch <> '';
 
 CREATE OR REPLACE VIEW audit_batch_orders AS
-SELECT batch, consumer, reference, id AS order_id, state, 0 AS replayed FROM orders WHERE batch IS NOT NULL
+SELECT batch, consumer, reference, id AS order_id, state, 0 AS replayed, resource FROM orders WHERE batch IS NOT NULL
 UNION ALL
-SELECT batch, consumer, reference, order_id, state, replayed FROM batch_requests;
+SELECT batch, consumer, reference, order_id, state, replayed, resource FROM batch_requests;
+
+CREATE OR REPLACE VIEW audit_batches AS
+SELECT batch, consumer, count(*) AS orders,
+       count(*) FILTER (WHERE state = 'confirmed') AS confirmed,
+       count(*) FILTER (WHERE state = 'rejected') AS rejected,
+       count(*) FILTER (WHERE state = 'compensated') AS compensated,
+       count(*) FILTER (WHERE state = 'not_sent') AS not_sent,
+       count(*) FILTER (WHERE state NOT IN ('confirmed', 'rejected', 'compensated', 'not_sent')) AS unsettled,
+       count(*) FILTER (WHERE replayed = 1) AS replayed, resource
+FROM audit_batch_orders GROUP BY batch, consumer, resource;
 
 CREATE VIEW audit_refusals AS
 SELECT nullif(reference, '') AS reference, consumer, nullif(batch, '') AS batch, status, cause, detail, times,
-       TIME_OF(first_at) AS first_at, TIME_OF(last_at) AS last_at
+       TIME_OF(first_at) AS first_at, TIME_OF(last_at) AS last_at, resource
 FROM requests WHERE cause IS NOT NULL AND times > 0;
 
 DROP VIEW valid_batch_entries;
@@ -197,10 +291,8 @@ CREATE TABLE runs (
 );
 -- One row: the ledger's own clock at the last beat (db/history/timekeeper.hpp).
 CREATE TABLE clock (
-  id         INTEGER PRIMARY KEY,
-  time       INTEGER NOT NULL,
-  paused_for INTEGER NOT NULL,
-  is_paused  INTEGER NOT NULL
+  id   INTEGER PRIMARY KEY,
+  time INTEGER NOT NULL
 );
 -- Each step forward of a wall clock that a running process has seen.
 CREATE TABLE clock_steps (

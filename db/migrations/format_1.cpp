@@ -189,8 +189,8 @@ void convert_format_1(sql::Connection& connection, const KeySource& keys, const 
   put_back_refolded_fences(connection);
   convert_orders(connection, keys ? keys() : std::nullopt, on_progress);
   connection.run_script("DROP TABLE refolded; DROP TABLE contested");
-  if (read_fact(connection, fact::kAwaitsImport))
-    write_fact(connection, fact::kUncheckedRestore, read_fact(connection, fact::kRestoredAt));
+  if (read_fact(connection, "awaits_import"))
+    write_fact(connection, "unchecked_restore", read_fact(connection, fact::kRestoredAt));
 }
 
 }  // namespace order_proxy::db

@@ -27,14 +27,10 @@ void migrate(
     sql::Connection& connection, const KeySource& keys = nullptr, int target = current_format(),
     const OnProgress& on_progress = [](std::string_view) {});
 
-/// The rows of the table `facts`.
+/// The rows of the table `facts`. What is known of one resource is in db/ledger/resources.hpp.
 namespace fact {
 /// The ledger's own keys, wrapped by the operator's.
 inline constexpr std::string_view kKeys = "keys";
-/// `Policy::route` at the last start.
-inline constexpr std::string_view kRoute = "route";
-/// Present if the ledger was last served with a lookup, against which verdicts must be checked.
-inline constexpr std::string_view kHasLookup = "has_lookup";
 /// The route of the orders that were confirmed before format 3, which did not keep theirs.
 inline constexpr std::string_view kFormerRoute = "former_route";
 /// The settings that identify consumers, under consumer scope.
@@ -43,8 +39,6 @@ inline constexpr std::string_view kIdentity = "identity";
 inline constexpr std::string_view kBackup = "backup";
 /// The ledger that has taken this one's place.
 inline constexpr std::string_view kMovedTo = "moved_to";
-/// Present while no new call may go out: who paused, when and why, as JSON.
-inline constexpr std::string_view kPaused = "paused";
 /// The id of the first order whose key and legacy id may not be filed yet (db/ledger/late_indexes.hpp).
 inline constexpr std::string_view kUnfiledFrom = "unfiled_from";
 /// Written to see whether writing works.
@@ -67,16 +61,10 @@ inline constexpr std::string_view kServerStart = "server_start";
 /// Present from a clean shutdown to the next heartbeat.
 inline constexpr std::string_view kShutDown = "shut_down";
 
-/// `Loaded::awaits_import`.
-inline constexpr std::string_view kAwaitsImport = "awaits_import";
-/// Present in a new ledger until its first import, which may be empty.
-inline constexpr std::string_view kNeverImported = "never_imported";
 /// Present from when a replica finds commits missing, or a restore begins, until a restore is finished.
 inline constexpr std::string_view kLostCommits = "lost_commits";
 /// The last restore, in milliseconds.
 inline constexpr std::string_view kRestoredAt = "restored_at";
-/// The same, until an import has held the restored orders against the legacy's.
-inline constexpr std::string_view kUncheckedRestore = "unchecked_restore";
 }  // namespace fact
 
 std::optional<std::string> read_fact(sql::Connection& connection, std::string_view name);

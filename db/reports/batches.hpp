@@ -11,7 +11,7 @@
 
 namespace order_proxy::reports {
 
-/// What one consumer has sent under one `Batch-Id`.
+/// What one consumer has sent to one resource under one `Batch-Id`.
 struct Batch {
   std::string name;
   ConsumerId consumer;
@@ -19,6 +19,7 @@ struct Batch {
   std::int64_t replayed = 0;  ///< Orders for which it got the outcome of an attempt that was not its own.
   WallTime started_at{};
   WallTime ended_at{};  ///< So far.
+  ResourceName resource;
 
   [[nodiscard]] std::int64_t failed() const;
   /// Orders that the proxy is still to settle by itself.
@@ -31,10 +32,11 @@ struct BatchFailure {
   ConsumerId consumer;
   State state = State::not_sent;   ///< For the batch.
   std::optional<State> state_now;  ///< None if the batch met no order under this reference.
+  ResourceName resource;
 };
 
-/// The batches that started latest, after the first `skip`. The filter may name a batch, a consumer, and
-/// times that their start lies between. Any other criterion throws `std::invalid_argument`.
+/// The batches that started latest, after the first `skip`. The filter may name a batch, a consumer, a
+/// resource, and times that their start lies between. Any other criterion throws `std::invalid_argument`.
 std::vector<Batch> batches(sql::Connection& connection, const Filter& filter, std::int64_t limit,
                            std::int64_t skip = 0);
 

@@ -23,6 +23,10 @@ struct Conditions {
   }
 };
 
+/// Selects the id of each resource's fence for the folded reference `{0}`.
+inline const std::string kFencesOfReference =
+    "(SELECT f.id FROM resources r CROSS JOIN fences f WHERE f.name = r.prefix || {0})";
+
 /// For `state IN`.
 inline std::string sql_list(const std::set<State>& states) {
   std::string list;

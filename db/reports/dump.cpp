@@ -58,4 +58,13 @@ void Dump::for_each_page(const std::function<void(std::span<const Existing>)>& v
   if (!page.empty()) visit(page);
 }
 
+void Dump::for_each_repeated(bool only_ticked,
+                             const std::function<void(const Reference&, const std::string&)>& visit) {
+  file_->query(
+      "SELECT reference, group_concat(nullif(legacy_id, ''), ' ') FROM sorted WHERE NOT $1 OR fence IN "
+      "ticked "
+      "GROUP BY fence, reference HAVING count(*) > 1",
+      {only_ticked ? 1 : 0}, [&](const sql::Row& row) { visit({row.text(0)}, row.text(1)); });
+}
+
 }  // namespace order_proxy::reports

@@ -13,7 +13,7 @@ namespace order_proxy::reports {
 
 /// An order that the legacy has.
 struct Existing {
-  FenceName fence;
+  FenceName fence;  ///< Without the prefix of its resource.
   Reference reference;
   std::string legacy_id;  ///< May be empty.
 
@@ -37,6 +37,11 @@ class Dump {
   bool tick_off(const FenceName& fence);
   /// Visits the rows that are not ticked off, some thousands at a time.
   void for_each_page(const std::function<void(std::span<const Existing>)>& visit);
+
+  /// Visits each reference that has several rows, with the ids of those. With `only_ticked`, its fence must
+  /// be ticked off.
+  void for_each_repeated(bool only_ticked,
+                         const std::function<void(const Reference&, const std::string& ids)>& visit);
 
  private:
   std::unique_ptr<sql::Connection> file_;

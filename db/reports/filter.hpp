@@ -15,15 +15,18 @@ struct Filter {
   std::set<State> states;  ///< Any of these.
   std::optional<StuckReason> stuck_reason;
   std::optional<ConsumerId> consumer;
-  std::optional<std::string> batch;  ///< It has sent the order, now or earlier.
-  std::optional<WallTime> since;     ///< Created at this time or later.
-  std::optional<WallTime> until;     ///< Created before this time.
-  std::optional<FenceName> fence;
-  std::optional<std::string> prefix;  ///< Of the fence's name.
-  std::optional<std::string> part;    ///< Of the fence's name.
+  std::optional<std::string> batch;   ///< It has sent the order, now or earlier.
+  std::optional<WallTime> since;      ///< Created at this time or later.
+  std::optional<WallTime> until;      ///< Created before this time.
+  std::optional<FenceName> fence;     ///< The folded reference, without the prefix of any resource.
+  std::optional<std::string> prefix;  ///< Of the folded reference.
+  std::optional<std::string> part;    ///< Of the folded reference.
   std::optional<Digest> key;
   std::optional<std::string> legacy_id;  ///< Now, or before it was purged.
+  std::optional<ResourceName> resource;
 
+  /// Whether it takes in every order, of all resources or of one.
+  [[nodiscard]] bool is_open() const { return *this == Filter{.resource = resource}; }
   bool operator==(const Filter&) const = default;
 };
 

@@ -22,22 +22,30 @@ struct FailingReceiver {
 struct AwaitedCredential {
   ConsumerId consumer;
   std::int64_t orders = 0;
+  ResourceName resource;
 };
 
-/// What needs attention now. It is cheap enough to read at every scrape.
-struct Gauges {
+/// How the orders of one resource stand, or those of all.
+struct OrderGauges {
   std::map<StuckReason, std::int64_t> stuck;  ///< Has every reason, also those with no order.
   std::int64_t active = 0;                    ///< Pending, in doubt, unclaimed or compensating.
   std::int64_t backlog = 0;                   ///< Accepted with 202 and not yet settled.
-  std::int64_t webhooks_waiting = 0;
-  std::int64_t webhooks_failed = 0;
   /// Since when the order of each kind that has waited longest has been unsettled.
   std::optional<WallTime> oldest_active;
   std::optional<WallTime> oldest_stuck;
   std::optional<WallTime> oldest_queued;
   bool awaits_import = false;
+  std::optional<std::string>
+      pause;  ///< `ResourceRow::pause`. For all resources, that of the first paused one.
+};
+
+/// What needs attention now. It is cheap enough to read at every scrape.
+struct Gauges : OrderGauges {
+  /// The resources that are served, and any other that has an unsettled order.
+  std::map<ResourceName, OrderGauges> resources;
+  std::int64_t webhooks_waiting = 0;
+  std::int64_t webhooks_failed = 0;
   std::optional<std::int64_t> log_bytes;  ///< Of SQLite's write-ahead log.
-  std::optional<std::string> pause;       ///< The fact `paused`.
   std::vector<Holdup> holdups;            ///< The latest first.
   std::vector<FailingReceiver> failing_receivers;
   std::vector<AwaitedCredential> awaited_credentials;

@@ -8,6 +8,7 @@
 #include "core/protocol/reference.hpp"
 #include "db/drivers/engine.hpp"
 #include "db/ledger/late_indexes.hpp"
+#include "db/ledger/resources.hpp"
 #include "db/ledger/rows.hpp"
 #include "db/migrations/schema.hpp"
 #include "db/reports/conditions.hpp"
@@ -38,10 +39,9 @@ class Search {
   Search(sql::Connection& connection, const Filter& filter) : connection_(connection), filter_(filter) {
     if (filter.key || filter.legacy_id) tail_ = db::start_of_tail(connection);
     if (!filter.prefix && !filter.part) return;
-    Conditions names;
-    add_tests_of_name(names);
-    connection.run(fmt::format("SELECT count(*) FROM (SELECT 1 FROM fences f WHERE {} LIMIT {}) n",
-                               names.text, kFewReferences),
+    Conditions names{""};
+    add_likely_fences(names);
+    connection.run(fmt::format("SELECT count(*) FROM ({} LIMIT {}) n", names.text, kFewReferences),
                    names.parameters,
                    [&](const sql::Row& row) { has_few_references_ = row.integer(0) < kFewReferences; });
     connection.finish();
@@ -136,8 +136,8 @@ class Search {
     where.add(id + " < {0}", filter_.until ? std::min(range.end, first_order_id(*filter_.until)) : range.end);
     if (filter_.stuck_reason) where.add("o.trouble = {0}", name_of(*filter_.stuck_reason));
     if (filter_.consumer) where.add("o.consumer = {0}", filter_.consumer->text);
-    if (filter_.fence)
-      where.add("o.fence_id = (SELECT id FROM fences WHERE name = {0})", filter_.fence->text);
+    if (filter_.resource) where.add("o.resource = {0}", filter_.resource->text);
+    if (filter_.fence) where.add("o.fence_id IN " + kFencesOfReference, filter_.fence->text);
     if (filter_.key) {
       where.add("o.id IN (SELECT order_id FROM filed_keys WHERE key = {0}",
                 sql::Blob{bytes_of(*filter_.key)});
@@ -151,10 +151,15 @@ class Search {
       add_tail(where, "SELECT id FROM orders WHERE legacy_id = {} AND id >= {}");
     }
     if (!filter_.prefix && !filter_.part) return;
-    where.text += starts_from_references
-                      ? " AND o.id IN (SELECT m.id FROM fences f CROSS JOIN orders m WHERE m.fence_id = f.id"
-                      : " AND EXISTS (SELECT 1 FROM fences f WHERE f.id = o.fence_id";
-    add_tests_of_name(where);
+    if (starts_from_references) {
+      where.text += " AND o.id IN (SELECT m.id FROM (";
+      add_likely_fences(where);
+      where.text += ") l CROSS JOIN orders m WHERE m.fence_id = l.id)";
+    }
+    where.text +=
+        " AND EXISTS (SELECT 1 FROM fences f CROSS JOIN resources r WHERE f.id = o.fence_id AND r.name = "
+        "o.resource";
+    add_tests_of_name(where, "substr(f.name, length(r.prefix) + 1)");
     where.text += ")";
   }
 
@@ -170,11 +175,20 @@ class Search {
     where.text += ")";
   }
 
-  void add_tests_of_name(Conditions& where) const {
+  /// Selects the fences that match, and any that have the filter's `part` only in their resource's prefix.
+  void add_likely_fences(Conditions& where) const {
+    where.text += fmt::format("SELECT f.id FROM {}fences f WHERE 1 = 1",
+                              filter_.prefix ? "resources r CROSS JOIN " : "");
+    add_tests_of_name(where, "f.name");
+  }
+
+  void add_tests_of_name(Conditions& where, std::string_view holds_part) const {
     // U+10FFFF sorts after every character.
-    if (filter_.prefix) where.add("f.name >= {0} AND f.name < ({0} || '\U0010FFFF')", *filter_.prefix);
+    if (filter_.prefix)
+      where.add("f.name >= (r.prefix || {0}) AND f.name < (r.prefix || {0} || '\U0010FFFF')",
+                *filter_.prefix);
     if (filter_.part)
-      where.add(std::string(engine_.position_function()) + "(f.name, {0}) > 0", *filter_.part);
+      where.add(fmt::format("{}({}, {{0}}) > 0", engine_.position_function(), holds_part), *filter_.part);
   }
 
   sql::Connection& connection_;
@@ -238,18 +252,18 @@ std::vector<std::vector<Order>> fences_of(sql::Connection& connection, std::span
   return fences;
 }
 
-std::vector<Order> expired_after(sql::Connection& connection, WallTime before, OrderId last,
-                                 std::size_t limit) {
+std::vector<std::pair<OrderId, FenceName>> expired_after(sql::Connection& connection, WallTime before,
+                                                         OrderId last, std::size_t limit) {
   // The walk is over events, which tombstones no longer have, so it does not get slower as they pile up.
   static const std::string kSelect = fmt::format(
-      "SELECT o.id, o.reference FROM events e CROSS JOIN orders o "
+      "SELECT o.id, (SELECT name FROM fences WHERE id = o.fence_id) FROM events e CROSS JOIN orders o "
       "WHERE e.order_id > $1 AND e.order_id < $2 AND e.number = 1 AND o.id = e.order_id "
       "AND o.updated_at < $3 AND o.state IN {} ORDER BY e.order_id LIMIT $4",
       db::kSettledStates);
-  std::vector<Order> orders;
-  connection.query(
-      kSelect, {last, first_order_id(before), db::millis(before), static_cast<std::int64_t>(limit)},
-      [&](const sql::Row& row) { orders.push_back({.id = row.integer(0), .reference = {row.text(1)}}); });
+  std::vector<std::pair<OrderId, FenceName>> orders;
+  connection.query(kSelect,
+                   {last, first_order_id(before), db::millis(before), static_cast<std::int64_t>(limit)},
+                   [&](const sql::Row& row) { orders.emplace_back(row.integer(0), FenceName{row.text(1)}); });
   return orders;
 }
 
@@ -261,17 +275,25 @@ std::vector<std::string> History::purged_ids() const {
   return ids;
 }
 
-std::vector<History> show(sql::Connection& connection, const Reference& reference) {
+std::vector<History> show(sql::Connection& connection, const Reference& reference,
+                          const std::optional<ResourceName>& resource) {
   sql::Transaction transaction(connection, sql::Access::read);
-  const Filter filter{.fence = protocol::fence_of(reference)};
-  const Fence fence{.orders = Search(connection, filter).select({}, std::numeric_limits<int>::max(), true)};
-  const bool awaits_import = db::read_fact(connection, db::fact::kAwaitsImport).has_value();
+  const Filter filter{.fence = protocol::fence_of(reference), .resource = resource};
+  const std::vector<Order> orders =
+      Search(connection, filter).select({}, std::numeric_limits<int>::max(), true);
+  std::map<ResourceName, Fence> fences;
+  for (const Order& order : orders) fences[order.resource].orders.push_back(order);
+  std::map<ResourceName, bool> awaits_import;
+  for (const db::ResourceRow& row : db::read_resources(connection))
+    awaits_import[row.name] = row.awaits_import;
+
   std::vector<History> histories;
-  for (const Order& order : fence.orders) {
+  for (const Order& order : orders) {
     History& history = histories.emplace_back(History{order});
     for (const std::string_view name : kNames<protocol::Resolve::Verdict>)
-      history.objections.emplace_back(name, protocol::objection_to(*named<protocol::Resolve::Verdict>(name),
-                                                                   fence, order, awaits_import));
+      history.objections.emplace_back(
+          name, protocol::objection_to(*named<protocol::Resolve::Verdict>(name), fences[order.resource],
+                                       order, awaits_import[order.resource]));
   }
   for (History& history : histories) {
     send_for_events(connection, history.order.id,

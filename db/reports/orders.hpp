@@ -37,9 +37,9 @@ void for_each_page(sql::Connection& connection, const Filter& filter,
 std::vector<std::vector<Order>> fences_of(sql::Connection& connection, std::span<const Order> orders);
 
 /// Up to `limit` orders with ids above `last` that have been settled since before this time, oldest first.
-/// Only their ids and references are filled in.
-std::vector<Order> expired_after(sql::Connection& connection, WallTime before, OrderId last,
-                                 std::size_t limit);
+/// Each comes as its id and its fence.
+std::vector<std::pair<OrderId, FenceName>> expired_after(sql::Connection& connection, WallTime before,
+                                                         OrderId last, std::size_t limit);
 
 struct History {
   Order order;
@@ -52,8 +52,9 @@ struct History {
   [[nodiscard]] std::vector<std::string> purged_ids() const;
 };
 
-/// Every consumer's order under the fence of this reference, oldest first.
-std::vector<History> show(sql::Connection& connection, const Reference& reference);
+/// Every consumer's order under the fence of this reference, oldest first, in one resource or in all.
+std::vector<History> show(sql::Connection& connection, const Reference& reference,
+                          const std::optional<ResourceName>& resource = std::nullopt);
 
 /// Sends the query for an order's events. They have all been visited once the connection has finished.
 void send_for_events(sql::Connection& connection, OrderId order, std::function<void(Event)> visit);

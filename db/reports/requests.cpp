@@ -1,6 +1,7 @@
 #include "db/reports/requests.hpp"
 
 #include "core/protocol/reference.hpp"
+#include "db/ledger/resources.hpp"
 #include "db/ledger/rows.hpp"
 #include "order_proxy/clock.hpp"
 
@@ -13,7 +14,7 @@ constexpr std::size_t kMostHoldups = 1000;
 
 std::vector<Holdup> latest_turned_away(sql::Connection& connection, WallTime since) {
   static const std::string kSelect = fmt::format(
-      "SELECT consumer, detail, times, first_at, last_at FROM (SELECT * FROM requests "
+      "SELECT consumer, detail, times, first_at, last_at, resource FROM (SELECT * FROM requests "
       "WHERE cause IS NOT NULL AND last_at > $1 ORDER BY last_at DESC LIMIT 20000) r "
       "WHERE {} ORDER BY last_at DESC",
       db::kIsTurnedAway);
@@ -23,29 +24,34 @@ std::vector<Holdup> latest_turned_away(sql::Connection& connection, WallTime sin
                     row.text(1),
                     row.integer(2),
                     db::wall_time(row.integer(3)),
-                    db::wall_time(row.integer(4))});
+                    db::wall_time(row.integer(4)),
+                    {row.text(5)}});
   });
   return rows;
 }
 
 /// When an order of each of these consumers last got through, and under the empty name anybody's. It goes by
 /// their confirmed orders, and by what the legacy has said to the ledger's newest orders.
-std::map<ConsumerId, WallTime> last_passes(sql::Connection& connection, std::span<const Holdup> rows) {
-  std::map<ConsumerId, WallTime> passes;
+std::map<db::Customer, WallTime> last_passes(sql::Connection& connection, std::span<const Holdup> rows) {
+  std::map<db::Customer, WallTime> passes;
   const auto take = [&passes](const sql::Row& row) {
-    for (const ConsumerId& consumer : {ConsumerId{row.text(0)}, ConsumerId{}})
-      passes[consumer] = std::max(passes[consumer], db::wall_time(row.integer(1)));
+    for (const ConsumerId& consumer : {ConsumerId{row.text(0)}, ConsumerId{}}) {
+      WallTime& pass = passes[{{row.text(2)}, consumer}];
+      pass = std::max(pass, db::wall_time(row.integer(1)));
+    }
   };
   for (const Holdup& row : rows) {
-    if (row.consumer.text.empty() || passes.size() > kMostHoldups || !passes.try_emplace(row.consumer).second)
+    if (row.consumer.text.empty() || passes.size() > kMostHoldups ||
+        !passes.try_emplace({row.resource, row.consumer}).second)
       continue;
     connection.send(
-        "SELECT consumer, updated_at FROM orders WHERE consumer = $1 AND resource = $2 "
+        "SELECT consumer, updated_at, resource FROM orders WHERE consumer = $1 AND resource = $2 "
         "AND state = 'confirmed' ORDER BY updated_at DESC LIMIT 1",
-        {row.consumer.text, db::kDefaultResource}, take);
+        {row.consumer.text, row.resource.text}, take);
   }
   connection.query(
-      "SELECT consumer, updated_at FROM (SELECT consumer, state, updated_at FROM orders ORDER BY id DESC "
+      "SELECT consumer, updated_at, resource FROM (SELECT consumer, state, updated_at, resource FROM orders "
+      "ORDER BY id DESC "
       "LIMIT 1000) o WHERE state IN ('confirmed', 'unclaimed', 'rejected') AND consumer <> ''",
       {}, take);
   return passes;
@@ -57,37 +63,41 @@ std::vector<Holdup> holdups(sql::Connection& connection) {
   const WallTime now = wall_clock();
   const std::vector<Holdup> rows = latest_turned_away(connection, now - db::kHoldupLasts);
   if (rows.empty()) return {};
-  std::map<ConsumerId, WallTime> passes = last_passes(connection, rows);
+  std::map<db::Customer, WallTime> passes = last_passes(connection, rows);
 
   std::vector<Holdup> found;
-  std::map<ConsumerId, std::size_t> places;
+  std::map<db::Customer, std::size_t> places;
   for (const Holdup& row : rows) {
-    if (row.last_at <= passes[row.consumer]) continue;
-    if (const auto place = places.find(row.consumer); place != places.end()) {
+    const db::Customer customer{row.resource, row.consumer};
+    if (row.last_at <= passes[customer]) continue;
+    if (const auto place = places.find(customer); place != places.end()) {
       Holdup& holdup = found[place->second];
       holdup.requests += row.requests;
       holdup.first_at = std::min(holdup.first_at, row.first_at);
-    } else if (found.size() < kMostHoldups && row.last_at > std::min(passes[{}], now - kLastsOncePassed)) {
-      places[row.consumer] = found.size();
+    } else if (found.size() < kMostHoldups &&
+               row.last_at > std::min(passes[{row.resource, {}}], now - kLastsOncePassed)) {
+      places[customer] = found.size();
       found.push_back(row);
     }
   }
   return found;
 }
 
-std::vector<db::RecordedRequest> refusals(sql::Connection& connection, const Reference& reference) {
+std::vector<db::RecordedRequest> refusals(sql::Connection& connection, const Reference& reference,
+                                          const std::optional<ResourceName>& resource) {
   std::vector<db::RecordedRequest> found;
   connection.query(
-      "SELECT * FROM requests WHERE fence = $1 AND cause IS NOT NULL AND times > 0 "
-      "ORDER BY last_at DESC LIMIT 100",
-      {protocol::fence_of(reference).text}, [&](const sql::Row& row) {
+      "SELECT * FROM requests WHERE fence IN (SELECT prefix || $1 FROM resources WHERE $2 IN (name, '')) "
+      "AND cause IS NOT NULL AND times > 0 ORDER BY last_at DESC LIMIT 100",
+      {protocol::fence_of(reference).text, resource.value_or(ResourceName{}).text}, [&](const sql::Row& row) {
         found.push_back({.batch = row["batch"].text(),
                          .consumer = {row["consumer"].text()},
                          .reference = {row["reference"].text()},
                          .status = static_cast<int>(row["status"].integer()),
                          .cause = row["cause"].text(),
                          .detail = row["detail"].text(),
-                         .last_at = db::wall_time(row["last_at"].integer())});
+                         .last_at = db::wall_time(row["last_at"].integer()),
+                         .resource = {row["resource"].text()}});
       });
   return found;
 }

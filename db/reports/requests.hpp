@@ -15,12 +15,14 @@ struct Holdup {
   std::int64_t requests = 0;  ///< That were turned away. Queued orders wait without any.
   WallTime first_at{};
   WallTime last_at{};
+  ResourceName resource;
 };
 
 /// The latest first, from the last 20,000 refusals at most. It reads within the caller's transaction.
 std::vector<Holdup> holdups(sql::Connection& connection);
 
 /// The last 100 refused requests under the fence of this reference, the latest first.
-std::vector<db::RecordedRequest> refusals(sql::Connection& connection, const Reference& reference);
+std::vector<db::RecordedRequest> refusals(sql::Connection& connection, const Reference& reference,
+                                          const std::optional<ResourceName>& resource = std::nullopt);
 
 }  // namespace order_proxy::reports

@@ -3,6 +3,7 @@
 #include <cmath>
 
 #include "db/ledger/counters.hpp"
+#include "db/ledger/resources.hpp"
 #include "db/ledger/rows.hpp"
 #include "db/reports/batches.hpp"
 #include "db/reports/conditions.hpp"
@@ -38,18 +39,19 @@ class Sums {
 
   /// The orders of the filter's batch as they ended for that batch, with the calls that it made.
   void add_batch(sql::Connection& connection, const Filter& filter) {
-    std::map<ConsumerId, Batch> by_consumer;
+    std::map<db::Customer, Batch> by_consumer;
     for (const Batch& batch : batches(connection, {.consumer = filter.consumer, .batch = filter.batch}, kAll))
-      by_consumer[batch.consumer] = batch;
+      by_consumer[{batch.resource, batch.consumer}] = batch;
     const auto is_own = [&](const Order& order) { return order.batch == filter.batch; };
     add_each(connection, filter, is_own, [&](const Order& order, const Event& event) {
-      const Batch& batch = by_consumer[order.consumer];
+      const Batch& batch = by_consumer[{order.resource, order.consumer}];
       return event.at >= batch.started_at && (is_own(order) || event.at <= batch.ended_at);
     });
 
     Conditions where;
     where.add("batch = {0}", *filter.batch);
     if (filter.consumer) where.add("consumer = {0}", filter.consumer->text);
+    if (filter.resource) where.add("resource = {0}", filter.resource->text);
     if (filter.since) where.add("last_at >= {0}", db::millis(*filter.since));
     if (filter.until) where.add("last_at < {0}", db::millis(*filter.until));
     connection.run("SELECT last_at, state, replayed FROM batch_requests WHERE " + where.text,
@@ -62,16 +64,22 @@ class Sums {
 
   /// They are counted by the minute only, so the minutes at both ends count whole.
   void add_turned_away(sql::Connection& connection, const Filter& filter) {
-    connection.query("SELECT total FROM counters WHERE minute >= $1 AND minute < $2 AND measure = $3",
-                     {db::millis(std::chrono::floor<minutes>(filter.since.value_or(WallTime{}))),
-                      db::millis(filter.until.value_or(WallTime::max())), db::measure::kTurnedAway},
-                     [&](const sql::Row& row) { stats_.turned_away += row.integer(0); });
+    connection.query(
+        "SELECT total FROM counters WHERE minute >= $1 AND minute < $2 AND measure = $3 AND $4 IN (resource, "
+        "'')",
+        {db::millis(std::chrono::floor<minutes>(filter.since.value_or(WallTime{}))),
+         db::millis(filter.until.value_or(WallTime::max())), db::measure::kTurnedAway,
+         filter.resource.value_or(ResourceName{}).text},
+        [&](const sql::Row& row) { stats_.turned_away += row.integer(0); });
   }
 
-  void add_minutes(sql::Connection& connection, WallTime since, WallTime until) {
+  void add_minutes(sql::Connection& connection, WallTime since, WallTime until,
+                   const std::optional<ResourceName>& resource) {
     connection.query(
-        "SELECT minute, measure, within_ms, total FROM counters WHERE minute >= $1 AND minute < $2",
-        {db::millis(since), db::millis(until)}, [&](const sql::Row& row) {
+        "SELECT minute, measure, within_ms, total FROM counters WHERE minute >= $1 AND minute < $2 AND $3 IN "
+        "(resource, '')",
+        {db::millis(since), db::millis(until), resource.value_or(ResourceName{}).text},
+        [&](const sql::Row& row) {
           add({db::wall_time(row.integer(0)), row.bytes(1), Duration{row.integer(2)}}, row.integer(3));
         });
   }
@@ -95,7 +103,7 @@ class Sums {
       for (const Order& order : orders) {
         if (counts_order(order)) counters.count(order);
         send_for_events(connection, order.id, [&](const Event& event) {
-          if (counts_event(order, event)) counters.count(event);
+          if (counts_event(order, event)) counters.count(order.resource, event);
         });
       }
       connection.finish();
@@ -180,16 +188,21 @@ Stats stats(sql::Connection& connection, const Filter& filter) {
   const WallTime whole_since = std::chrono::ceil<minutes>(filter.since.value_or(WallTime{}));
   const WallTime whole_until =
       filter.until ? WallTime{std::chrono::floor<minutes>(*filter.until)} : WallTime::max();
-  const Filter times{.since = filter.since, .until = filter.until};
-  const Filter batch{
-      .consumer = filter.consumer, .batch = filter.batch, .since = filter.since, .until = filter.until};
+  const Filter times{.since = filter.since, .until = filter.until, .resource = filter.resource};
+  const Filter batch{.consumer = filter.consumer,
+                     .batch = filter.batch,
+                     .since = filter.since,
+                     .until = filter.until,
+                     .resource = filter.resource};
   if (filter == times) sums.add_turned_away(connection, filter);
   if (filter.batch && filter == batch) {
     sums.add_batch(connection, filter);
   } else if (filter == times && whole_since <= whole_until) {
-    sums.add_minutes(connection, whole_since, whole_until);
-    if (filter.since) sums.add_orders(connection, {.since = filter.since, .until = whole_since});
-    if (filter.until) sums.add_orders(connection, {.since = whole_until, .until = filter.until});
+    sums.add_minutes(connection, whole_since, whole_until, filter.resource);
+    if (filter.since)
+      sums.add_orders(connection, {.since = filter.since, .until = whole_since, .resource = filter.resource});
+    if (filter.until)
+      sums.add_orders(connection, {.since = whole_until, .until = filter.until, .resource = filter.resource});
   } else {
     sums.add_orders(connection, filter);
   }

@@ -60,8 +60,12 @@ constexpr auto kInvariants = std::to_array<Invariant>({
      "SELECT DISTINCT 'order ' || order_id FROM filed_legacy_ids l WHERE NOT EXISTS ("
      "  SELECT 1 FROM orders o WHERE o.id = l.order_id AND o.legacy_id = l.legacy_id)"},
     {"has queued orders that its backlog does not count",
-     "SELECT 'the consumer ' || consumer FROM orders o WHERE due_at IS NOT NULL GROUP BY consumer "
-     "HAVING count(*) > coalesce((SELECT b.orders FROM backlogs b WHERE b.consumer = o.consumer), 0)"},
+     "SELECT 'the consumer ' || consumer FROM orders o WHERE due_at IS NOT NULL GROUP BY consumer, resource "
+     "HAVING count(*) > coalesce((SELECT b.orders FROM backlogs b "
+     "  WHERE b.consumer = o.consumer AND b.resource = o.resource), 0)"},
+    {"has orders, but no row",
+     "SELECT DISTINCT 'the resource ' || resource FROM orders WHERE resource NOT IN (SELECT name FROM "
+     "resources)"},
     {"has another count in the statistics than there are orders",
      "SELECT 'the state ' || state FROM ("
      "  SELECT state, count(*) AS total FROM orders o"
@@ -91,7 +95,7 @@ std::optional<std::string> flaw_of(const sql::Row& row, const std::optional<db::
   Order order = db::read_order(row);
   keys ? db::open_secrets(order, row, *keys) : assume_secrets(order, row);
 
-  if (protocol::fence_of(order.reference).text != row["fence"].bytes()) return "it is not under its fence";
+  if (protocol::fence_of_order(order).text != row["fence"].bytes()) return "it is not under its fence";
   if (row["events"].integer() != order.progress.events) return "events have been removed or added";
   if (order.progress.events > 0 && row["last_state"].bytes() != name_of(order.state)) {
     return "its state is not that of its last event";

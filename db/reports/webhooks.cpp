@@ -20,11 +20,11 @@ std::vector<Webhook> webhooks_after(sql::Connection& connection, const WebhookFi
   if (filter.until) where.add("w.at < {0}", db::millis(*filter.until));
   if (filter.order) where.add("w.order_id = {0}", *filter.order);
   if (filter.id) where.add("w.id = {0}", *filter.id);
-  if (filter.fence) {
-    where.add(
-        "w.order_id IN (SELECT id FROM orders WHERE fence_id = (SELECT id FROM fences WHERE name = {0}))",
-        filter.fence->text);
-  }
+  if (filter.resource) where.add("w.resource = {0}", filter.resource->text);
+  if (filter.fence)
+    where.add("w.order_id IN (SELECT id FROM orders WHERE fence_id IN " + kFencesOfReference + ")",
+              filter.fence->text);
+
   std::vector<Webhook> page;
   connection.run(fmt::format("SELECT {} FROM webhooks w WHERE {} ORDER BY w.order_id, w.id LIMIT {}",
                              db::kWebhookColumns, where.text, limit),

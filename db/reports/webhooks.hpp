@@ -17,9 +17,10 @@ struct WebhookFilter {
   std::optional<std::string> batch;
   std::optional<WallTime> since;  ///< Of the event.
   std::optional<WallTime> until;
-  std::optional<FenceName> fence;
+  std::optional<FenceName> fence;  ///< As in `Filter`.
   std::optional<OrderId> order;
   std::optional<std::string> id;  ///< Without `order` or `fence`, every webhook is read to find it.
+  std::optional<ResourceName> resource;
 
   bool operator==(const WebhookFilter&) const = default;
 };

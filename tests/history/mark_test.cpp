@@ -21,7 +21,7 @@ class Marks : public History {
     fs::remove(proxy.ledger_location() + "-wal");
     fs::rename(proxy.folder() / "snapshot", proxy.ledger_location());
   }
-  bool awaits_import() const { return !sqlite("SELECT 1 FROM facts WHERE name = 'awaits_import'").empty(); }
+  bool awaits_import() const { return !sqlite("SELECT 1 FROM resources WHERE awaits_import = 1").empty(); }
   std::vector<fs::path> marks() const { return {fs::directory_iterator(memory->path()), {}}; }
 
   void expect_purge() {

@@ -4,8 +4,8 @@
 
 #include "api/admin/parameters.hpp"
 #include "api/admin/rejection.hpp"
-#include "db/ledger/pauses.hpp"
 #include "ops/maintenance/resend.hpp"
+#include "ops/maintenance/resources.hpp"
 #include "ops/reports/forms.hpp"
 #include "util/text/csv.hpp"
 #include "util/text/unicode.hpp"
@@ -43,20 +43,49 @@ Order order_with(sql::Connection& connection, std::string_view id_text) {
   throw Rejection(Rejection::Code::not_found, "no order has this id");
 }
 
+/// The figures of one resource, or of all: the sums, the lowest rate and the longest times.
+struct Calling {
+  int open_breakers = 0;
+  int concurrency_limit = 0;
+  double rate_limit = 0;
+  Duration deadline{};
+  Duration settle{};
+
+  void add(const ResourceVitals& one) {
+    open_breakers += one.coordinator.open_breakers;
+    concurrency_limit += one.coordinator.concurrency_limit;
+    if (const double rate = one.coordinator.lowest_rate(); rate != 0)
+      rate_limit = rate_limit == 0 ? rate : std::min(rate_limit, rate);
+    deadline = std::max(deadline, one.policy.deadline);
+    settle = std::max(settle, one.policy.settle);
+  }
+  [[nodiscard]] std::string object_with(std::vector<Field> fields) const {
+    fields.insert(fields.end(), {{"open_breakers", open_breakers},
+                                 {"concurrency_limit", concurrency_limit},
+                                 {"rate_limit", rate_limit},
+                                 {"deadline_ms", deadline.count()},
+                                 {"settle_ms", settle.count()}});
+    return json_object(fields);
+  }
+};
+
 Response status(const Service& service, const ApiRequest& request) {
   const Vitals vitals = service.vitals();
-  return json(
-      json_object({{"now", format_time(wall_clock())},
-                   {"operator", request.caller.name},
-                   {"read_only", request.caller.is_read_only},
-                   {"ledger", RawJson{reports::to_json(reports::gauges(*db::open_reader(service.ledger)))}},
-                   {"ledger_writable", vitals.ledger_is_writable},
-                   {"jwt_keys_failure", null_if_empty(vitals.jwt_keys_failure)},
-                   {"open_breakers", vitals.coordinator.open_breakers},
-                   {"concurrency_limit", vitals.coordinator.concurrency_limit},
-                   {"rate_limit", vitals.coordinator.lowest_rate()},
-                   {"deadline_ms", vitals.policy.deadline.count()},
-                   {"settle_ms", vitals.policy.settle.count()}}));
+  Calling all;
+  const std::string resources = json_array(vitals.resources, [&](const auto& entry) {
+    Calling one;
+    one.add(entry.second);
+    all.add(entry.second);
+    return one.object_with({{"name", entry.first.text}});
+  });
+  return json(all.object_with(
+      {{"now", format_time(wall_clock())},
+       {"operator", request.caller.name},
+       {"read_only", request.caller.is_read_only},
+       {"ledger", RawJson{reports::to_json(reports::gauges(*db::open_reader(service.ledger)))}},
+       {"ledger_writable", vitals.ledger_is_writable},
+       {"jwt_keys_failure", null_if_empty(vitals.jwt_keys_failure)},
+       {"resources", RawJson{resources}}}));
 }
 
 Response list_orders(const Service& service, const ApiRequest& request) {
@@ -99,9 +128,10 @@ Response count_orders(const Service& service, const ApiRequest& request) {
 Response show_timelines(const Service& service, const ApiRequest& request) {
   Parameters parameters(request.query);
   const Reference reference{parameters.take_required("reference")};
+  const auto resource = parameters.take_resource();
   parameters.expect_no_more();
   return json(json_object(
-      {{"orders", RawJson{array_of(reports::show(*db::open_reader(service.ledger), reference))}}}));
+      {{"orders", RawJson{array_of(reports::show(*db::open_reader(service.ledger), reference, resource))}}}));
 }
 
 Response show_stats(const Service& service, const ApiRequest& request) {
@@ -123,7 +153,8 @@ Response list_failures(const Service& service, const ApiRequest& request) {
   const auto limit = static_cast<std::int64_t>(parameters.take_limit());
   const std::int64_t skip = parameters.take_skip();
   const reports::Filter filter{.consumer = ConsumerId{parameters.take_required("consumer")},
-                               .batch = parameters.take_required("batch")};
+                               .batch = parameters.take_required("batch"),
+                               .resource = parameters.take_resource()};
   parameters.expect_no_more();
   std::vector<reports::BatchFailure> failures;
   reports::for_each_failure(*db::open_reader(service.ledger), filter, limit + 1, skip,
@@ -171,13 +202,16 @@ Response resend_webhooks(const Service& service, const ApiRequest& request) {
       {{"webhooks", maintenance::resend(*db::open_reader(service.ledger), service.writer, filter)}}));
 }
 
+/// The orders are of one resource.
 std::vector<maintenance::Resolved> resolve_checked(const Service& service, sql::Connection& reader,
                                                    std::span<const Order> orders,
                                                    const maintenance::Resolution& resolution) {
-  const SharedConfig config = service.config();
+  Config config = *service.config();
+  std::erase_if(config.resources,
+                [&](const Resource& one) { return orders.empty() || one.name != orders.front().resource; });
   std::optional<maintenance::Inspector> inspector;
-  if (config->only_resource().policy.has_lookup)
-    inspector.emplace(*config, Headers{}, maintenance::kTimeToCheck);
+  if (!config.resources.empty() && config.only_resource().policy.has_lookup)
+    inspector.emplace(config, Headers{}, maintenance::kTimeToCheck);
   return maintenance::resolve(reader, service.writer, orders, resolution, inspector ? &*inspector : nullptr);
 }
 
@@ -199,8 +233,9 @@ Response resolve_page(const Service& service, const ApiRequest& request) {
   const std::size_t limit = parameters.take_limit();
   const auto before = parameters.take_before();
   const maintenance::Resolution resolution = read_resolution(request);
-  const reports::Filter filter = maintenance::stuck_among(parameters.take_filter(), resolution);
+  reports::Filter filter = maintenance::stuck_among(parameters.take_filter(), resolution);
   const auto reader = db::open_reader(service.ledger);
+  filter.resource = maintenance::resource_meant(*reader, filter.resource);
   const reports::Page page = reports::list(*reader, filter, limit, before);
   const std::string orders =
       json_array(resolve_checked(service, *reader, page.orders, resolution),
@@ -209,19 +244,25 @@ Response resolve_page(const Service& service, const ApiRequest& request) {
 }
 
 Response pause_calls(const Service& service, const ApiRequest& request) {
-  Parameters(request.query).expect_no_more();
+  Parameters parameters(request.query);
+  const auto resource = parameters.take_resource();
+  parameters.expect_no_more();
   const std::string reason = read_body(request, {"reason"})["reason"];
   maintenance::check_reason(reason);
-  const bool changed = service.writer.run(
-      [&](db::Store& store) { return db::pause(store.connection(), reason, request.caller.name); });
+  const bool changed = service.writer.run([&](db::Store& store) {
+    return maintenance::pause(store.connection(), resource, reason, request.caller.name);
+  });
   return json(json_object({{"changed", changed}}));
 }
 
 Response resume_calls(const Service& service, const ApiRequest& request) {
-  Parameters(request.query).expect_no_more();
+  Parameters parameters(request.query);
+  const auto resource = parameters.take_resource();
+  parameters.expect_no_more();
   read_body(request, {});
-  const bool changed = service.writer.run(
-      [&](db::Store& store) { return db::resume(store.connection(), request.caller.name); });
+  const bool changed = service.writer.run([&](db::Store& store) {
+    return maintenance::resume(store.connection(), resource, request.caller.name);
+  });
   return json(json_object({{"changed", changed}}));
 }
 

@@ -105,9 +105,15 @@ std::int64_t Parameters::take_skip() {
   return *skip;
 }
 
+std::optional<ResourceName> Parameters::take_resource() {
+  if (!values_.contains("resource")) return std::nullopt;
+  return ResourceName{take_required("resource")};
+}
+
 reports::WebhookFilter Parameters::take_webhook_filter() {
   const auto delivery = take("delivery");
-  reports::WebhookFilter filter{.delivery = named<Delivery>(delivery.value_or(""))};
+  reports::WebhookFilter filter{.delivery = named<Delivery>(delivery.value_or("")),
+                                .resource = take_resource()};
   require(!delivery || filter.delivery, "delivery must be waiting, delivered or failed");
   if (values_.contains("consumer")) filter.consumer = ConsumerId{take_required("consumer")};
   return filter;

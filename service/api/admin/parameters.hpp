@@ -24,6 +24,7 @@ class Parameters {
   std::optional<OrderId> take_before();
   /// The order and the id of the last webhook on the page before.
   Webhook take_after();
+  std::optional<ResourceName> take_resource();
   reports::WebhookFilter take_webhook_filter();
   /// All that are left must be criteria.
   reports::Filter take_filter();

@@ -16,6 +16,7 @@ struct Path {
   enum class Kind { unknown, health, readiness, orders, one_order };
 
   Kind kind = Kind::unknown;
+  std::string_view resource;
   std::string_view reference;
 
   [[nodiscard]] std::string allowed() const {
@@ -32,13 +33,21 @@ Path path_named_by(std::string_view target) {
   const std::string_view path = target.substr(0, target.find('?'));
   if (path == "/healthz") return {Path::Kind::health};
   if (path == "/readyz") return {Path::Kind::readiness};
-  for (const std::string_view base : {"/v2/order", "/v2/service/order"}) {
+  for (const std::string_view base : {"/v2/service/", "/v2/"}) {
     if (!path.starts_with(base)) continue;
     const std::string_view rest = path.substr(base.size());
-    if (rest.empty() || rest == "/") return {Path::Kind::orders};
-    if (rest.starts_with('/')) return {Path::Kind::one_order, rest.substr(1)};
+    const std::size_t slash = std::min(rest.find('/'), rest.size());
+    if (slash + 1 >= rest.size()) return {Path::Kind::orders, rest.substr(0, slash)};
+    return {Path::Kind::one_order, rest.substr(0, slash), rest.substr(slash + 1)};
   }
   return {};
+}
+
+Problem no_such_path(const Config& config) {
+  std::string paths;
+  for (const Resource& resource : config.resources)
+    paths += (paths.empty() ? "/v2/" : " or /v2/") + resource.name.text;
+  return {Code::not_found, "no such path; orders go to " + paths};
 }
 
 std::string new_request_id() {
@@ -57,10 +66,10 @@ Code code_of_refusal(int status) {
 
 }  // namespace
 
-Intake::Intake(EventLoop& loop, Coordinator& coordinator, Observer& observer, Recognition recognition,
+Intake::Intake(EventLoop& loop, CoordinatorOf coordinator_of, Observer& observer, Recognition recognition,
                TokenVerifier* tokens, Readiness readiness)
     : loop_(loop),
-      coordinator_(coordinator),
+      coordinator_of_(std::move(coordinator_of)),
       observer_(observer),
       recognition_(std::make_shared<const Recognition>(std::move(recognition))),
       tokens_(tokens),
@@ -74,25 +83,26 @@ void Intake::configure(SharedConfig config) {
 
 void Intake::handle(Incoming incoming, std::shared_ptr<Responder> responder) {
   const Path path = path_named_by(incoming.target);
-  const Duration deadline = recognition_->config->only_resource().policy.deadline;
-  const auto request = std::make_shared<Request>(
-      Request{.id = new_request_id(), .arrived = incoming.arrived, .deadline = incoming.arrived + deadline});
-
-  if (path.kind == Path::Kind::unknown) {
-    return responder->respond(
-        finish(*request, Problem{Code::not_found, "no such path; orders go to /v2/order"}));
-  }
+  const Resource* resource = recognition_->config->find({std::string(path.resource)});
+  const bool is_of_service = path.kind == Path::Kind::health || path.kind == Path::Kind::readiness;
+  const auto request =
+      std::make_shared<Request>(Request{.id = new_request_id(),
+                                        .arrived = incoming.arrived,
+                                        .resource = resource != nullptr ? resource->name : ResourceName{}});
+  if (resource == nullptr && !is_of_service)
+    return responder->respond(finish(*request, no_such_path(*recognition_->config)));
   if (!path.allows(incoming.method)) {
     return responder->respond(finish(*request, Problem{.code = Code::method_not_allowed,
                                                        .detail = "this path takes " + path.allowed(),
                                                        .allowed = path.allowed()}));
   }
-  if (path.kind == Path::Kind::health || path.kind == Path::Kind::readiness) {
+  if (is_of_service) {
     const std::string_view obstacle = path.kind == Path::Kind::readiness ? readiness_() : "";
     return responder->respond(obstacle.empty()
                                   ? Response{200, {{"Content-Type", "text/plain"}}, "ok\n"}
                                   : problem_response({Code::not_sent, std::string(obstacle)}, 503));
   }
+  request->deadline = incoming.arrived + resource->policy.deadline;
   if (path.kind == Path::Kind::one_order) {
     request->kind = incoming.method == "DELETE" ? Request::Kind::cancel : Request::Kind::status;
   }
@@ -183,9 +193,10 @@ void Intake::refuse_unless_known(const std::shared_ptr<const Request>& request, 
 
 void Intake::hand_to_coordinator(const std::shared_ptr<const Request>& request,
                                  const std::shared_ptr<Responder>& responder) {
-  coordinator_.submit(request,
-                      [this, request, responder](const Reply& reply) { respond(request, reply, responder); });
-  responder->on_hang_up([this, request] { coordinator_.hang_up(request); });
+  Coordinator& coordinator = coordinator_of_(request->resource);
+  coordinator.submit(request,
+                     [this, request, responder](const Reply& reply) { respond(request, reply, responder); });
+  responder->on_hang_up([&coordinator, request] { coordinator.hang_up(request); });
 }
 
 void Intake::respond(const std::shared_ptr<const Request>& request, const Reply& reply,
@@ -237,7 +248,7 @@ bool Intake::is_probe(std::string_view target) const {
 
 Response Intake::refusal(int status, std::string detail) {
   const Problem problem{code_of_refusal(status), std::move(detail)};
-  observer_.answered({}, problem, status);
+  observer_.answered({.resource = {}}, problem, status);
   return problem_response(problem, status);
 }
 

@@ -12,14 +12,15 @@ namespace order_proxy {
 
 class Coordinator;
 
-/// The order port's paths: turns HTTP into requests for the coordinator, and its replies back.
+/// The order port's paths: turns HTTP into requests for each resource's coordinator, and its replies back.
 class Intake final : public HttpHandler {
  public:
   /// Gives the reason why the service is not ready, or nothing.
   using Readiness = std::function<std::string_view()>;
+  using CoordinatorOf = std::function<Coordinator&(const ResourceName&)>;
 
   /// `tokens` is null without `--jwt-keys`.
-  Intake(EventLoop& loop, Coordinator& coordinator, Observer& observer, Recognition recognition,
+  Intake(EventLoop& loop, CoordinatorOf coordinator_of, Observer& observer, Recognition recognition,
          TokenVerifier* tokens, Readiness readiness);
 
   void configure(SharedConfig config);
@@ -45,7 +46,7 @@ class Intake final : public HttpHandler {
   Response finish(const Request& request, const Reply& reply);
 
   EventLoop& loop_;
-  Coordinator& coordinator_;
+  CoordinatorOf coordinator_of_;
   Observer& observer_;
   std::shared_ptr<const Recognition> recognition_;
   TokenVerifier* tokens_;

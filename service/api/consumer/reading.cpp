@@ -149,7 +149,7 @@ std::optional<Problem> read_headers(Headers headers, std::string query, const Re
 
 std::optional<Problem> read_body(const Recognition& recognition, Request& request) {
   if (auto flaw = flaw_of_encoding(request.envelope->headers)) return flaw;
-  const Resource& resource = recognition.config->only_resource();
+  const Resource& resource = *recognition.config->find(request.resource);
   auto read = read_payload(*request.body, resource.reference, resource.reference_length);
   if (auto* bad = std::get_if<BadPayload>(&read)) {
     request.malformed_reference = std::move(bad->reference);

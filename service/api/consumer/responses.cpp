@@ -48,7 +48,8 @@ Response standing_response(const Request& request, const Standing& standing) {
                             {"final", is_settled(standing.state)},
                             {"attempts", standing.attempts},
                             {"legacy_id", null_if_empty(standing.legacy_id)},
-                            {"answer", RawJson{answer}}};
+                            {"answer", RawJson{answer}},
+                            {"resource", request.resource.text}};
   if (standing.awaits_credential) fields.push_back({"awaits_credential", true});
   // This stands in for the legacy's answer to a POST, in which a consumer most likely looks for "id".
   if (request.kind == Request::Kind::place && !standing.accepted)
@@ -57,7 +58,8 @@ Response standing_response(const Request& request, const Standing& standing) {
                     {{"Content-Type", "application/json"}, {"Cache-Control", "no-store"}},
                     json_object(fields)};
   if (standing.accepted)
-    response.headers.push_back({"Location", "/v2/order/" + percent_encoded(standing.reference.text)});
+    response.headers.push_back(
+        {"Location", "/v2/" + request.resource.text + "/" + percent_encoded(standing.reference.text)});
 
   std::vector<std::string> applied;
   if (request.async) applied.emplace_back("respond-async");

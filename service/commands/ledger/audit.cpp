@@ -18,6 +18,7 @@ constexpr std::int64_t kRowsOfAPage = 1000;
 int list(sql::Connection& ledger, const reports::Filter& filter, Format format, std::int64_t limit) {
   Records records(
       format, {"created_at", "reference", "state", "attempts", "legacy_id", "consumer", "batch", "trouble"});
+  records.name_resources_of(ledger);
   reports::describe(Order{}, [&](auto fields) { records.begin(fields); });
   std::optional<OrderId> next;
   do {
@@ -95,6 +96,7 @@ void say_timeline(const History& history) {
 void say_history(const History& history) {
   const Order& order = history.order;
   say(fmt::format("{} is {}", printable(order.reference.text), name_of(order.state)));
+  if (order.resource != kDefaultResource) say_fact("resource", order.resource.text);
   say_fact("consumer", order.is_import() ? "none: it was imported" : order.consumer.text);
   say_fact("batch", order.batch);
   say_fact("legacy id", may_exist(order) ? order.legacy_id : "");
@@ -118,6 +120,7 @@ void say_events_as_csv(const std::vector<History>& histories) {
     std::vector<Field> row{{"reference", order.reference.text},
                            {"consumer", null_if_empty(order.consumer.text)}};
     row.insert(row.end(), fields.begin(), fields.end());
+    row.push_back({"resource", order.resource.text});
     return row;
   };
   reports::describe(Event{}, [&](auto fields) { records.begin(with_order(Order{}, fields)); });
@@ -128,11 +131,12 @@ void say_events_as_csv(const std::vector<History>& histories) {
   }
 }
 
-int show(sql::Connection& ledger, const Reference& reference, Format format) {
-  const std::vector<History> histories = reports::show(ledger, reference);
+int show(sql::Connection& ledger, const Reference& reference, const std::optional<ResourceName>& resource,
+         Format format) {
+  const std::vector<History> histories = reports::show(ledger, reference, resource);
   if (histories.empty()) {
     fmt::print(stderr, "The ledger has no order '{}'.\n", printable(reference.text));
-    for (const db::RecordedRequest& refusal : reports::refusals(ledger, reference)) {
+    for (const db::RecordedRequest& refusal : reports::refusals(ledger, reference, resource)) {
       fmt::print(stderr, "At {}, a request of {} was refused with {} {}: {}.\n", format_time(refusal.last_at),
                  printable(refusal.consumer.text), refusal.status, refusal.cause, printable(refusal.detail));
     }
@@ -223,8 +227,9 @@ void add_list(Command& ledger) {
 void add_show(Command& ledger) {
   Command command = ledger.add("show", "Tell all that happened under one reference");
   command.runs([reference = add_option(command, {"REFERENCE", "", "In any letter case"}),
+                resource = add_resource_option(command, "Only in this resource"),
                 location = add_ledger_option(command), format = add_format_option(command)] {
-    return show(*db::open_reader(location()), {*reference()}, format());
+    return show(*db::open_reader(location()), {*reference()}, resource(), format());
   });
 }
 

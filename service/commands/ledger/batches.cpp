@@ -9,8 +9,9 @@ namespace {
 
 /// Prints up to `limit` of the things that `find` visits, and returns how many it visited.
 template <class Thing>
-std::int64_t say_records(Format format, std::int64_t limit, const auto& find) {
+std::int64_t say_records(sql::Connection& ledger, Format format, std::int64_t limit, const auto& find) {
   Records records(format);
+  records.name_resources_of(ledger);
   std::int64_t found = 0;
   reports::describe(Thing{}, [&](auto fields) { records.begin(fields); });
   find([&](const Thing& thing) {
@@ -40,9 +41,9 @@ void add_batches(Command& ledger) {
     const auto connection = db::open_reader(location());
     const std::vector<reports::Batch> batches = reports::batches(*connection, which, limit + 1);
     if (!failures()) {
-      say_records<reports::Batch>(format(), limit,
+      say_records<reports::Batch>(*connection, format(), limit,
                                   [&](const auto& visit) { std::ranges::for_each(batches, visit); });
-    } else if (say_records<reports::BatchFailure>(format(), limit,
+    } else if (say_records<reports::BatchFailure>(*connection, format(), limit,
                                                   [&](const auto& visit) {
                                                     reports::for_each_failure(*connection, which, limit + 1,
                                                                               0, visit);

@@ -4,6 +4,7 @@
 #include "commands/ledger/options.hpp"
 #include "db/drivers/engine.hpp"
 #include "ops/maintenance/erase.hpp"
+#include "ops/maintenance/resources.hpp"
 #include "util/text/unicode.hpp"
 
 namespace order_proxy::ledger_commands {
@@ -14,9 +15,10 @@ void add_erase(Command& ledger) {
                 location = add_ledger_option(command),
                 filter = add_filter_options(command, {"state", "trouble", "batch", "since", "until", "prefix",
                                                       "part", "key", "legacy-id"})] {
-    if (filter() == reports::Filter{})
-      throw std::invalid_argument("say whose answers: --reference or --consumer");
+    if (filter().is_open()) throw std::invalid_argument("say whose answers: --reference or --consumer");
     db::Store store = db::open_store(location(), db::IfMissing::refuse);
+    // With only one resource served, the filter stays as it is, and also takes in those that once were.
+    maintenance::resource_meant(store.connection(), filter().resource);
     bool is_whole = true;
     const auto [orders, erased] =
         maintenance::erase(store, filter(), reason(), by(), [&](const Order& order, const std::string& why) {

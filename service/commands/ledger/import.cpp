@@ -7,8 +7,10 @@
 #include "commands/ledger/dump.hpp"
 #include "commands/ledger/options.hpp"
 #include "commands/ledger/progress.hpp"
+#include "config/sources.hpp"
 #include "ops/maintenance/importing.hpp"
 #include "ops/maintenance/live_reconcile.hpp"
+#include "ops/maintenance/resources.hpp"
 #include "util/http/headers.hpp"
 #include "util/text/units.hpp"
 
@@ -32,14 +34,17 @@ std::function<DumpColumns()> add_column_options(Command& command) {
 }
 
 // It may create the ledger, since the safe time for the first import is before the first order.
-int import_file(const db::Location& location, reports::Dump dump, bool force, const std::string& by) {
+int import_file(const db::Location& location, reports::Dump dump, bool force, const std::string& by,
+                const std::optional<ResourceName>& named, const std::vector<ResourceName>& configured) {
   if (location.is_file() && !std::filesystem::exists(location.where)) {
     fmt::print(stderr, "Creating the ledger {}. Give serve the same --ledger.\n",
                std::filesystem::absolute(location.where).string());
   }
   db::Store store = db::open_store(location, db::IfMissing::create);
+  const ResourceName resource = maintenance::resource_meant(store.connection(), named, configured);
   const maintenance::Imported imported = maintenance::import_dump(
-      store, dump, {force, ProgressLines(fmt::format("Imported {{}} of {} rows.", dump.size())), by});
+      store, dump,
+      {force, ProgressLines(fmt::format("Imported {{}} of {} rows.", dump.size())), by, resource});
   say(fmt::format("Imported {} into {}; {} known already.", counted(imported.added, "reference"),
                   location.name(), dump.size() - imported.added));
   if (imported.missing > 0) {
@@ -84,7 +89,7 @@ int say_findings(const std::function<std::int64_t(const Report&)>& compare,
   records.end();
 
   // A mistyped batch must not read as one that adds up.
-  if (compared == 0 && filter != reports::Filter{}) {
+  if (compared == 0 && !filter.is_open()) {
     fmt::print(stderr, "No order matches, so nothing was compared.\n");
     return kNo;
   }
@@ -93,8 +98,9 @@ int say_findings(const std::function<std::int64_t(const Report&)>& compare,
       rows_of_dump ? fmt::format("{} in the dump: {}", *rows_of_dump, counted(counts[ghost], "ghost"))
                    : fmt::format("the lookup: {} unchecked", counts[unchecked]);
   fmt::print(format == Format::table ? stdout : stderr,
-             "{} in the ledger against {}, {} missing, {} unsettled.\n", counted(compared, "order"), findings,
-             counts[missing], counts[unsettled]);
+             "{} in the ledger against {}, {} missing, {} unsettled{}.\n", counted(compared, "order"),
+             findings, counts[missing], counts[unsettled],
+             counts[duplicate] > 0 ? ", " + counted(counts[duplicate], "duplicate") : "");
   flush_output();
   return records.count() == 0 ? 0 : kNo;
 }
@@ -122,13 +128,16 @@ int reconcile_with_lookup(sql::Connection& ledger, const Config& settings, const
 void add_import(Command& ledger) {
   Command command =
       ledger.add("import", "Learn which references exist at the legacy, so as never to delete them");
+  const ConfigPath config = add_config_option(command);
   command.runs(
       [path = add_option(command, {"FILE", "", kDumpHelp}), columns = add_column_options(command),
-       by = add_operator_option(command), location = add_ledger_option(command),
+       resource = add_resource_option(command, "Whose references these are. Needed if there are several"),
+       by = add_operator_option(command), config, location = add_ledger_option(command, config),
        force = add_flag(command,
                         {"--force", "",
                          "After a restore: the dump is whole, although it is empty or lacks many orders"})] {
-        return import_file(location(), read_dump(*path(), columns()), force(), by());
+        return import_file(location(), read_dump(*path(), columns()), force(), by(), resource(),
+                           find_resources(config()));
       });
 }
 
@@ -147,10 +156,12 @@ void add_reconcile(Command& ledger) {
        filter = add_filter_options(command)] {
         if (live() == path().has_value()) throw std::invalid_argument("give either a FILE or --live");
         const auto connection = db::open_reader(location());
-        const reports::Filter which = filter();
+        reports::Filter which = filter();
+        which.resource = maintenance::resource_meant(*connection, which.resource);
         if (live())
-          return reconcile_with_lookup(*connection, settings_of_serve(config), read_header_options(headers()),
-                                       rate().value_or("10/s"), which, format());
+          return reconcile_with_lookup(*connection, settings_of_serve(config, *which.resource),
+                                       read_header_options(headers()), rate().value_or("10/s"), which,
+                                       format());
         reports::Dump dump = read_dump(*path(), columns());
         return say_findings(
             [&](const Report& report) {

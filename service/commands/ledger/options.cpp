@@ -73,13 +73,20 @@ std::function<std::string()> add_reason_option(Command& command) {
   };
 }
 
-Config settings_of_serve(const ConfigPath& config) {
+std::function<std::optional<ResourceName>()> add_resource_option(Command& command, const std::string& help) {
+  return [given = add_option(command, {"--resource", "NAME", help})] {
+    return given() ? std::optional(parse_resource_name(*given())) : std::nullopt;
+  };
+}
+
+Config settings_of_serve(const ConfigPath& config, const ResourceName& resource) {
   // They are read in order to call the legacy, which may hang up.
   std::signal(SIGPIPE, SIG_IGN);
-  if (find_setting("legacy-url", config()).front().empty())
+  if (find_resources(config()).empty())
     throw std::invalid_argument(
         "this calls the legacy, so it needs the settings of serve: name their file with --config");
-  return parse_config(read_sources(config() ? Written{{"config", {*config()}}} : Written{}));
+  const Sources sources = read_sources(config() ? Written{{"config", {*config()}}} : Written{});
+  return parse_config(select_resource(sources, resource.text));
 }
 
 std::function<std::int64_t(Format)> add_limit_option(Command& command) {

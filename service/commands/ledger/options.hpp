@@ -22,8 +22,10 @@ std::function<Format()> add_format_option(Command& command);
 /// Who runs the command, for the audit trail: `--operator`, or else the login name.
 std::function<std::string()> add_operator_option(Command& command);
 std::function<std::string()> add_reason_option(Command& command);
-/// The settings of `serve`, from its file and the environment. Throws if they are not whole.
-Config settings_of_serve(const ConfigPath& config);
+/// For a command that has no filter. `help` says what the resource selects.
+std::function<std::optional<ResourceName>()> add_resource_option(Command& command, const std::string& help);
+/// The settings of `serve` for one resource, from its file and the environment. Throws if they are not whole.
+Config settings_of_serve(const ConfigPath& config, const ResourceName& resource);
 /// At most so many rows. A table has a default, and the other formats have none.
 std::function<std::int64_t(Format)> add_limit_option(Command& command);
 /// Every criterion but those named.

@@ -5,6 +5,7 @@
 #include <cstdio>
 #include <system_error>
 
+#include "db/ledger/resources.hpp"
 #include "util/text/unicode.hpp"
 
 namespace order_proxy::ledger_commands {
@@ -37,11 +38,17 @@ std::string counted(std::int64_t count, std::string_view noun) {
   return fmt::format("{} {}{}", count, noun, count == 1 ? "" : "s");
 }
 
+void Records::name_resources_of(sql::Connection& ledger) {
+  names_resources_ = db::read_resources(ledger).size() > 1;
+}
+
 void Records::begin(std::span<const Field> sample) {
   if (format_ == Format::csv) say(csv_header(sample));
   if (format_ != Format::table) return;
   if (table_columns_.empty())
     std::ranges::transform(sample, std::back_inserter(table_columns_), &Field::name);
+  std::erase(table_columns_, "resource");
+  if (names_resources_) table_columns_.insert(table_columns_.begin(), "resource");
   std::ranges::transform(table_columns_, std::back_inserter(held_rows_.emplace_back()), heading);
   widths_.resize(table_columns_.size());
 }

@@ -4,6 +4,7 @@
 #include <string>
 #include <vector>
 
+#include "db/drivers/sql.hpp"
 #include "order_proxy/values.hpp"
 #include "util/text/csv.hpp"
 
@@ -25,6 +26,8 @@ class Records {
   explicit Records(Format format, std::vector<std::string_view> table_columns = {})
       : format_(format), table_columns_(std::move(table_columns)) {}
 
+  /// Before `begin`. A table has a column for the resource only if the ledger has any but `order`.
+  void name_resources_of(sql::Connection& ledger);
   /// Takes the names from a sample record, so that even an empty CSV file has its header.
   void begin(std::span<const Field> sample);
   void add(std::span<const Field> record);
@@ -37,6 +40,7 @@ class Records {
   void print_held_rows();
 
   Format format_;
+  bool names_resources_ = false;
   std::vector<std::string_view> table_columns_;
   std::vector<std::vector<std::string>> held_rows_;  ///< Until the widths of their columns are known.
   std::vector<std::size_t> widths_;

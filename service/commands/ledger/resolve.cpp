@@ -3,8 +3,10 @@
 #include "commands/ledger/commands.hpp"
 #include "commands/ledger/options.hpp"
 #include "config/sources.hpp"
+#include "db/ledger/resources.hpp"
 #include "db/reports/orders.hpp"
 #include "ops/maintenance/resolve.hpp"
+#include "ops/maintenance/resources.hpp"
 #include "util/http/headers.hpp"
 #include "util/text/unicode.hpp"
 
@@ -26,11 +28,16 @@ protocol::Resolve verdict_of(bool retry, bool gone, const std::optional<std::str
 }
 
 /// None if the settings of `serve` name no lookup. With `headers`, the operator expects a check.
-std::unique_ptr<maintenance::Inspector> inspector_of(const ConfigPath& config, const Headers& headers) {
+std::unique_ptr<maintenance::Inspector> inspector_of(const ConfigPath& config,
+                                                     const db::ResourceRow& resource,
+                                                     const Headers& headers) {
   const std::vector<std::string> lookup = find_setting("lookup-url", config());
-  if (!lookup.empty() && !lookup.front().empty())
-    return std::make_unique<maintenance::Inspector>(settings_of_serve(config), headers,
-                                                    maintenance::kTimeToCheck);
+  if ((!lookup.empty() && !lookup.front().empty()) ||
+      (resource.serving.has_lookup && !find_resources(config()).empty())) {
+    const Config settings = settings_of_serve(config, resource.name);
+    if (settings.only_resource().policy.has_lookup)
+      return std::make_unique<maintenance::Inspector>(settings, headers, maintenance::kTimeToCheck);
+  }
   if (!headers.empty())
     throw std::invalid_argument(
         "--header is for the lookup: give the --config of serve, with its lookup-url");
@@ -93,9 +100,8 @@ std::vector<Order> order_meant(sql::Connection& connection, const reports::Filte
   return reports::list(connection, filter, 1).orders;
 }
 
-int resolve(const db::Location& location, const std::optional<std::string>& reference, reports::Filter filter,
+int resolve(db::Store& store, const std::optional<std::string>& reference, reports::Filter filter,
             const Resolution& resolution, maintenance::Inspector* inspector) {
-  db::Store store = db::open_store(location, db::IfMissing::refuse);
   Resolver resolver(store, resolution, inspector);
   if (reference) {
     reports::narrow(filter, "reference", *reference);
@@ -127,9 +133,15 @@ void add_resolve(Command& ledger) {
        config, location = add_ledger_option(command, config),
        filter = add_filter_options(command, {"reference"})] {
         const Resolution resolution{verdict_of(retry(), gone(), exists(), reason()), by(), unchecked()};
+        db::Store store = db::open_store(location(), db::IfMissing::refuse);
+        reports::Filter which = filter();
+        which.resource = maintenance::resource_meant(store.connection(), which.resource);
         const auto inspector =
-            unchecked() || retry() ? nullptr : inspector_of(config, read_header_options(headers()));
-        return resolve(location(), reference(), filter(), resolution, inspector.get());
+            unchecked() || retry()
+                ? nullptr
+                : inspector_of(config, db::read_resource(store.connection(), *which.resource),
+                               read_header_options(headers()));
+        return resolve(store, reference(), which, resolution, inspector.get());
       });
 }
 

@@ -3,6 +3,7 @@
 #include "commands/ledger/commands.hpp"
 #include "commands/ledger/options.hpp"
 #include "ops/maintenance/resend.hpp"
+#include "ops/maintenance/resources.hpp"
 #include "ops/reports/forms.hpp"
 #include "util/text/unicode.hpp"
 
@@ -19,6 +20,7 @@ std::function<WebhookFilter()> add_webhook_filter(Command& command) {
     WebhookFilter filter{
         named<Delivery>(delivery().value_or("")), of.consumer, of.batch, of.since, of.until, of.fence};
     filter.id = id();
+    filter.resource = of.resource;
     if (delivery() && !filter.delivery) {
       throw std::invalid_argument(
           fmt::format("--delivery needs waiting, delivered or failed, not '{}'", printable(*delivery())));
@@ -36,6 +38,7 @@ void add_webhooks(Command& ledger) {
     const auto connection = db::open_reader(location());
     const WebhookFilter which = filter();
     Records records(format(), {"at", "reference", "type", "consumer", "delivery", "tries", "result", "id"});
+    records.name_resources_of(*connection);
     reports::describe(Webhook{}, [&](auto fields) { records.begin(fields); });
     reports::for_each_webhook_page(*connection, which, [&](std::span<const Webhook> page) {
       for (const Webhook& webhook : page)
@@ -50,9 +53,12 @@ void add_webhooks(Command& ledger) {
 void add_resend(Command& ledger) {
   Command command = ledger.add("resend", "Have webhooks sent again, under their old ids");
   command.runs([location = add_ledger_option(command), filter = add_webhook_filter(command)] {
-    if (filter() == WebhookFilter{})
+    if (filter() == WebhookFilter{.resource = filter().resource})
       throw std::invalid_argument("say which webhooks: --reference, --id or --delivery failed, for example");
     db::Store store = db::open_store(location(), db::IfMissing::refuse);
+    // An id names one webhook, but a reference may be another order in each resource.
+    if (filter().fence || filter().resource)
+      maintenance::resource_meant(store.connection(), filter().resource);
     db::CommandWriter writer(store);
     const std::int64_t count = maintenance::resend(store.connection(), writer, filter());
     if (count == 0) {

@@ -3,6 +3,7 @@
 #include <csignal>
 #include <random>
 
+#include <ranges>
 #include "api/admin/admin_port.hpp"
 #include "api/consumer/intake.hpp"
 #include "commands/cli/settings_flags.hpp"
@@ -12,6 +13,7 @@
 #include "db/ledger/ledger_thread.hpp"
 #include "db/ledger/names.hpp"
 #include "db/ledger/open.hpp"
+#include "db/ledger/resource_ledgers.hpp"
 #include "ops/logging/log.hpp"
 #include "ops/logging/log_observer.hpp"
 #include "ops/maintenance/request_recorder.hpp"
@@ -31,11 +33,42 @@ std::uint64_t random_seed() {
   return std::uniform_int_distribution<std::uint64_t>()(device);
 }
 
+/// What each resource has to itself.
+struct ResourceParts {
+  /// What all resources share.
+  struct Shared {
+    EventLoop& loop;
+    MemoryAccount& memory;
+    db::ResourceLedgers& ledgers;
+    Observer& observer;
+  };
+
+  ResourceParts(const Config& config, const Resource& resource, Instant first_post, const Shared& shared)
+      : no_posts_before(first_post),
+        legacy(shared.loop, config, resource, &shared.memory),
+        coordinator(coordinator_settings(config, resource, no_posts_before), shared.loop, shared.memory,
+                    shared.ledgers.of(resource.name), legacy, shared.observer, random_seed()) {}
+
+  void configure(const Config& config, const Resource& resource) {
+    legacy.configure(config, resource);
+    coordinator.configure(coordinator_settings(config, resource, no_posts_before));
+  }
+
+  Instant no_posts_before;
+  HttpLegacy legacy;
+  Coordinator coordinator;
+};
+
+std::map<ResourceName, Url> legacies_of(const Config& config) {
+  std::map<ResourceName, Url> legacies;
+  for (const Resource& resource : config.resources) legacies.emplace(resource.name, resource.legacy_url);
+  return legacies;
+}
+
 /// The running service. Its members are built in the order in which they depend on one another.
 class Service {
  public:
   Service(Written flags, SharedConfig config) : flags_(std::move(flags)), config_(std::move(config)) {
-    metrics_.identify(db::ledger_id(ledger_.keys()), resource().legacy_url);
     observers_.add(log_observer_);
     observers_.add(webhooks_);
     observers_.add(metrics_);
@@ -50,22 +83,36 @@ class Service {
                {"admin_listen", Address{config_->admin_listen.host, admin_.port()}.text()},
                {"max_connections", static_cast<std::int64_t>(server_settings(*config_).max_connections)}});
     loop_.run();
-    log::info("stopped", {{"unheard_calls",
-                           coordinator_.vitals().posts_in_flight + coordinator_.vitals().deletes_in_flight}});
+    int unheard_calls = 0;
+    for (const auto& [name, one] : vitals().resources)
+      unheard_calls += one.coordinator.posts_in_flight + one.coordinator.deletes_in_flight;
+    log::info("stopped", {{"unheard_calls", unheard_calls}});
   }
 
  private:
-  [[nodiscard]] const Resource& resource() const { return config_->only_resource(); }
-
   db::Store open_ledger() {
     db::upgrade(location_, lock_, [](std::int64_t format, std::string_view step) {
       log::info("upgrading_ledger", {{"from_format", format}, {"step", step}});
     });
     db::Store store = db::open_store(location_, db::IfMissing::create);
-    const Duration wait = take_over(store, *config_);
-    no_posts_before_ = loop_.now() + wait;
+    waits_after_restore_ = take_over(store, *config_);
     consumer_names_ = db::read_consumer_names(store.connection());
     return store;
+  }
+
+  [[nodiscard]] std::vector<ResourceName> resource_names() const {
+    const auto names = config_->resources | std::views::transform(&Resource::name);
+    return {names.begin(), names.end()};
+  }
+
+  std::map<ResourceName, ResourceParts> start_resources() {
+    std::map<ResourceName, ResourceParts> parts;
+    for (const Resource& resource : config_->resources) {
+      parts.try_emplace(resource.name, *config_, resource,
+                        loop_.now() + waits_after_restore_.at(resource.name),
+                        ResourceParts::Shared{loop_, memory_, ledgers_, observers_});
+    }
+    return parts;
   }
 
   Recognition recognition() {
@@ -77,7 +124,8 @@ class Service {
 
   [[nodiscard]] std::string_view obstacle_to_readiness() const {
     if (draining_) return "the proxy is shutting down";
-    if (loop_.now() < no_posts_before_) return "the ledger was restored less than --settle ago";
+    const auto is_waiting = [this](const auto& entry) { return loop_.now() < entry.second.no_posts_before; };
+    if (std::ranges::all_of(resources_, is_waiting)) return "the ledger was restored less than --settle ago";
     if (tokens_ && !tokens_->source().has_keys()) return "the keys in --jwt-keys have not been loaded yet";
     return ledger_.is_healthy() ? "" : "the ledger cannot be written";
   }
@@ -91,8 +139,10 @@ class Service {
   }
 
   [[nodiscard]] Vitals vitals() const {
-    return {coordinator_.vitals(), resource().policy, ledger_.is_healthy(),
-            tokens_ ? tokens_->source().failure() : ""};
+    Vitals vitals{{}, ledger_.is_healthy(), tokens_ ? tokens_->source().failure() : ""};
+    for (const Resource& resource : config_->resources)
+      vitals.resources[resource.name] = {resources_.at(resource.name).coordinator.vitals(), resource.policy};
+    return vitals;
   }
 
   void reload() {
@@ -105,8 +155,8 @@ class Service {
     }
     memory_.resize(config_->max_buffered);
     intake_.configure(config_);
-    legacy_.configure(*config_, resource());
-    coordinator_.configure(coordinator_settings(*config_, resource(), no_posts_before_));
+    for (const Resource& resource : config_->resources)
+      resources_.at(resource.name).configure(*config_, resource);
     server_.configure(server_settings(*config_));
     webhooks_.configure(config_);
     retention_.configure(config_->retention);
@@ -120,7 +170,11 @@ class Service {
     log::info("draining");
     server_.drain();
     drain_timer_.after(config_->drain, [this] { loop_.stop(); });
-    coordinator_.drain([this] { stop_once_written(); });
+    for (auto& [name, parts] : resources_) {
+      parts.coordinator.drain([this] {
+        if (++drained_ == resources_.size()) stop_once_written();
+      });
+    }
   }
 
   void stop_once_written() {
@@ -130,9 +184,10 @@ class Service {
 
   Written flags_;
   SharedConfig config_;
-  Instant no_posts_before_;
+  std::map<ResourceName, Duration> waits_after_restore_;
   admin::Access admin_access_{config_->admin_listen.host};
   bool draining_ = false;
+  std::size_t drained_ = 0;  ///< Resources.
   db::ConsumerNames consumer_names_;
 
   EventLoop loop_;
@@ -140,26 +195,24 @@ class Service {
   std::unique_ptr<TokenVerifier> tokens_ =
       config_->jwt_keys.empty() ? nullptr : std::make_unique<TokenVerifier>(loop_, config_);
   LogObserver log_observer_;
-  Metrics metrics_;
   Observers observers_;
   db::Location location_ =
       db::fit_to_serve(db::locate(config_->ledger, {kLedgerTimeLimit, config_->durable_storage}));
   db::ServiceLock lock_{location_};
   db::LedgerThread ledger_{
       open_ledger(), [this](std::function<void()> work) { run_for_ledger(std::move(work)); }, observers_};
+  Metrics metrics_{db::ledger_id(ledger_.keys()), legacies_of(*config_)};
   Webhooks webhooks_{ledger_, config_};
   RequestRecorder recorder_{loop_, ledger_, ledger_.keys()};
   Retention retention_{location_, ledger_, config_->retention};
-  HttpLegacy legacy_{loop_, *config_, resource(), &memory_};
-  Coordinator coordinator_{coordinator_settings(*config_, resource(), no_posts_before_),
-                           loop_,
-                           memory_,
-                           ledger_,
-                           legacy_,
-                           observers_,
-                           random_seed()};
-  Intake intake_{loop_,         coordinator_,  observers_,
-                 recognition(), tokens_.get(), [this] { return obstacle_to_readiness(); }};
+  db::ResourceLedgers ledgers_{ledger_, resource_names()};
+  std::map<ResourceName, ResourceParts> resources_ = start_resources();
+  Intake intake_{loop_,
+                 [this](const ResourceName& name) -> Coordinator& { return resources_.at(name).coordinator; },
+                 observers_,
+                 recognition(),
+                 tokens_.get(),
+                 [this] { return obstacle_to_readiness(); }};
   HttpServer server_{loop_,  memory_, config_->listen.host, config_->listen.port, server_settings(*config_),
                      intake_};
   AdminPort admin_{

@@ -5,6 +5,8 @@
 #include <algorithm>
 #include <set>
 
+#include <ranges>
+#include "commands/serve/resource_checks.hpp"
 #include "core/protocol/takeover.hpp"
 #include "db/ledger/names.hpp"
 #include "db/ledger/rows.hpp"
@@ -16,19 +18,6 @@
 
 namespace order_proxy {
 namespace {
-
-void note_route(sql::Connection& ledger, const std::string& route) {
-  const auto last_route = db::read_fact(ledger, db::fact::kRoute);
-  if (last_route == route) return;
-  if (last_route) {
-    log::warning(
-        "legacy_urls_changed",
-        {{"detail",
-          "--legacy-url or --delete-url has changed. Orders that were sent before and need a DELETE will "
-          "be stuck, and confirmed ones are still replayed. Another legacy needs another ledger"}});
-  }
-  db::write_fact(ledger, db::fact::kRoute, route);
-}
 
 /// The settings that decide a consumer's id, as flags.
 std::string identity_of(const Config& config) {
@@ -106,24 +95,10 @@ void log_vouched(int epoch) {
   log::info("history_whole", {{"epoch", std::int64_t{epoch}}});
 }
 
-/// Without a lookup, only an import keeps a blind DELETE away from orders that the ledger does not know.
-void await_import_if_needed(sql::Connection& ledger) {
-  const bool is_new = db::read_fact(ledger, db::fact::kNeverImported).has_value();
-  if (is_new) db::write_fact(ledger, db::fact::kAwaitsImport, "yes");
-  if (!db::read_fact(ledger, db::fact::kAwaitsImport)) return;
-  log::warning(
-      "awaiting_import",
-      {{"detail", fmt::format("{}. Blind DELETEs are held until `order-proxy ledger import` has told it "
-                              "which references the legacy has{}",
-                              is_new ? "the ledger is new" : "the ledger may have forgotten orders",
-                              is_new ? "; if it has none, import just the header line 'reference'" : "")}});
-}
-
 }  // namespace
 
-Duration take_over(db::Store& store, const Config& config) {
+std::map<ResourceName, Duration> take_over(db::Store& store, const Config& config) {
   sql::Connection& ledger = store.connection();
-  const Policy& policy = config.only_resource().policy;
   // A replica starts all the same, and is not ready: `db::Run` checks this in every transaction.
   if (ledger.server() == nullptr && db::read_fact(ledger, db::fact::kLostCommits)) {
     throw std::runtime_error(
@@ -136,18 +111,25 @@ Duration take_over(db::Store& store, const Config& config) {
   } catch (const std::runtime_error& error) {
     throw std::runtime_error(fmt::format("--consumer-name: {}", error.what()));
   }
-  if (policy.scope == Scope::consumer) check_identity(ledger, config);
-  note_route(ledger, policy.route);
-  db::write_fact(ledger, db::fact::kHasLookup, policy.has_lookup ? std::optional("yes") : std::nullopt);
-  store.start_tending({config.ledger, config.longest_outage, policy.has_lookup, log_gap, log_vouched});
-  if (!policy.has_lookup) await_import_if_needed(ledger);
+  const auto policies = config.resources | std::views::transform(&Resource::policy);
+  if (std::ranges::count(policies, Scope::consumer, &Policy::scope) > 0) check_identity(ledger, config);
+  take_over_resources(ledger, config);
+  store.start_tending({config.ledger, config.longest_outage,
+                       std::ranges::all_of(policies, &Policy::has_lookup), log_gap, log_vouched});
+  await_imports(ledger, config);
 
   const auto restored_at = db::read_number(ledger, db::fact::kRestoredAt);
-  if (!restored_at) return {};
-  const Duration wait =
-      protocol::wait_after_restore(db::wall_time(*restored_at), wall_clock(), policy.settle);
-  if (wait > Duration::zero()) log::warning("waiting_after_restore", {{"no_orders_for_ms", wait.count()}});
-  return wait;
+  std::map<ResourceName, Duration> waits;
+  for (const Resource& resource : config.resources) {
+    const Duration wait = restored_at ? protocol::wait_after_restore(db::wall_time(*restored_at),
+                                                                     wall_clock(), resource.policy.settle)
+                                      : Duration{};
+    if (wait > Duration::zero())
+      log::warning("waiting_after_restore",
+                   {{"resource", resource.name.text}, {"no_orders_for_ms", wait.count()}});
+    waits[resource.name] = wait;
+  }
+  return waits;
 }
 
 }  // namespace order_proxy

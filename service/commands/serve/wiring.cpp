@@ -33,14 +33,20 @@ Coordinator::Settings coordinator_settings(const Config& config, const Resource&
   policy.no_posts_before = no_posts_before;
   const Breaker::Settings breaker{.failures = resource.breaker_failures,
                                   .cooldown = std::min<Duration>(policy.deadline, std::chrono::seconds{5}),
-                                  .deadline = policy.deadline};
-  return {policy, {resource.max_in_flight, resource.max_deletes, breaker, resource.max_rate}};
+                                  .deadline = policy.deadline,
+                                  .resource = resource.name};
+  return {policy,
+          {resource.max_in_flight, resource.max_deletes, breaker, resource.max_rate},
+          config.resources.size()};
 }
 
 HttpServer::Settings server_settings(const Config& config) {
+  Duration longest_deadline{};
+  for (const Resource& resource : config.resources)
+    longest_deadline = std::max(longest_deadline, resource.policy.deadline);
   return {.max_connections = affordable_connections(config),
           .max_body = config.max_body,
-          .read_timeout = config.only_resource().policy.deadline,
+          .read_timeout = longest_deadline,
           .idle_timeout = config.idle_timeout,
           .tls = config.tls};
 }

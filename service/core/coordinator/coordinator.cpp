@@ -36,12 +36,12 @@ Coordinator::Coordinator(const Settings& settings, Clock& clock, MemoryAccount& 
 void Coordinator::configure(const Settings& settings) {
   context_.policy = settings.policy;
   context_.admission.configure(settings.admission);
-  dispatcher_.set_batch(static_cast<std::size_t>(settings.admission.max_in_flight));
+  dispatcher_.configure(static_cast<std::size_t>(settings.admission.max_in_flight), settings.resources);
 }
 
 void Coordinator::submit(const protocol::RequestPtr& request, FenceRunner::Respond respond) {
   credential_keeper_.note(*request);
-  FenceRunner& runner = runner_for(protocol::fence_of(request->reference));
+  FenceRunner& runner = runner_for(protocol::fence_of(request->reference, request->resource));
   if (runner.callers() >= kMostCallersPerFence) {
     return respond(Problem{Code::order_busy, "too many requests are waiting for this reference"});
   }
@@ -49,7 +49,7 @@ void Coordinator::submit(const protocol::RequestPtr& request, FenceRunner::Respo
 }
 
 void Coordinator::hang_up(const protocol::RequestPtr& request) {
-  const auto entry = runners_.find(protocol::fence_of(request->reference));
+  const auto entry = runners_.find(protocol::fence_of(request->reference, request->resource));
   if (entry != runners_.end()) entry->second->hang_up(request);
 }
 
@@ -126,6 +126,7 @@ void Coordinator::set_paused(bool paused) {
 
 void Coordinator::on_surveyed(const Survey& survey) {
   set_paused(survey.paused);
+  dispatcher_.set_has_queue(survey.has_queue);
   for (const auto& [name, runner] : runners_) {
     if (runner->active_version() && !survey.active.contains(name)) runner->refresh();
   }

@@ -11,7 +11,8 @@
 
 namespace order_proxy {
 
-/// Keeps a runner for every fence that is being worked on, and for no other. Used on the event loop only.
+/// Serves one resource. Keeps a runner for every fence that is being worked on, and for no other. Used on the
+/// event loop only.
 ///
 /// Each second it surveys the ledger. That one mechanism is the recovery after a restart, the takeover
 /// from a replica that died, and the way that an operator's verdict reaches the service.
@@ -20,6 +21,7 @@ class Coordinator {
   struct Settings {
     Policy policy;
     Admission::Settings admission;
+    std::size_t resources = 1;  ///< How many share the memory account.
   };
 
   struct Vitals {

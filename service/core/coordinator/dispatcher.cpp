@@ -16,10 +16,11 @@ std::size_t weight_of(const DueOrder& order) {
 }  // namespace
 
 void Dispatcher::tick() {
-  fetch(true);
+  if (has_queue_) fetch(true);
 }
 
 void Dispatcher::nudge() {
+  has_queue_ = true;
   if (std::exchange(nudged_, true)) return;
   timer_.after(kNudgeDelay, [this] {
     nudged_ = false;
@@ -62,11 +63,11 @@ void Dispatcher::offer_some(const std::vector<DueOrder>& due, bool despite_refus
   }
 }
 
-// The queue takes up to half of the memory. A consumer gets more only while it holds less than is left, so
-// one whose orders linger leaves about half. Strangers share out one half in the same way.
+// The queues take up to half of the memory, in equal shares. A consumer gets more only while it holds less
+// than is left, so one whose orders linger leaves about half. Strangers share out one half in the same way.
 void Dispatcher::offer(const DueOrder& due) {
   if (!dispatched_.contains(due.fence)) {
-    const std::size_t budget = context_.memory.size() / 2;
+    const std::size_t budget = context_.memory.size() / 2 / resources_;
     const auto held = bytes_by_consumer_.find(due.consumer);
     const std::size_t own = held != bytes_by_consumer_.end() ? held->second : 0;
     if (bytes_ + own >= budget || (due.is_strangers && strangers_bytes_ + own >= budget / 2)) return;

@@ -13,7 +13,13 @@ class Dispatcher {
   Dispatcher(Context& context, std::function<void(const DueOrder&)> dispatch)
       : context_(context), dispatch_(std::move(dispatch)), timer_(context.clock) {}
 
-  void set_batch(std::size_t orders) { batch_ = orders; }
+  /// `resources` is how many dispatchers share the memory account.
+  void configure(std::size_t batch, std::size_t resources) {
+    batch_ = batch;
+    resources_ = resources;
+  }
+  /// While the queue is known to be empty, a tick costs nothing.
+  void set_has_queue(bool has_queue) { has_queue_ = has_queue; }
   /// Looks for due orders now. Also offers orders that would be refused a slot, so that they can run out of
   /// time.
   void tick();
@@ -31,6 +37,8 @@ class Dispatcher {
   Context& context_;
   std::function<void(const DueOrder&)> dispatch_;
   std::size_t batch_ = 0;
+  std::size_t resources_ = 1;
+  bool has_queue_ = true;
   std::map<FenceName, DueOrder> dispatched_;
   std::map<ConsumerId, std::size_t> bytes_by_consumer_;
   std::size_t bytes_ = 0;

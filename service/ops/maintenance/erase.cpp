@@ -16,7 +16,7 @@ Erasure erase(db::Store& store, const reports::Filter& filter, const std::string
   reports::for_each_page(store.connection(), filter, [&](std::span<const Order> orders) {
     std::vector<Change> changes;
     for (const Order& order : orders)
-      changes.push_back({protocol::fence_of(order.reference), protocol::Erase{order.id, reason}, by});
+      changes.push_back({protocol::fence_of_order(order), protocol::Erase{order.id, reason}, by});
     const std::vector<Amended> results = amend(writer, changes);
     for (std::size_t n = 0; n < results.size(); ++n) {
       if (results[n].refusal) refused(orders[n], *results[n].refusal);

@@ -12,6 +12,7 @@ struct ImportOptions {
   bool force = false;
   std::function<void(std::int64_t rows_done)> on_progress;
   std::string by;  ///< The operator.
+  ResourceName resource = kDefaultResource;
 };
 
 struct Imported {

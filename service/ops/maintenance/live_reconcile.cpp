@@ -1,7 +1,7 @@
 #include "ops/maintenance/live_reconcile.hpp"
 
 #include "core/protocol/reference.hpp"
-#include "db/migrations/schema.hpp"
+#include "db/ledger/resources.hpp"
 #include "db/reports/orders.hpp"
 
 namespace order_proxy::maintenance {
@@ -61,7 +61,7 @@ class LiveComparison {
     CallResult result;
     for (int tries = 0; tries < kTriesOfALookup && is_inconclusive(result.meaning); ++tries) {
       std::this_thread::sleep_until(next_at_);
-      if (db::read_fact(ledger_, db::fact::kPaused))
+      if (db::read_resource(ledger_, order.resource).pause)
         throw std::runtime_error("calls to the legacy are paused");
       next_at_ = std::chrono::steady_clock::now() + interval_;
       result = inspector_.look_for(order);

@@ -51,7 +51,7 @@ void RequestRecorder::recorded(const Order& order, const Event& event) {
     accepted_.insert(event.request_id);
   // A queued order has no request that would be turned away.
   if (event.state == State::queued && event.meaning && is_inconclusive(*event.meaning)) {
-    note_holdup(order.consumer, order.reference,
+    note_holdup(order.resource, order.consumer, order.reference,
                 event.status != 0 ? "the legacy answered " + std::to_string(event.status) : event.detail);
   }
 }
@@ -60,8 +60,11 @@ void RequestRecorder::answered(const Request& request, const Reply& reply, int s
   if (request.kind != Request::Kind::place || request.consumer.text.empty()) return;
   if (request.batch.empty() ? !std::holds_alternative<Problem>(reply) : accepted_.erase(request.id) > 0)
     return;
-  db::RecordedRequest row{
-      .batch = request.batch, .consumer = request.consumer, .reference = request.reference, .status = status};
+  db::RecordedRequest row{.batch = request.batch,
+                          .consumer = request.consumer,
+                          .reference = request.reference,
+                          .status = status,
+                          .resource = request.resource};
   if (!fill_outcome(row, reply) || (row.batch.empty() && row.cause.empty())) return;
   if (row.reference.text.empty()) {
     row.reference = {as_utf8(request.malformed_reference)};
@@ -73,19 +76,20 @@ void RequestRecorder::answered(const Request& request, const Reply& reply, int s
   add(std::move(row));
 }
 
-void RequestRecorder::breaker_changed(const ResourceName& /*resource*/, const ConsumerId& consumer,
-                                      bool open) {
-  if (open) note_holdup(consumer, {}, "calls to the legacy keep failing, so the breaker has opened");
+void RequestRecorder::breaker_changed(const ResourceName& resource, const ConsumerId& consumer, bool open) {
+  if (open)
+    note_holdup(resource, consumer, {}, "calls to the legacy keep failing, so the breaker has opened");
 }
 
-void RequestRecorder::note_holdup(const ConsumerId& consumer, const Reference& reference,
-                                  std::string detail) {
+void RequestRecorder::note_holdup(const ResourceName& resource, const ConsumerId& consumer,
+                                  const Reference& reference, std::string detail) {
   add({.consumer = consumer,
        .reference = reference,
        .state = State::not_sent,
        .cause = std::string(name_of(Code::not_sent)),
        .detail = std::move(detail),
-       .times = 0});
+       .times = 0,
+       .resource = resource});
 }
 
 void RequestRecorder::add(db::RecordedRequest request) {
@@ -97,7 +101,7 @@ void RequestRecorder::add(db::RecordedRequest request) {
     }
     lots_.push_back({std::make_shared<std::vector<db::RecordedRequest>>()});
   }
-  request.fence = protocol::fence_of(request.reference);
+  request.fence = protocol::fence_of(request.reference, request.resource);
   request.detail = as_utf8(request.detail.substr(0, kLongestDetail));
   request.first_at = request.last_at = clock_.wall();
   lots_.back().requests->push_back(std::move(request));

@@ -29,7 +29,8 @@ class RequestRecorder final : public Observer {
     std::future<void> written;  ///< Valid while the writer has the job.
   };
 
-  void note_holdup(const ConsumerId& consumer, const Reference& reference, std::string detail);
+  void note_holdup(const ResourceName& resource, const ConsumerId& consumer, const Reference& reference,
+                   std::string detail);
   void add(db::RecordedRequest request);
   void plan_round();
   void take_back();

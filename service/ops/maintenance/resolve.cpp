@@ -1,7 +1,7 @@
 #include "ops/maintenance/resolve.hpp"
 
 #include "core/protocol/reference.hpp"
-#include "db/migrations/schema.hpp"
+#include "db/ledger/resources.hpp"
 #include "db/reports/orders.hpp"
 #include "util/text/unicode.hpp"
 
@@ -26,11 +26,11 @@ class Checker {
   CallResult check(const Order& listed) {
     if (inspector_ == nullptr)
       return {.cause = "the ledger is served with a lookup, so give the --config of serve"};
-    if (db::read_fact(reader_, db::fact::kPaused)) return {.cause = "calls to the legacy are paused"};
+    if (db::read_resource(reader_, listed.resource).pause) return {.cause = "calls to the legacy are paused"};
     if (failures_in_a_row_ == kMostFailuresOfChecks) return {.cause = "the lookup keeps failing"};
 
     // The lookup needs the order's own headers, which only a load unseals.
-    const Load load{.fence = protocol::fence_of(listed.reference), .controls = {listed.consumer}};
+    const Load load{.fence = protocol::fence_of_order(listed), .controls = {listed.consumer}};
     std::string damage;
     const std::optional<Loaded> loaded =
         writer_.run([&](db::Store& store) { return store.load({&load, 1}, &damage); }).front();
@@ -54,7 +54,7 @@ class Checker {
 }  // namespace
 
 reports::Filter stuck_among(reports::Filter filter, const Resolution& resolution) {
-  if (filter == reports::Filter{}) {
+  if (filter.is_open()) {
     throw std::invalid_argument(
         "name a reference, or give a filter; the state stuck takes in every stuck order");
   }
@@ -74,9 +74,12 @@ std::vector<Resolved> resolve(sql::Connection& reader, db::Writer& writer, std::
   check_reason(said.reason);
   if (!is_utf8(said.legacy_id) || said.legacy_id.find('\0') != std::string::npos)
     throw std::invalid_argument("the legacy's id must be UTF-8 text");
+  if (orders.empty()) return {};
+  const ResourceName& resource = orders.front().resource;
   if (said.verdict == Verdict::exists)
-    said.orders_with_id = reports::list(reader, {.legacy_id = said.legacy_id}, 1000).orders;
-  const bool has_lookup = inspector != nullptr || db::read_fact(reader, db::fact::kHasLookup);
+    said.orders_with_id =
+        reports::list(reader, {.legacy_id = said.legacy_id, .resource = resource}, 1000).orders;
+  const bool has_lookup = inspector != nullptr || db::read_resource(reader, resource).serving.has_lookup;
   const bool is_checked = has_lookup && said.verdict != Verdict::retry && !resolution.is_unchecked;
   if (inspector != nullptr) said.settle = inspector->settle();
   Checker checker(reader, writer, inspector);
@@ -86,7 +89,7 @@ std::vector<Resolved> resolve(sql::Connection& reader, db::Writer& writer, std::
     one.order = order.id;
     one.seen_version = said.seen_version.value_or(protocol::version_of(order));
     if (is_checked) one.lookup = checker.check(order);
-    changes.push_back({protocol::fence_of(order.reference), std::move(one), resolution.by});
+    changes.push_back({protocol::fence_of_order(order), std::move(one), resolution.by});
   }
 
   std::vector<Resolved> resolved;

@@ -26,8 +26,9 @@ inline constexpr Duration kTimeToCheck = std::chrono::seconds{5};
 /// `std::invalid_argument` for what cannot be meant.
 reports::Filter stuck_among(reports::Filter filter, const Resolution& resolution);
 
-/// Gives the verdict on each of these orders, as `list` or `show` found them. The service acts on it by
-/// itself. If the ledger is served with a lookup, a verdict that `inspector` cannot check is refused.
+/// Gives the verdict on each of these orders of one resource, as `list` or `show` found them. The service
+/// acts on it by itself. If the ledger is served with a lookup, a verdict that `inspector` cannot check is
+/// refused.
 std::vector<Resolved> resolve(sql::Connection& reader, db::Writer& writer, std::span<const Order> orders,
                               const Resolution& resolution, Inspector* inspector);
 

@@ -2,7 +2,6 @@
 
 #include <utility>
 
-#include "core/protocol/reference.hpp"
 #include "db/ledger/open.hpp"
 #include "db/reports/orders.hpp"
 #include "ops/logging/log.hpp"
@@ -58,9 +57,9 @@ std::int64_t Retention::expire(WallTime before, const std::stop_token& stop) {
   OrderId last = 0;
   while (!stop.stop_requested()) {
     std::vector<maintenance::Change> changes;
-    for (const Order& order : reports::expired_after(*reader, before, last, kOrdersAtOnce)) {
-      last = order.id;
-      changes.push_back({protocol::fence_of(order.reference), protocol::Expire{before}});
+    for (const auto& [id, fence] : reports::expired_after(*reader, before, last, kOrdersAtOnce)) {
+      last = id;
+      changes.push_back({fence, protocol::Expire{before}});
     }
     if (changes.empty()) break;
     expired += std::ranges::count_if(amend(writer_, changes), [](const auto& one) { return !one.refusal; });

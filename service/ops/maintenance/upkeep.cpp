@@ -3,6 +3,7 @@
 #include <set>
 
 #include "core/protocol/reference.hpp"
+#include "db/ledger/resources.hpp"
 #include "db/ledger/rows.hpp"
 #include "db/migrations/schema.hpp"
 #include "db/reports/orders.hpp"
@@ -22,8 +23,7 @@ void begin_restore(sql::Connection& ledger) {
   db::write_fact(ledger, db::fact::kShutDown, "yes");
   db::write_fact(ledger, db::fact::kLostCommits, "yes");
   db::write_fact(ledger, db::fact::kRestoredAt, now);
-  db::write_fact(ledger, db::fact::kUncheckedRestore, now);
-  db::hold_until_import(ledger);
+  db::hold_until_import(ledger, db::Loss::since_backup);
   transaction.commit();
 }
 
@@ -38,7 +38,7 @@ std::int64_t mark_restored(db::Store& store) {
   const auto mark = [&](std::span<const Order> orders) {
     std::vector<Change> changes;
     for (const Order& order : orders) {
-      const auto [fence, is_new] = marked.insert(protocol::fence_of(order.reference));
+      const auto [fence, is_new] = marked.insert(protocol::fence_of_order(order));
       if (is_new) changes.push_back({*fence, protocol::Restore{}});
     }
     amend_all(writer, changes);

@@ -3,6 +3,7 @@
 #include <memory>
 #include <string>
 
+#include <map>
 #include "ops/metrics/readings.hpp"
 #include "order_proxy/observer.hpp"
 #include "util/http/url.hpp"
@@ -10,14 +11,12 @@
 namespace order_proxy {
 
 /// Counts what happens, for Prometheus. Every label has a fixed set of values, and every series exists from
-/// the start: the loop pays an array index and an atomic add, and no order's data can reach a label.
+/// the start: the loop pays two lookups and an atomic add, and no order's data can reach a label.
 class Metrics final : public Observer {
  public:
-  Metrics();
+  /// `legacies` has each resource's URL. The alerts group processes by those and by the id of their ledger.
+  Metrics(const std::string& ledger_id, const std::map<ResourceName, Url>& legacies);
   ~Metrics() override;
-
-  /// Says which ledger this process serves, and before which legacy. The alerts group processes by these.
-  void identify(const std::string& ledger_id, const Url& legacy);
 
   void recorded(const Order& order, const Event& event) override;
   void answered(const Request& request, const Reply& reply, int status) override;
@@ -29,7 +28,8 @@ class Metrics final : public Observer {
 
  private:
   struct Series;
-  std::unique_ptr<Series> series_;
+  struct Families;
+  std::unique_ptr<Families> families_;
 };
 
 }  // namespace order_proxy

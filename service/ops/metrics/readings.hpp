@@ -17,10 +17,14 @@ constexpr double in_seconds(std::chrono::duration<double> duration) {
   return duration.count();
 }
 
-/// What only the event loop knows of this process.
-struct Vitals {
+struct ResourceVitals {
   Coordinator::Vitals coordinator;
   Policy policy;
+};
+
+/// What only the event loop knows of this process.
+struct Vitals {
+  std::map<ResourceName, ResourceVitals> resources;
   bool ledger_is_writable = false;
   std::string jwt_keys_failure;  ///< Why the last read of `--jwt-keys` failed. Empty if it did not.
 };
@@ -31,6 +35,9 @@ struct Readings {
   std::optional<reports::Gauges> ledger;
 };
 
-void add_gauges(prometheus::Registry& registry, const Readings& readings);
+/// The labels of a resource's series.
+using LabelsOf = std::function<std::map<std::string, std::string>(const ResourceName&)>;
+
+void add_gauges(prometheus::Registry& registry, const Readings& readings, const LabelsOf& labels_of);
 
 }  // namespace order_proxy

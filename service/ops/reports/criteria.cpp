@@ -54,6 +54,8 @@ constexpr auto kCriteria = std::to_array<Criterion>({
      store_states},
     {"trouble", "NAME", "Stuck for this reason, such as held or restored",
      [](Filter& filter, std::string_view value) { filter.stuck_reason = one_of<StuckReason>(value); }},
+    {"resource", "NAME", "Of this resource",
+     [](Filter& filter, std::string_view value) { filter.resource = ResourceName{std::string(value)}; }},
     {"consumer", "ID", "Of this consumer",
      [](Filter& filter, std::string_view value) { filter.consumer = ConsumerId{std::string(value)}; }},
     {"batch", "ID", "Sent with this Batch-Id",

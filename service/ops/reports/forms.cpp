@@ -73,7 +73,8 @@ void describe(const Order& order, const OnFields& take) {
                              {"id", std::to_string(order.id)},
                              {"phase", name_of(phase_of(order.state))},
                              {"version", protocol::version_of(order)},
-                             {"awaits_credential", order.awaits_credential()}}));
+                             {"awaits_credential", order.awaits_credential()},
+                             {"resource", order.resource.text}}));
 }
 
 void describe(const Event& event, const OnFields& take) {
@@ -103,14 +104,16 @@ void describe(const Batch& batch, const OnFields& take) {
                              {"confirmed", batch.orders.at(static_cast<std::size_t>(State::confirmed))},
                              {"failed", batch.failed()},
                              {"under_way", batch.under_way()},
-                             {"replayed", batch.replayed}}));
+                             {"replayed", batch.replayed},
+                             {"resource", batch.resource.text}}));
 }
 
 void describe(const BatchFailure& failure, const OnFields& take) {
   take(std::to_array<Field>({{"reference", failure.reference.text},
                              {"consumer", failure.consumer.text},
                              {"state", name_of(failure.state)},
-                             {"state_now", name_or_null(failure.state_now)}}));
+                             {"state_now", name_or_null(failure.state_now)},
+                             {"resource", failure.resource.text}}));
 }
 
 void describe(const Webhook& webhook, const OnFields& take) {
@@ -124,7 +127,22 @@ void describe(const Webhook& webhook, const OnFields& take) {
                              {"result", null_if_empty(webhook.result)},
                              {"updated_at", format_time(webhook.updated_at)},
                              {"due_at", null_if_empty(is_waiting ? format_time(webhook.due_at) : "")},
-                             {"id", webhook.id}}));
+                             {"id", webhook.id},
+                             {"resource", webhook.resource.text}}));
+}
+
+void describe(const OrderGauges& gauges, const OnFields& take) {
+  std::vector<Field> stuck;
+  stuck.reserve(gauges.stuck.size());
+  for (const auto& [stuck_reason, orders] : gauges.stuck) stuck.push_back({name_of(stuck_reason), orders});
+  take(std::to_array<Field>({{"stuck", RawJson{json_object(stuck)}},
+                             {"active", gauges.active},
+                             {"backlog", gauges.backlog},
+                             {"oldest_active", null_if_empty(time_or_empty(gauges.oldest_active))},
+                             {"oldest_stuck", null_if_empty(time_or_empty(gauges.oldest_stuck))},
+                             {"oldest_queued", null_if_empty(time_or_empty(gauges.oldest_queued))},
+                             {"awaits_import", gauges.awaits_import},
+                             {"pause", RawJson{gauges.pause.value_or("null")}}}));
 }
 
 std::string to_json(const Webhook& webhook) {
@@ -195,15 +213,16 @@ std::string to_json(const Stats& stats) {
 }
 
 std::string to_json(const Gauges& gauges) {
-  std::vector<Field> stuck;
-  stuck.reserve(gauges.stuck.size());
-  for (const auto& [stuck_reason, orders] : gauges.stuck) stuck.push_back({name_of(stuck_reason), orders});
+  const std::string resources = json_array(gauges.resources, [](const auto& entry) {
+    return object_of(entry.second, {{"name", entry.first.text}});
+  });
   const std::string holdups = json_array(gauges.holdups, [](const Holdup& holdup) {
     return json_object({{"consumer", null_if_empty(holdup.consumer.text)},
                         {"cause", holdup.cause},
                         {"requests", holdup.requests},
                         {"first_at", format_time(holdup.first_at)},
-                        {"last_at", format_time(holdup.last_at)}});
+                        {"last_at", format_time(holdup.last_at)},
+                        {"resource", holdup.resource.text}});
   });
   const std::string receivers = json_array(gauges.failing_receivers, [](const FailingReceiver& receiver) {
     return json_object({{"consumer", receiver.consumer.text},
@@ -213,21 +232,15 @@ std::string to_json(const Gauges& gauges) {
                         {"waiting", receiver.waiting}});
   });
   const std::string awaited = json_array(gauges.awaited_credentials, [](const AwaitedCredential& one) {
-    return json_object({{"consumer", one.consumer.text}, {"orders", one.orders}});
+    return json_object(
+        {{"consumer", one.consumer.text}, {"orders", one.orders}, {"resource", one.resource.text}});
   });
-  return json_object({{"stuck", RawJson{json_object(stuck)}},
-                      {"active", gauges.active},
-                      {"backlog", gauges.backlog},
-                      {"webhooks_waiting", gauges.webhooks_waiting},
-                      {"webhooks_failed", gauges.webhooks_failed},
-                      {"oldest_active", null_if_empty(time_or_empty(gauges.oldest_active))},
-                      {"oldest_stuck", null_if_empty(time_or_empty(gauges.oldest_stuck))},
-                      {"oldest_queued", null_if_empty(time_or_empty(gauges.oldest_queued))},
-                      {"awaits_import", gauges.awaits_import},
-                      {"pause", RawJson{gauges.pause.value_or("null")}},
-                      {"holdups", RawJson{holdups}},
-                      {"awaited_credentials", RawJson{awaited}},
-                      {"failing_receivers", RawJson{receivers}}});
+  return object_of<OrderGauges>(gauges, {{"webhooks_waiting", gauges.webhooks_waiting},
+                                         {"webhooks_failed", gauges.webhooks_failed},
+                                         {"resources", RawJson{resources}},
+                                         {"holdups", RawJson{holdups}},
+                                         {"awaited_credentials", RawJson{awaited}},
+                                         {"failing_receivers", RawJson{receivers}}});
 }
 
 }  // namespace order_proxy::reports

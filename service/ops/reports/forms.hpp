@@ -23,6 +23,7 @@ void describe(const Event& event, const OnFields& take);
 void describe(const Batch& batch, const OnFields& take);
 void describe(const BatchFailure& failure, const OnFields& take);
 void describe(const Webhook& webhook, const OnFields& take);
+void describe(const OrderGauges& gauges, const OnFields& take);
 
 std::string to_json(const Order& order);
 std::string to_json(const Event& event);

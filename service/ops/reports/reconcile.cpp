@@ -1,6 +1,7 @@
 #include "ops/reports/reconcile.hpp"
 
 #include "core/protocol/reference.hpp"
+#include "db/ledger/resources.hpp"
 #include "db/reports/orders.hpp"
 
 namespace order_proxy::reports {
@@ -123,7 +124,13 @@ std::int64_t reconcile(sql::Connection& connection, Dump& dump, const Filter& fi
                  on_progress(++compared);
                });
 
-  if (filter != Filter{}) return compared;
+  // Under consumer scope the legacy keeps references apart by client, and a row too many is a ghost.
+  if (db::read_resource(connection, filter.resource.value()).serving.scope == Scope::global) {
+    dump.for_each_repeated(!filter.is_open(), [&](const Reference& reference, const std::string& ids) {
+      report({Kind::duplicate, reference, ids, nullptr, "the dump has this reference more than once"});
+    });
+  }
+  if (!filter.is_open()) return compared;
   dump.for_each_page([&](std::span<const Existing> rows) {
     for (const Existing& row : rows) {
       report({Kind::ghost, row.reference, row.legacy_id, nullptr,
@@ -133,8 +140,9 @@ std::int64_t reconcile(sql::Connection& connection, Dump& dump, const Filter& fi
   return compared;
 }
 
-void find_missing(sql::Connection& connection, Dump& dump, const std::function<void(const Order&)>& visit) {
-  compare_each(connection, dump, {.states = {State::confirmed}},
+void find_missing(sql::Connection& connection, Dump& dump, const ResourceName& resource,
+                  const std::function<void(const Order&)>& visit) {
+  compare_each(connection, dump, {.states = {State::confirmed}, .resource = resource},
                [&](const Order& order, const FenceName& /*fence*/, const Comparison& comparison) {
                  if (comparison.lacks_row(order)) visit(order);
                });

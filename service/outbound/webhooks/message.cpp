@@ -35,7 +35,8 @@ std::string webhook_body(const Webhook& webhook) {
                                         {"state", name_of(webhook.state)},
                                         {"attempts", webhook.attempt},
                                         {"legacy_id", null_if_empty(webhook.legacy_id)},
-                                        {"batch", null_if_empty(webhook.batch)}});
+                                        {"batch", null_if_empty(webhook.batch)},
+                                        {"resource", webhook.resource.text}});
   return json_object(
       {{"type", webhook.type()}, {"timestamp", format_time(webhook.at)}, {"data", RawJson{data}}});
 }

@@ -46,7 +46,9 @@ TEST(Intake, AnswersByTheDeadlineWhileALargeBodyWaitsToBeRead) {
           Config{.resources = {{.policy = {.deadline = 10ms}, .reference = *JsonPointer::parse("/r")}},
                  .client_key_headers = {}}),
       .secret_digest = [](std::string_view) { return Digest{}; }};
-  Intake intake(loop, coordinator, observer, recognition, nullptr, nullptr);
+  Intake intake(
+      loop, [&](const ResourceName&) -> Coordinator& { return coordinator; }, observer, recognition, nullptr,
+      nullptr);
 
   const auto consumer = std::make_shared<Consumer>();
   loop.offload([&] { EXPECT_EQ(consumer->answered.get_future().wait_for(30s), std::future_status::ready); },

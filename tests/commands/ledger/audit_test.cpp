@@ -165,7 +165,7 @@ TEST_P(OnEitherLedger, APauseIsRecordedWithItsOperator) {
   EXPECT_TRUE(ends(proxy.ledger({"pause"}), 2, "--reason"));
   EXPECT_TRUE(contains(ledger({"pause", "--reason", "an upgrade", "--operator", "night-desk"}), "Paused"));
   EXPECT_TRUE(contains(ledger({"pause", "--reason", "again"}), "already"));
-  EXPECT_EQ(sql("SELECT count(*) FROM facts WHERE name = 'paused'"), "1");
+  EXPECT_EQ(sql("SELECT count(*) FROM resources WHERE pause IS NOT NULL"), "1");
   EXPECT_TRUE(contains(ledger({"resume", "--operator", "day-desk"}), "Resumed"));
   EXPECT_TRUE(contains(ledger({"resume"}), "not paused"));
   EXPECT_EQ(sql("SELECT what, operator, reason FROM audit_pauses ORDER BY at"),

@@ -17,7 +17,7 @@ class MissingHistory : public Operator {
     ledger({"restore", "backup.db"});
   }
 
-  bool awaits_import() const { return !sqlite("SELECT 1 FROM facts WHERE name = 'awaits_import'").empty(); }
+  bool awaits_import() const { return !sqlite("SELECT 1 FROM resources WHERE awaits_import = 1").empty(); }
 };
 
 TEST_F(MissingHistory, ANewLedgerHoldsBlindDeletesUntilItsFirstImport) {

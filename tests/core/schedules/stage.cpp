@@ -139,16 +139,18 @@ class Stage::World final : public Clock, public Ledger, public Legacy, public Ob
     set(now_, write);
   }
   void survey(std::function<void(std::optional<Survey>)> done) override {
-    set(now_, [=, this] { done(store.survey()); });
+    set(now_, [=, this] { done(store.survey().at(kDefaultResource)); });
   }
   WallTime time() const override { return wall(); }
   void due(WallTime time, std::size_t limit,
            std::function<void(std::optional<std::vector<DueOrder>>)> done) override {
-    set(now_, [=, this] { done(store.due(time, limit)); });
+    set(now_, [=, this] { done(store.due(kDefaultResource, time, limit)); });
   }
   void share_credentials(NewestCredentials offers,
                          std::function<void(std::optional<CredentialNews>)> done) override {
-    set(now_, [=, this] { done(db::share_credentials(store.connection(), store.keys(), offers)); });
+    set(now_, [=, this] {
+      done(db::share_credentials(store.connection(), store.keys(), kDefaultResource, offers));
+    });
   }
 
   void call(Call call, std::function<void(CallResult)> done) override {
@@ -258,7 +260,7 @@ std::string Stage::resolve(protocol::Resolve::Verdict verdict, const std::string
 }
 
 void Stage::await_import() {
-  db::write_fact(world_->store.connection(), db::fact::kAwaitsImport, "yes");
+  db::await_import(world_->store.connection(), kDefaultResource);
 }
 
 std::string Stage::lose_history() {
@@ -274,8 +276,8 @@ std::string Stage::doubt_history() {
 }
 
 std::string Stage::pause(bool is_paused) {
-  db::write_fact(world_->store.connection(), db::fact::kPaused,
-                 is_paused ? std::optional("{}") : std::nullopt);
+  world_->store.connection().query("UPDATE resources SET pause = $1",
+                                   {sql::blob_or_null(is_paused ? "{}" : "")});
   return pass(2s);
 }
 

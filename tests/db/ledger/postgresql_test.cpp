@@ -33,7 +33,7 @@ TEST_F(RemoteLedgers, FailWhileTheServerIsAwayAndResumeByThemselves) {
   EXPECT_EQ(failure_to_create(3), std::nullopt);
   server->crash();
   server->start();
-  EXPECT_EQ(store.survey().active.size(), 2);
+  EXPECT_EQ(store.survey().at(kDefaultResource).active.size(), 2);
 }
 
 TEST_F(RemoteLedgers, NeverGoOnWithATransactionOnANewConnection) {

@@ -17,7 +17,7 @@ class Stores : public EitherLedger {
 
   std::vector<OrderId> due(std::size_t limit) {
     std::vector<OrderId> ids;
-    for (const DueOrder& order : store.due(kNow, limit)) ids.push_back(order.id);
+    for (const DueOrder& order : store.due(kDefaultResource, kNow, limit)) ids.push_back(order.id);
     return ids;
   }
 
@@ -283,8 +283,9 @@ TEST_P(Stores, SurveyOnlyFencesThatNeedWatching) {
                          create(queued_order(3, "acme", kNow)), create(order_of(4, "po-4", State::stuck)),
                          create(stuck_with_call)};
   store.commit(batch);
-  EXPECT_EQ(store.survey().active, (std::map<FenceName, Version>{{{"po-1"}, batch[0].after->version},
-                                                                 {{"po-5"}, batch[4].after->version}}));
+  EXPECT_EQ(store.survey().at(kDefaultResource).active,
+            (std::map<FenceName, Version>{{{"po-1"}, batch[0].after->version},
+                                          {{"po-5"}, batch[4].after->version}}));
 }
 
 TEST_P(Stores, HandOutDueOrdersOldestFirstInEqualShares) {
@@ -353,7 +354,7 @@ TEST_P(Stores, ReportAnAnswerMovedToAnotherOrderAndLoadTheRest) {
 TEST_P(Stores, TellEveryLoadThatAnImportIsAwaited) {
   const std::array loads{Load{{"po-1"}}};
   EXPECT_FALSE(store.load(loads).at(0)->awaits_import);
-  write_fact(store.connection(), fact::kAwaitsImport, "");
+  await_import(store.connection(), kDefaultResource);
   EXPECT_TRUE(store.load(loads).at(0)->awaits_import);
 }
 

@@ -51,7 +51,7 @@ TEST_P(LedgerThreads, CommitWhatIsWaitingInFewTransactions) {
   ASSERT_TRUE(run_until([&] { return outcomes.size() == kCommits; }));
   EXPECT_EQ(outcomes, std::vector(kCommits, Outcome::ok));
   EXPECT_LE(posts, 5);  // The first, then 500, 250, 128 and the rest at the most.
-  EXPECT_EQ(open().survey().active.size(), kCommits);
+  EXPECT_EQ(open().survey().at(kDefaultResource).active.size(), kCommits);
 }
 
 TEST_P(LedgerThreads, LetLateCommitsJoinAnOpenTransactionOnSqlite) {
@@ -66,7 +66,7 @@ TEST_P(LedgerThreads, LetLateCommitsJoinAnOpenTransactionOnSqlite) {
   EXPECT_EQ(told,
             (joins ? std::vector{Outcome::ok, Outcome::ok, Outcome::conflict} : std::vector{Outcome::ok}));
   EXPECT_EQ(late.empty(), joins);
-  EXPECT_EQ(open().survey().active.size(), joins ? 2 : 1);
+  EXPECT_EQ(open().survey().at(kDefaultResource).active.size(), joins ? 2 : 1);
 }
 
 TEST_P(LedgerThreads, CountAConflictAsNoFailure) {
@@ -91,7 +91,7 @@ TEST_P(LedgerThreads, AreUnhealthyFromAFailureUntilASurveyFindsThemWell) {
   EXPECT_FALSE(ledger.is_healthy());
 
   connect()->run_script("ALTER TABLE away RENAME TO fences");
-  ledger.survey([](const std::optional<Survey>&) {});
+  ledger.survey([](const std::optional<Surveys>&) {});
   EXPECT_TRUE(run_until([&] { return recoveries == 1; }));
   EXPECT_TRUE(ledger.is_healthy());
 }

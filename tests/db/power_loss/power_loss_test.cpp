@@ -6,8 +6,8 @@
 #include <set>
 
 #include "core/coordinator/coordinator.hpp"
-#include "db/ledger/ledger_thread.hpp"
 #include "db/ledger/open.hpp"
+#include "db/ledger/resource_ledgers.hpp"
 #include "disk.hpp"
 #include "net/loop/event_loop.hpp"
 #include "support/files.hpp"
@@ -43,8 +43,8 @@ class Shift final : public Legacy {
       : ledger_(
             prepared_store(pragmas), [this](std::function<void()> work) { loop_.run_soon(std::move(work)); },
             observer_),
-        coordinator_({.policy = {.deadline = std::chrono::minutes{1}}}, loop_, memory_, ledger_, *this,
-                     observer_, 1) {}
+        coordinator_({.policy = {.deadline = std::chrono::minutes{1}}}, loop_, memory_,
+                     ledgers_.of(kDefaultResource), *this, observer_, 1) {}
 
   Record work() {
     for (int n = 0; n < kAtOnce; ++n) place_next();
@@ -127,6 +127,7 @@ class Shift final : public Legacy {
   EventLoop loop_;
   Observer observer_;
   db::LedgerThread ledger_;
+  db::ResourceLedgers ledgers_{ledger_, {kDefaultResource}};
   MemoryAccount memory_{loop_, 256U << 20U};
   Coordinator coordinator_;
   int placed_ = 0;

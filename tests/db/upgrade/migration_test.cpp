@@ -80,7 +80,7 @@ TEST_P(Upgrades, GiveEachOrderTodaysNotes) {
 TEST_P(Upgrades, GiveConfirmedOrdersTheRouteThatWasLastServed) {
   db::Store store = upgraded();
   const std::string route = stored(store, "PENDING").progress.route;
-  db::write_fact(store.connection(), db::fact::kRoute, "another");
+  db::note_serving(store.connection(), kDefaultResource, db::Serving{.route = "another"});
   EXPECT_FALSE(route.empty());
   EXPECT_EQ(stored(store, "CONFIRMED").progress.route, route);
   EXPECT_EQ(stored(store, "REJECTED").progress.route, "");

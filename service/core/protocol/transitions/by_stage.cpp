@@ -5,6 +5,7 @@
 #include "core/protocol/credentials.hpp"
 #include "core/protocol/evidence.hpp"
 #include "core/protocol/invariants.hpp"
+#include "core/protocol/reference.hpp"
 #include "core/protocol/transitions/transition.hpp"
 
 namespace order_proxy::protocol {
@@ -40,8 +41,11 @@ void Transition::apply(Next next) {
 }
 
 Order& Transition::create(StepBuilder& step, const ConsumerId& consumer, const Reference& reference) {
-  return step.fence_.orders.emplace_back(
-      Order{.id = step.fresh_id_++, .consumer = consumer, .reference = reference, .created_at = step.wall});
+  return step.fence_.orders.emplace_back(Order{.id = step.fresh_id_++,
+                                               .consumer = consumer,
+                                               .reference = reference,
+                                               .created_at = step.wall,
+                                               .resource = resource_of(step.fence_.name)});
 }
 
 void Transition::move(State state, Event event) {
