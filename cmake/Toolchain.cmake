@@ -11,8 +11,12 @@ endif()
 # Assertions stay on: a broken invariant must stop the process, which the ledger is built to survive.
 set(CMAKE_CXX_FLAGS_RELEASE "-O2")
 
-add_compile_options(-Wall -Wextra -Wpedantic -Wshadow -Werror -Wno-missing-field-initializers
-                    -fstack-protector-strong)
+add_compile_options(-Wall -Wextra -Wpedantic -Wshadow)
+# CI sets WERROR=1. For a user, a new compiler's new warning must not stop the build.
+if("$ENV{WERROR}")
+  add_compile_options(-Werror)
+endif()
+add_compile_options(-Wno-missing-field-initializers -fstack-protector-strong)
 add_compile_definitions(_GLIBCXX_ASSERTIONS)
 if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU")
   # g++ 12 reports these inside its own std::string, std::optional and std::variant.
@@ -37,7 +41,7 @@ endif()
 
 find_package(PkgConfig REQUIRED)
 find_package(Threads REQUIRED)
-find_package(Boost 1.74 REQUIRED)
+find_package(Boost 1.74 CONFIG REQUIRED)
 find_package(fmt REQUIRED)
 find_package(CURL REQUIRED)
 find_package(OpenSSL REQUIRED)
@@ -47,7 +51,11 @@ pkg_check_modules(sodium REQUIRED IMPORTED_TARGET libsodium)
 add_library(asio INTERFACE)
 target_link_libraries(asio INTERFACE Boost::headers Threads::Threads)
 target_compile_definitions(asio INTERFACE BOOST_ASIO_HAS_CO_AWAIT BOOST_ASIO_HAS_STD_COROUTINE
-                                          BOOST_ASIO_NO_DEPRECATED BOOST_BEAST_USE_STD_STRING_VIEW)
+                                          BOOST_ASIO_NO_DEPRECATED)
+# Later releases of Beast have a string view that converts to the standard one by itself.
+if(Boost_VERSION VERSION_LESS 1.81)
+  target_compile_definitions(asio INTERFACE BOOST_BEAST_USE_STD_STRING_VIEW)
+endif()
 
 # component(NAME [SOURCES ...] [PUBLIC ...] [PRIVATE ...]) makes a library of the current folder: of SOURCES, or
 # else of every .cpp file in and under it. Its headers are included by their path below service/ or tests/, as in

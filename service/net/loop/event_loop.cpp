@@ -25,7 +25,7 @@ struct Watched {
 };
 
 void await_readable(const std::shared_ptr<Watched>& watched) {
-  watched->descriptor.async_wait(asio::posix::descriptor::wait_read,
+  watched->descriptor.async_wait(asio::posix::descriptor_base::wait_read,
                                  [weak = std::weak_ptr(watched)](error_code error) {
                                    const auto alive = weak.lock();
                                    if (error || !alive) return;

@@ -12,6 +12,7 @@ namespace order_proxy {
 
 namespace http = boost::beast::http;
 using boost::beast::error_code;
+using boost::beast::string_view;  // std::string_view only before Boost 1.81
 
 namespace {
 
@@ -51,7 +52,7 @@ class RequestReader::Parser final : public http::basic_parser<true> {
   std::size_t header_bytes = 0;
 
  private:
-  void on_request_impl(http::verb verb, std::string_view method, std::string_view target, int version,
+  void on_request_impl(http::verb verb, string_view method, string_view target, int version,
                        error_code& /*error*/) override {
     reader_.method = method;
     reader_.target = origin_form(target);
@@ -59,8 +60,7 @@ class RequestReader::Parser final : public http::basic_parser<true> {
     framing = {.is_http_1_0 = version == 10, .is_head = verb == http::verb::head};
   }
 
-  void on_field_impl(http::field field, std::string_view name, std::string_view value,
-                     error_code& error) override {
+  void on_field_impl(http::field field, string_view name, string_view value, error_code& error) override {
     header_bytes += name.size() + value.size() + 4;
     if (header_bytes > kMaxHeaderBytes || reader_.headers.size() == kMaxHeaders)
       error = http::error::header_limit;
@@ -79,7 +79,7 @@ class RequestReader::Parser final : public http::basic_parser<true> {
 
   // The body grows as it comes: a length that is only announced takes no memory. A string's own growth would
   // overshoot that length.
-  std::size_t on_body_impl(std::string_view bytes, error_code& /*error*/) override {
+  std::size_t on_body_impl(string_view bytes, error_code& /*error*/) override {
     std::string& body = reader_.body;
     if (const std::size_t size = body.size() + bytes.size(); size > body.capacity()) {
       std::string larger;
@@ -89,14 +89,14 @@ class RequestReader::Parser final : public http::basic_parser<true> {
     body += bytes;
     return bytes.size();
   }
-  std::size_t on_chunk_body_impl(std::uint64_t /*left*/, std::string_view bytes, error_code& error) override {
+  std::size_t on_chunk_body_impl(std::uint64_t /*left*/, string_view bytes, error_code& error) override {
     return on_body_impl(bytes, error);
   }
 
-  void on_response_impl(int /*status*/, std::string_view /*reason*/, int /*version*/,
+  void on_response_impl(int /*status*/, string_view /*reason*/, int /*version*/,
                         error_code& /*error*/) override {}
   void on_body_init_impl(const boost::optional<std::uint64_t>& /*length*/, error_code& /*error*/) override {}
-  void on_chunk_header_impl(std::uint64_t /*size*/, std::string_view /*extensions*/,
+  void on_chunk_header_impl(std::uint64_t /*size*/, string_view /*extensions*/,
                             error_code& /*error*/) override {}
   void on_finish_impl(error_code& /*error*/) override {}
 
@@ -159,7 +159,7 @@ std::string serialize_head(const Response& response, std::size_t body_size, Fram
   bytes.reserve(512);
   const auto out = std::back_inserter(bytes);
   fmt::format_to(out, "HTTP/1.1 {} {}\r\n", response.status,
-                 http::obsolete_reason(http::int_to_status(response.status)));
+                 std::string_view(http::obsolete_reason(http::int_to_status(response.status))));
   bytes += date_line();
   for (const auto& [name, value] : response.headers)
     bytes.append(name).append(": ").append(value).append("\r\n");
