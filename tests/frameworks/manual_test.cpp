@@ -1,7 +1,7 @@
 // docs/getting-started.md and docs/recipes.md, run as they are printed but for their ports.
 #include "frameworks/back_end.hpp"
 #include "support/docs.hpp"
-#include "support/operator.hpp"
+#include "support/tokens.hpp"
 
 namespace order_proxy::test {
 namespace {
@@ -41,20 +41,22 @@ TEST(GettingStarted, LeadsToAReconciledBatch) {
     EXPECT_TRUE(contains(said, words));
 }
 
-class Recipe : public Rig {
+class Recipe : public TokenRig {
  protected:
-  /// The client must outlast a failure, a lost answer whose window must close, and a restart of the proxy.
+  /// The client must outlast a failure, a lost answer whose window must close, a restart of the proxy,
+  /// and the end of its token.
   void expect_order_to_be_placed(const Words& interpreter, const std::string& script) {
-    proxy.start({{"deadline", "1s"}, {"settle", "3s"}, {"lookup-url", lookup_url()}});
+    proxy.set(verifying()).start({{"deadline", "1s"}, {"settle", "3s"}, {"lookup-url", lookup_url()}});
     legacy.script("POST", "PO-1234", {.status = 500});
     legacy.script("POST", "PO-1234", {.refuse = 429});
     legacy.script("POST", "PO-1234", {.after = kHeld});
     Process client({.words = interpreter,
-                    .environment = {{"PROXY", proxy.url()}, {"API_KEY", kAcme}},
+                    .environment = {{"PROXY", proxy.url()}, {"TOKEN_FILE", rotate_token()}},
                     .input = script,
                     .folder = in_checkout("build/npm")});
     ASSERT_TRUE(arrives("POST", "PO-1234", 3)) << client.err();
     proxy.kill();
+    rotate_token();
     proxy.start();
     const Output output = client.wait(2min);
     EXPECT_EQ(output.status, 0) << output;

@@ -6,7 +6,7 @@
 
 namespace order_proxy::protocol {
 
-// The table of transitions. A test holds the diagram in docs/promise.md to it.
+// The table of transitions. A test holds the diagram in docs/rules.md to it.
 bool is_legal_move(State from, State to) {
   using enum State;
   const auto one_of = [to](std::initializer_list<State> states) {

@@ -1,8 +1,8 @@
 // Which tokens and client keys make the same grant, and the same account.
 #include <gtest/gtest.h>
 
-#include "../identity/tokens.hpp"
 #include "api/consumer/reading.hpp"
+#include "support/tokens.hpp"
 #include "util/crypto/digest.hpp"
 
 namespace order_proxy {

@@ -5,7 +5,7 @@
 
 #include <memory>
 
-#include "tokens.hpp"
+#include "support/tokens.hpp"
 
 namespace order_proxy::test {
 namespace {

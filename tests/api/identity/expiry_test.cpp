@@ -1,6 +1,6 @@
 // Orders that outlive the token that they came with.
 #include "support/postgresql.hpp"
-#include "tokens.hpp"
+#include "support/tokens.hpp"
 
 namespace order_proxy::test {
 namespace {

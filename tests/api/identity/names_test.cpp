@@ -1,6 +1,6 @@
 // An operator's names for consumers that are known by their keys, and the move from there to tokens.
 #include "support/postgresql.hpp"
-#include "tokens.hpp"
+#include "support/tokens.hpp"
 
 namespace order_proxy::test {
 namespace {

@@ -1,5 +1,5 @@
 // A bearer token names its consumer, if it is good.
-#include "tokens.hpp"
+#include "support/tokens.hpp"
 
 #include <csignal>
 

@@ -1,1 +1,1 @@
-suite(submit LINK submit support RUNS order-proxy)
+suite(submit LINK submit support OpenSSL::Crypto fmt::fmt RUNS order-proxy)

@@ -1,17 +1,17 @@
 // The loops in docs/consumers.md, run as they are printed.
 #include "support/docs.hpp"
-#include "support/rig.hpp"
+#include "support/tokens.hpp"
 
 namespace order_proxy::test {
 namespace {
 
-class ConsumerExample : public Rig {
+class ConsumerExample : public TokenRig {
  protected:
   void try_out(const std::string& language, const Words& interpreter) {
     const Command example{.words = interpreter,
-                          .environment = {{"PROXY", proxy.url()}, {"API_KEY", kAcme}},
+                          .environment = {{"PROXY", proxy.url()}, {"TOKEN_FILE", rotate_token()}},
                           .input = code_block("docs/consumers.md", language)};
-    proxy.reloadable().start();
+    proxy.reloadable().set(verifying()).start();
     legacy.script("POST", "PO-1234", {.refuse = 422});
     EXPECT_EQ(run(example).status, 1);
 
@@ -22,6 +22,7 @@ class ConsumerExample : public Rig {
     Process process(example);
     ASSERT_TRUE(arrives("POST", "PO-1234", 4));
     proxy.kill();
+    rotate_token();
     proxy.start();
     const Output output = process.wait();
     EXPECT_EQ(output.status, 0) << output;

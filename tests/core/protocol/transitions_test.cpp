@@ -40,14 +40,14 @@ Edges edges_of_diagram(const std::string& page) {
   return edges;
 }
 
-TEST(Transitions, AreThoseOfTheDiagramInThePromise) {
+TEST(Transitions, AreThoseOfTheDiagramInTheRules) {
   Edges table;
   for (const std::string_view from : kNames<State>) {
     for (const std::string_view to : kNames<State>) {
       if (is_legal_move(*named<State>(from), *named<State>(to))) table.emplace(from, to);
     }
   }
-  EXPECT_EQ(edges_of_diagram(test::read_file(test::in_checkout("docs/promise.md"))), table);
+  EXPECT_EQ(edges_of_diagram(test::read_file(test::in_checkout("docs/rules.md"))), table);
 }
 
 TEST(TransitionsDeathTest, AnIllegalMoveEndsTheProcess) {

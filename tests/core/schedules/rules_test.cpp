@@ -1,4 +1,4 @@
-// Rules 2 to 6 of docs/promise.md, clause by clause. Rule 1 is in ledger_faults_test.cpp.
+// Rules 2 to 6 of docs/rules.md, clause by clause. Rule 1 is in ledger_faults_test.cpp.
 #include "stage.hpp"
 
 namespace order_proxy::test {

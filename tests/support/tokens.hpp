@@ -8,6 +8,7 @@
 #include <algorithm>
 #include <array>
 #include <ctime>
+#include <filesystem>
 
 #include "support/operator.hpp"
 
@@ -68,6 +69,15 @@ class TokenRig : public Rig {
     legacy.otherwise([bearer](const Call& call) {
       return Fault{.refuse = call.header("Authorization") == bearer ? 0 : 401};
     });
+  }
+
+  // As take_only, with a new token, which is also put into the file whose path this returns.
+  std::string rotate_token() {
+    const std::string bearer = Token{}.bearer();
+    std::filesystem::rename(proxy.folder().write("next-token", bearer.substr(bearer.find(' ') + 1) + "\n"),
+                            proxy.folder().path() + "/token");
+    take_only(bearer);
+    return proxy.folder().path() + "/token";
   }
 
   static Order order(const std::string& reference, const std::string& bearer, Headers more = {}) {
