@@ -111,7 +111,8 @@ int reconcile_with_lookup(sql::Connection& ledger, const Config& settings, const
   if (!per_second) throw std::invalid_argument("--max-rate needs a rate such as 10/s or 600/m");
   if (!settings.only_resource().policy.has_lookup)
     throw std::invalid_argument("--live needs the --config of serve, with its lookup-url");
-  if (headers.empty() && !settings.client_key_headers.empty())
+  if (headers.empty() && !settings.client_key_headers.empty() &&
+      !settings.only_resource().policy.has_own_credential)
     throw std::invalid_argument("--live needs the consumer's client key, in --header @FILE");
   maintenance::Inspector inspector(settings, headers, settings.only_resource().policy.deadline);
   const auto interval =

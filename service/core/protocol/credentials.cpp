@@ -111,7 +111,8 @@ bool look_again_with_newest(StepBuilder& step, const Order& order, const CallRes
 }
 
 Next try_another_credential(StepBuilder& step, const Order& order, Verb verb, const CallResult& result) {
-  if (step.policy.has_own_credential) return Stick{StuckReason::unauthorized};
+  if (step.policy.has_own_credential && !needs_consumers_authority(step, order))
+    return Stick{StuckReason::unauthorized};
   if (!order.envelope->spare_keys.empty()) {
     return Borrow{Borrow::From::request, "trying the client key of the cancellation",
                   order.envelope->spare_keys};

@@ -20,7 +20,7 @@ std::shared_ptr<const Envelope> headers_for(const Order& order, const Headers& g
 Inspector::Inspector(const Config& config, Headers headers, Duration timeout)
     : policy_(config.only_resource().policy),
       given_(std::move(headers)),
-      needs_credential_(!config.client_key_headers.empty()),
+      needs_credential_(!config.client_key_headers.empty() && !policy_.has_own_credential),
       timeout_(timeout),
       legacy_(config) {}
 

@@ -10,12 +10,13 @@ class Inspector {
   /// `config` must have a lookup. `headers` are the operator's credential, and may be none.
   Inspector(const Config& config, Headers headers, Duration timeout);
 
-  /// Uses the operator's credential, or else the one that the order still has, or else the service's.
+  /// Uses the first credential that there is: the proxy's own, the operator's, the order's or the service's.
   /// A result that need not be about this order comes back as `other`, with the cause. `latest_confirmed` is
   /// as in `Loaded`, and gives the controls for a miss.
   CallResult look_for(const Order& order, const std::vector<Order>& latest_confirmed = {});
 
   [[nodiscard]] Duration settle() const { return policy_.settle; }
+  [[nodiscard]] bool sees_all_consumers() const { return policy_.has_own_credential; }
 
  private:
   CallResult ask(Call call);

@@ -96,7 +96,7 @@ class LiveComparison {
 std::int64_t reconcile_live(sql::Connection& ledger, Inspector& inspector, const reports::Filter& filter,
                             std::chrono::microseconds interval,
                             const std::function<void(const reports::Discrepancy&)>& report) {
-  if (!filter.consumer) require_one_consumer(ledger, filter);
+  if (!filter.consumer && !inspector.sees_all_consumers()) require_one_consumer(ledger, filter);
   LiveComparison comparison(ledger, inspector, interval);
   std::int64_t compared = 0;
   reports::for_each_page(ledger, filter, [&](std::span<const Order> orders) {

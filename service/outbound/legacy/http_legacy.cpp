@@ -21,6 +21,11 @@ void HttpLegacy::configure(const Config& config, const Resource& resource) {
 }
 
 void HttpLegacy::call(Call call, std::function<void(CallResult)> done) {
+  if (credential_.applies_to(call)) return credential_.call(std::move(call), std::move(done));
+  send(std::move(call), std::move(done));
+}
+
+void HttpLegacy::send(Call call, std::function<void(CallResult)> done) {
   const auto give_up = [&](Meaning meaning, std::string cause) {
     const CallResult result{
         .cause = std::move(cause), .started = loop_.now(), .ended = loop_.now(), .meaning = meaning};

@@ -4,6 +4,7 @@
 #include "net/client/http_client.hpp"
 #include "order_proxy/legacy.hpp"
 #include "outbound/legacy/classifier.hpp"
+#include "outbound/legacy/own_credential.hpp"
 
 namespace order_proxy {
 
@@ -19,6 +20,7 @@ class HttpLegacy final : public Legacy {
   void call(Call call, std::function<void(CallResult)> done) override;
 
  private:
+  void send(Call call, std::function<void(CallResult)> done);
   void classify(const Call& call, CallResult result, const std::function<void(CallResult)>& done);
 
   EventLoop& loop_;
@@ -26,6 +28,7 @@ class HttpLegacy final : public Legacy {
   Resource resource_;
   Classifier classifier_;
   HttpClient client_{loop_, {}};
+  OwnCredential credential_{loop_, resource_, std::bind_front(&HttpLegacy::send, this)};
 };
 
 }  // namespace order_proxy

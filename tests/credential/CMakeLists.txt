@@ -1,0 +1,1 @@
+suite(credential LINK support RUNS order-proxy)
