@@ -104,6 +104,8 @@ constexpr auto kNotesFields = [](auto& field, auto& order) {
   field(1, order.payload);
   field(2, order.key);
   field(3, order.progress);
+  field(4, order.reference.joints);
+  field(5, order.progress.ignored);
 };
 constexpr auto kRequestFields = [](auto& field, auto& order) {
   field(1, order.envelope);

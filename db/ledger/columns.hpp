@@ -44,6 +44,14 @@ void from_sql(const sql::Cell& cell, Name<Tag>& name) {
   from_sql(cell, name.text);
 }
 
+/// The order's notes hold the `joints`.
+inline sql::Value to_sql(const Reference& reference) {
+  return to_sql(reference.text);
+}
+inline void from_sql(const sql::Cell& cell, Reference& reference) {
+  from_sql(cell, reference.text);
+}
+
 inline sql::Value to_sql(Duration duration) {
   return duration.count();
 }

@@ -145,7 +145,8 @@ struct Progress {
   /// Digests of the names in the query that a confirmed order was sent with. Until then its headers hold
   /// them.
   std::vector<Digest> query_names;
-  std::optional<Digest> account;  ///< `Request::account` of the request that placed the order.
+  std::optional<Digest> account;     ///< `Request::account` of the request that placed the order.
+  std::vector<std::string> ignored;  ///< `Request::ignored` of the request that gave the order its payload.
   Past past;
   std::optional<WallTime> second_look_at;  ///< When the lookup is to check how the order has settled.
 

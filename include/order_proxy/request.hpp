@@ -35,13 +35,16 @@ struct Request {
   Instant deadline;
   std::shared_ptr<const Envelope> envelope;
   Body body;
-  /// The payload's digest with the query in the sequence in which it was sent, if that is not sorted. Orders
-  /// and keys that release 0.2.0 stored have this digest.
-  std::optional<Digest> unsorted_payload;
+  std::vector<std::string> ignored;  ///< The pointers of `--ignore`, which `payload` leaves out.
+  /// Another such list, under which the request has been read as well, since its order was placed under it.
+  std::optional<std::vector<std::string>> ignored_earlier;
+  /// The other digests that a stored order or key may have for this payload: under `ignored_earlier`, and
+  /// with a query that is not sorted, as release 0.2.0 took it.
+  std::vector<Digest> earlier_payloads;
   ResourceName resource = kDefaultResource;  ///< Empty if the request's path names none.
 
   [[nodiscard]] bool has_payload(const Digest& stored) const {
-    return stored == payload || stored == unsorted_payload;
+    return stored == payload || std::ranges::count(earlier_payloads, stored) > 0;
   }
 };
 
@@ -81,6 +84,9 @@ struct Problem {
   std::string legacy_id;
   std::string allowed;             ///< With `method_not_allowed`: the methods that are.
   bool awaits_credential = false;  ///< As `state`, of the consumer's own order.
+  /// If this has a value, the problem is not for the consumer: the request is to be submitted again, with
+  /// this list as its `ignored_earlier`.
+  std::optional<std::vector<std::string>> read_again_ignoring;
 };
 
 /// An answer of the legacy.

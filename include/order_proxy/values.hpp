@@ -8,6 +8,7 @@
 #include <optional>
 #include <string>
 #include <string_view>
+#include <vector>
 
 namespace order_proxy {
 
@@ -26,8 +27,37 @@ struct Name {
   auto operator<=>(const Name&) const = default;
 };
 
-/// The order's unique field, exactly as the consumer wrote it.
-using Reference = Name<struct ReferenceTag>;
+/// The order's unique field, exactly as the consumer wrote it, or several fields joined by `/`. It is known
+/// by its text alone.
+struct Reference {
+  std::string text;
+  std::size_t joints = 0;  ///< How many of the first slashes join parts. Any others belong to the last part.
+
+  /// Nothing if a part other than the last holds a slash: the text would then be another reference's.
+  static std::optional<Reference> of_parts(const std::vector<std::string>& parts) {
+    Reference reference{.joints = parts.size() - 1};
+    for (std::size_t n = 0; n < reference.joints; ++n) {
+      if (parts[n].find('/') != std::string::npos) return std::nullopt;
+      reference.text += parts[n] + '/';
+    }
+    reference.text += parts.back();
+    return reference;
+  }
+  /// Views of `text`.
+  [[nodiscard]] std::vector<std::string_view> parts() const {
+    std::vector<std::string_view> all{text};
+    while (all.size() <= joints && all.back().find('/') != std::string::npos) {
+      const std::string_view rest = all.back();
+      all.back() = rest.substr(0, rest.find('/'));
+      all.push_back(rest.substr(rest.find('/') + 1));
+    }
+    return all;
+  }
+
+  bool operator==(const Reference& other) const { return text == other.text; }
+  auto operator<=>(const Reference& other) const { return text <=> other.text; }
+};
+
 /// A reference with letter case, accents and all else folded away that a database might ignore. The prefix of
 /// its resource comes first.
 using FenceName = Name<struct FenceTag>;

@@ -70,7 +70,9 @@ void complete_lookup(Resource& r) {
   require(!r.lookup_url.holds(id), "--lookup-url: can hold no placeholder but {reference}");
   require(r.no_lookup || r.lookup_url.holds(reference), "--lookup-url: must hold {reference}");
   if (!r.written.contains("lookup-id")) r.dialect.lookup_id = r.dialect.id;
-  if (!r.written.contains("lookup-reference")) r.dialect.lookup_reference = r.reference;
+  if (!r.written.contains("lookup-reference")) r.dialect.lookup_reference = r.shape.reference;
+  require(r.dialect.lookup_reference.size() == r.shape.reference.size(),
+          "--lookup-reference must have as many pointers as --reference");
   r.policy.looks_up_by_path = r.lookup_url.holds(reference, Template::Part::path);
 }
 
@@ -103,10 +105,40 @@ void check_vouchers(const Policy& policy) {
           "--no-delete needs --atomic-create: without a DELETE, only the lookup can settle a lost answer");
 }
 
+/// A pointer that no body of the format can match is a mistake, which would show only once orders fail.
+void check_pointer(std::string_view setting, const JsonPointer& pointer, BodyFormat format) {
+  require(format != BodyFormat::form || pointer.steps.size() == 1,
+          fmt::format("--{} {}: a form is flat, so a pointer is the name of one field, such as /order[ref]",
+                      setting, pointer.text));
+  require(
+      format != BodyFormat::xml ||
+          (!pointer.steps.empty() && pointer.text.find_first_of(":[") == std::string::npos),
+      fmt::format("--{} {}: a pointer into XML has plain names without prefixes, from the root on, such as "
+                  "/Envelope/Body/order/ref",
+                  setting, pointer.text));
+}
+
+void complete_shape(OrderShape& shape) {
+  require(!shape.reference.empty(),
+          "--reference is required: a JSON Pointer to the unique field, such as /orderRef");
+  for (const PointedValue& wanted : shape.only) check_pointer("only", wanted.pointer, shape.format);
+  for (const JsonPointer& ignored : shape.ignore) check_pointer("ignore", ignored, shape.format);
+  for (const JsonPointer& part : shape.reference) {
+    check_pointer("reference", part, shape.format);
+    require(std::ranges::count(shape.reference, part) == 1,
+            fmt::format("--reference has {} twice", part.text));
+    for (const JsonPointer& ignored : shape.ignore) {
+      require(!(part.text + '/').starts_with(ignored.text + '/'),
+              fmt::format("--ignore {} would leave out the reference, {}", ignored.text, part.text));
+    }
+  }
+  // Orders remember the list, in which the sequence means nothing.
+  std::ranges::sort(shape.ignore, {}, &JsonPointer::text);
+}
+
 void complete_urls(Resource& r) {
   require(r.written.contains("legacy-url"), "--legacy-url is required: where orders are POSTed");
-  require(r.written.contains("reference"),
-          "--reference is required: a JSON Pointer to the unique field, such as /orderRef");
+  complete_shape(r.shape);
   for (const std::string name : {"legacy-url", "lookup-url", "delete-url"}) {
     require(!r.written.contains(name) || !Url::parse(r.written.at(name).back()).has_user,
             fmt::format("--{} cannot hold a user: the legacy gets each consumer's own credential", name));

@@ -9,6 +9,7 @@
 #include "config/dialect.hpp"
 #include "order_proxy/message.hpp"
 #include "order_proxy/policy.hpp"
+#include "util/document/shape.hpp"
 #include "util/http/url.hpp"
 
 struct ssl_ctx_st;
@@ -42,8 +43,7 @@ struct Resource {
   Template lookup_url;
   bool no_lookup = false;
   Template delete_url;
-  JsonPointer reference;
-  std::size_t reference_length = 255;  ///< In characters.
+  OrderShape shape;
   std::string compensation_headers_file;
 
   int max_in_flight = 256;

@@ -8,6 +8,7 @@
 #include "util/crypto/consumer_id.hpp"
 #include "util/crypto/tls.hpp"
 #include "util/http/headers.hpp"
+#include "util/json/writer.hpp"
 #include "util/text/file.hpp"
 #include "util/text/unicode.hpp"
 #include "util/text/units.hpp"
@@ -30,7 +31,7 @@ template <class T>
 std::string spelt(const T& value) {
   if constexpr (std::is_same_v<T, std::string>) return value;
   if constexpr (std::is_same_v<T, Duration>) return format_duration(value);
-  if constexpr (std::is_same_v<T, Scope>) return std::string(name_of(value));
+  if constexpr (std::is_enum_v<T>) return std::string(name_of(value));
   if constexpr (std::is_same_v<T, Address>) return value.text();
   if constexpr (std::is_same_v<T, JsonPointer>) return value.text;
   if constexpr (requires { value.has_value(); }) return value ? spelt(*value) : "";
@@ -43,6 +44,8 @@ T& field(std::conditional_t<std::is_same_v<Owner, Config>, Config, Resource>& ta
     return target.policy.*member;
   } else if constexpr (std::is_same_v<Owner, Dialect>) {
     return target.dialect.*member;
+  } else if constexpr (std::is_same_v<Owner, OrderShape>) {
+    return target.shape.*member;
   } else {
     return target.*member;
   }
@@ -146,6 +149,42 @@ std::optional<JsonPointer> pointer_or_none(Text text) {
   return text == "none" ? std::nullopt : std::optional(any_pointer(text));
 }
 
+/// A setting that may be repeated. A name may hold a comma, so only a comma before a slash starts a pointer.
+Value pointers(auto member) {
+  const auto parse = [](Texts texts) {
+    std::vector<JsonPointer> all;
+    for (Text text : texts) {
+      for (std::size_t start = 0; start <= text.size();) {
+        const std::size_t end = std::min(text.find(",/", start), text.size());
+        all.push_back(any_pointer(text.substr(start, end - start)));
+        start = end + 1;
+      }
+    }
+    return all;
+  };
+  return held_in(member, "POINTER", parse, [](const auto& /*none*/) { return ""; }, true);
+}
+
+/// Each is `POINTER=VALUE`. A value that is not JSON is a string.
+Value pointed_values(auto member) {
+  const auto parse = [](Texts texts) {
+    std::vector<PointedValue> all;
+    for (Text text : texts) {
+      const std::size_t equals = text.find('=');
+      if (equals == std::string::npos)
+        throw std::runtime_error("expected POINTER=VALUE, such as /method=order.create");
+      const std::string value = text.substr(equals + 1);
+      all.push_back({any_pointer(text.substr(0, equals)), flaw_of_json(value) ? json_string(value) : value});
+    }
+    return all;
+  };
+  return held_in(member, "POINTER=VALUE", parse, [](const auto& /*none*/) { return ""; }, true);
+}
+
+BodyFormat body_format(Text text) {
+  return expect(named<BodyFormat>(text), "json, xml or form", text);
+}
+
 std::optional<std::string> reference_characters(Text text) {
   if (text == "any") return std::nullopt;
   if (!is_utf8(text)) throw std::runtime_error("is not UTF-8");
@@ -225,14 +264,15 @@ std::vector<Declaration> declare() {
   using R = Resource;
   using P = Policy;
   using D = Dialect;
+  using S = OrderShape;
   constexpr auto restart = Declaration::Change::on_restart;
   constexpr auto reload = Declaration::Change::on_reload;
   // clang-format off
   return {
     {"Main settings", "legacy-url", restart, into(&R::legacy_url, "URL", [](Text text) { return Url::parse(url(text)); }),
      "Where orders are POSTed. Required"},
-    {"Main settings", "reference", restart, into(&R::reference, "POINTER", any_pointer),
-     "JSON Pointer to the order's unique field, such as /orderRef. Required"},
+    {"Main settings", "reference", restart, pointers(&S::reference),
+     "JSON Pointer to the order's unique field, such as /orderRef. Required. Repeat it for a reference of several fields"},
     {"Main settings", "lookup-url", restart, into(&R::lookup_url, "URL", Template::of_url),
      "GET template with {reference}, which finds an order. This or --no-lookup is required"},
     {"Main settings", "no-lookup", restart, toggle(&R::no_lookup),
@@ -256,16 +296,22 @@ std::vector<Declaration> declare() {
     {"Main settings", "listen", restart, into(&C::listen, "HOST:PORT", address),
      "For consumers, /healthz and /readyz"},
 
+    {"More about the legacy", "format", restart, into(&S::format, "FORMAT", body_format),
+     "Of the orders' bodies: json, xml or form"},
+    {"More about the legacy", "only", reload, pointed_values(&S::only),
+     "A value that every order must have, such as /method=order.create. Repeatable"},
+    {"More about the legacy", "ignore", reload, pointers(&S::ignore),
+     "A value that may differ between an order and its repeats, such as a timestamp. Repeatable"},
     {"More about the legacy", "lookup-items", restart, into(&D::lookup_items, "POINTER", any_pointer),
      "JSON Pointer to the list of records, if the lookup is a search; / if the answer is the list"},
     {"More about the legacy", "lookup-id", restart, by_default("as --legacy-id", into(&D::lookup_id, "POINTER", pointer_or_none)),
      "JSON Pointer to the id in such a record"},
-    {"More about the legacy", "lookup-reference", restart, by_default("as --reference", into(&D::lookup_reference, "POINTER", any_pointer)),
-     "JSON Pointer to the reference in such a record"},
+    {"More about the legacy", "lookup-reference", restart, by_default("as --reference", pointers(&D::lookup_reference)),
+     "JSON Pointer to the reference in such a record; one for each --reference"},
     {"More about the legacy", "reference-characters", reload, into(&P::reference_characters, "TEXT", reference_characters),
      "What a URL's path can address beside ASCII letters and digits; or 'any'"},
-    {"More about the legacy", "reference-length", reload, count(&R::reference_length, 1, 255),
-     "The most characters of a reference that the legacy stores"},
+    {"More about the legacy", "reference-length", reload, count(&S::reference_length, 1, 255),
+     "The most characters of a reference, or of each of its parts, that the legacy stores"},
     {"More about the legacy", "harmless-query", reload, list(&P::harmless_query, "NAME", verbatim),
      "A query parameter that selects no tenant, so that lookups and DELETEs may lack it. Repeatable"},
     {"More about the legacy", "no-delete", restart, toggle(&P::no_delete),

@@ -43,7 +43,7 @@ struct Dialect {
   std::optional<JsonPointer> id = JsonPointer::parse("/id");
   /// In a record that the lookup shows.
   std::optional<JsonPointer> lookup_id = id;
-  JsonPointer lookup_reference = *JsonPointer::parse("/orderRef");
+  std::vector<JsonPointer> lookup_reference{*JsonPointer::parse("/orderRef")};
   /// The list of records in the lookup's answer.
   std::optional<JsonPointer> lookup_items;
   /// Whether the lookup's answer may point to a next page, and where it does so besides the usual places.

@@ -13,6 +13,7 @@
 #include "util/crypto/secret.hpp"
 #include "util/crypto/signing_secret.hpp"
 #include "util/http/url.hpp"
+#include "util/json/writer.hpp"
 #include "util/text/file.hpp"
 #include "util/text/unicode.hpp"
 
@@ -100,6 +101,13 @@ Written read_entries(const toml::table& table) {
     std::vector<std::string>& values = written[name];
     if (node.is_array() && declaration->value.repeats) {
       for (const toml::node& element : *node.as_array()) values.push_back(scalar_text(element, name));
+    } else if (node.is_table() && name == "only") {
+      for (const auto& [pointer, value] : *node.as_table()) {
+        if (pointer.str().find('=') != std::string_view::npos)
+          throw std::runtime_error("a pointer in only cannot hold '='");
+        const std::string text = scalar_text(value, "a value in only");
+        values.push_back(fmt::format("{}={}", pointer.str(), value.is_string() ? json_string(text) : text));
+      }
     } else {
       values.push_back(scalar_text(node, name));
     }

@@ -30,7 +30,7 @@ void classify(Dialect dialect, Verb verb, const Response& response) {
 }
 
 void read_as_answer(int status, const std::string& text) {
-  const Dialect plain{.lookup_reference = *JsonPointer::parse("/r")};
+  const Dialect plain{.lookup_reference = {*JsonPointer::parse("/r")}};
   Dialect described = plain;
   described.lookup_items = JsonPointer::parse("/a");
   described.create_answers = {{.body = {{*JsonPointer::parse("/r"), "false"}}, .means = Meaning::rejected},

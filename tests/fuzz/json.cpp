@@ -13,7 +13,7 @@ const JsonPointer kFlat = *JsonPointer::parse("/r");
 const JsonPointer kDeep = *JsonPointer::parse("/a/1/r");
 
 void read_as_order(std::string_view body, const JsonPointer& pointer) {
-  const auto read = read_payload(body, pointer);
+  const auto read = read_payload(body, {.reference = {pointer}});
   const auto* payload = std::get_if<Payload>(&read);
   if (payload == nullptr) return;
   expect(!flaw_of_json(body), "an order is JSON");
@@ -25,8 +25,8 @@ void read_as_order(std::string_view body, const JsonPointer& pointer) {
 
 void read_as_member(std::string_view value) {
   const std::string text(without_byte_order_mark(value));
-  const auto one = read_payload(R"({"r":7,"v":)" + text + "}", kFlat);
-  const auto other = read_payload("{ \"v\" : " + text + " ,\n\"\\u0072\":7}", kFlat);
+  const auto one = read_payload(R"({"r":7,"v":)" + text + "}", {.reference = {kFlat}});
+  const auto other = read_payload("{ \"v\" : " + text + " ,\n\"\\u0072\":7}", {.reference = {kFlat}});
   expect(one.index() == other.index(), "the order of members does not decide what is let in");
   if (const auto* payload = std::get_if<Payload>(&one)) {
     expect(payload->reference.text == "7", "no other member passes for the reference");

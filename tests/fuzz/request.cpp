@@ -39,12 +39,12 @@ void check_what_goes_on(const Headers& headers) {
 }
 
 void understand(const RequestReader& reader, const std::string& consumer_header) {
-  const Recognition recognition{
-      .config = std::make_shared<const Config>(Config{.resources = {{.reference = *JsonPointer::parse("/r")}},
-                                                      .consumer_header = consumer_header}),
-      .secret_digest = first_bytes};
+  const Recognition recognition{.config = std::make_shared<const Config>(Config{
+                                    .resources = {{.shape = {.reference = {*JsonPointer::parse("/r")}}}},
+                                    .consumer_header = consumer_header}),
+                                .secret_digest = first_bytes};
   Request request{.body = std::make_shared<const std::string>(reader.body)};
-  if (!read_path(std::string_view(reader.target).substr(1), request)) {
+  if (!read_path(std::string_view(reader.target).substr(1), recognition, request)) {
     expect(!protocol::flaw_of_reference(request.reference.text), "a reference that is let in has no flaw");
   }
   if (read_headers(reader.headers, "", recognition, request)) return;

@@ -133,7 +133,8 @@ void Intake::take_order_request(Incoming incoming, const std::shared_ptr<Request
     return submit(request, std::move(flaw), responder);
   }
   if (request->kind != Request::Kind::place)
-    return submit(request, read_path(path_named_by(incoming.target).reference, *request), responder);
+    return submit(request, read_path(path_named_by(incoming.target).reference, *recognition_, *request),
+                  responder);
 
   request->body = std::move(incoming.body);
   if (request->body->size() <= kLargestOnTheLoop)
@@ -201,6 +202,12 @@ void Intake::hand_to_coordinator(const std::shared_ptr<const Request>& request,
 
 void Intake::respond(const std::shared_ptr<const Request>& request, const Reply& reply,
                      const std::shared_ptr<Responder>& responder) {
+  if (const auto* problem = std::get_if<Problem>(&reply);
+      problem != nullptr && problem->read_again_ignoring) {
+    const auto again = std::make_shared<Request>(*request);
+    again->ignored_earlier = problem->read_again_ignoring;
+    return read_aside(again, responder);
+  }
   if (const auto* forwarded = std::get_if<Forwarded>(&reply))
     return responder->respond(finish(*request, reply), forwarded_body(*forwarded));
   const auto* standing = std::get_if<Standing>(&reply);

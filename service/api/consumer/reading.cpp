@@ -87,6 +87,33 @@ std::optional<Problem> flaw_of_encoding(const Headers& headers) {
   return std::nullopt;
 }
 
+std::optional<Problem> read_body_as(const OrderShape& shape, const Recognition& recognition,
+                                    Request& request) {
+  const std::string* type = find_header(request.envelope->headers, "Content-Type");
+  auto read = read_payload(*request.body, shape, type != nullptr ? std::string_view(*type) : "");
+  if (auto* bad = std::get_if<BadPayload>(&read)) {
+    request.malformed_reference = std::move(bad->reference);
+    return invalid(std::move(bad->reason));
+  }
+  auto& payload = std::get<Payload>(read);
+  request.reference = std::move(payload.reference);
+  // The list is digested too, so that a digest never matches one that was made under another list.
+  std::string start = "payload";
+  request.ignored.clear();
+  for (const JsonPointer& pointer : shape.ignore) {
+    request.ignored.push_back(pointer.text);
+    start += " " + percent_encoded(pointer.text);
+  }
+  const auto digest_with = [&](const std::string& query) {
+    return recognition.secret_digest(start + "\n" + query + "\n" + payload.canonical);
+  };
+  const std::string sorted = sorted_query(request.envelope->query);
+  request.payload = digest_with(sorted);
+  if (sorted != request.envelope->query)
+    request.earlier_payloads.push_back(digest_with(request.envelope->query));
+  return std::nullopt;
+}
+
 }  // namespace
 
 std::string read_preferences(std::string_view value, Request& request) {
@@ -149,28 +176,26 @@ std::optional<Problem> read_headers(Headers headers, std::string query, const Re
 
 std::optional<Problem> read_body(const Recognition& recognition, Request& request) {
   if (auto flaw = flaw_of_encoding(request.envelope->headers)) return flaw;
-  const Resource& resource = *recognition.config->find(request.resource);
-  auto read = read_payload(*request.body, resource.reference, resource.reference_length);
-  if (auto* bad = std::get_if<BadPayload>(&read)) {
-    request.malformed_reference = std::move(bad->reference);
-    return invalid(std::move(bad->reason));
+  const OrderShape& shape = recognition.config->find(request.resource)->shape;
+  request.earlier_payloads.clear();
+  if (request.ignored_earlier) {
+    OrderShape earlier = shape;
+    earlier.ignore.clear();
+    for (const std::string& text : *request.ignored_earlier)
+      earlier.ignore.push_back(JsonPointer::parse(text).value());
+    if (auto flaw = read_body_as(earlier, recognition, request)) return flaw;
+    request.earlier_payloads.push_back(request.payload);
   }
-  auto& payload = std::get<Payload>(read);
-  request.reference = std::move(payload.reference);
-  const auto digest_with = [&](const std::string& query) {
-    return recognition.secret_digest("payload\n" + query + "\n" + payload.canonical);
-  };
-  const std::string sorted = sorted_query(request.envelope->query);
-  request.payload = digest_with(sorted);
-  if (sorted != request.envelope->query) request.unsorted_payload = digest_with(request.envelope->query);
-  return std::nullopt;
+  return read_body_as(shape, recognition, request);
 }
 
-std::optional<Problem> read_path(std::string_view encoded_reference, Request& request) {
-  std::string text = percent_decoded(encoded_reference);
-  const auto flaw = is_utf8(text) ? protocol::flaw_of_reference(text) : "is not UTF-8";
+std::optional<Problem> read_path(std::string_view encoded_reference, const Recognition& recognition,
+                                 Request& request) {
+  const OrderShape& shape = recognition.config->find(request.resource)->shape;
+  Reference reference{percent_decoded(encoded_reference), shape.reference.size() - 1};
+  const auto flaw = is_utf8(reference.text) ? protocol::flaw_of_parts(reference) : "is not UTF-8";
   if (flaw) return invalid(fmt::format("the reference in the path {}", *flaw));
-  request.reference = {std::move(text)};
+  request.reference = std::move(reference);
   return std::nullopt;
 }
 

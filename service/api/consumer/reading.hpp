@@ -35,6 +35,7 @@ std::optional<Problem> read_headers(Headers headers, std::string query, const Re
                                     Request& request);
 /// After `read_headers`. It takes as long as the body is large, and may run on any thread.
 std::optional<Problem> read_body(const Recognition& recognition, Request& request);
-std::optional<Problem> read_path(std::string_view encoded_reference, Request& request);
+std::optional<Problem> read_path(std::string_view encoded_reference, const Recognition& recognition,
+                                 Request& request);
 
 }  // namespace order_proxy

@@ -16,7 +16,7 @@ namespace order_proxy::probing {
 Sample::Sample(std::string body, JsonPointer pointer, std::shared_ptr<const Envelope> envelope,
                const std::vector<std::string>& chosen)
     : body_(std::move(body)), pointer_(std::move(pointer)), envelope_(std::move(envelope)) {
-  const auto read = read_payload(body_, pointer_);
+  const auto read = read_payload(body_, {.reference = {pointer_}});
   if (const auto* bad = std::get_if<BadPayload>(&read))
     throw std::runtime_error("the proxy would refuse the sample: " + bad->reason);
   reference_ = std::get<Payload>(read).reference;
@@ -50,7 +50,7 @@ Canary Sample::under(const std::string& reference, bool is_random) const {
   std::string body = body_;
   body.replace(old.data() - body_.data(), old.size(),
                old.starts_with('"') ? json_string(reference) : reference);
-  const auto read = read_payload(body, pointer_);
+  const auto read = read_payload(body, {.reference = {pointer_}});
   if (const auto* payload = std::get_if<Payload>(&read);
       payload == nullptr || payload->reference.text != reference) {
     throw std::runtime_error(

@@ -91,8 +91,8 @@ bool is_agreed(const Config& config, const Options& options) {
 /// Asks, runs the probes, and cleans up after them however they end. Returns whether it ran them.
 bool with_bench(const Config& config, const Options& options, Prober::DeleteUrl delete_url, Report& report,
                 const std::function<void(const Bench&)>& probes) {
-  const Sample sample(options.sample, config.only_resource().reference, envelope_of(options.headers, config),
-                      options.canaries);
+  const Sample sample(options.sample, config.only_resource().shape.reference.front(),
+                      envelope_of(options.headers, config), options.canaries);
   const auto second_consumer =
       options.second_headers.empty() ? nullptr : envelope_of(options.second_headers, config);
   if (!is_agreed(config, options)) return false;

@@ -50,7 +50,7 @@ class LookupFinder {
  private:
   /// The names under which the sample and the answer have the reference.
   [[nodiscard]] std::vector<std::string> fields() const {
-    const JsonPointer& pointer = prober_.resource().reference;
+    const JsonPointer& pointer = prober_.resource().shape.reference.front();
     std::vector<std::string> names{pointer.steps.back()};
     const auto add = [&](const std::string& name) {
       if (std::ranges::count(names, name) == 0) names.push_back(name);
@@ -86,7 +86,7 @@ class LookupFinder {
                                         : "The list of records in the lookup's answer.");
       const std::string& pointer = place.list ? place.in_element : place.pointer;
       if (pointer.empty()) continue;
-      if (pointer != prober_.resource().reference.text)
+      if (pointer != prober_.resource().shape.reference.front().text)
         reading.set("lookup-reference", pointer, "The reference in a record that the lookup shows.");
       if (adopt_if_it_filters(reading)) return true;
     }

@@ -83,7 +83,7 @@ class ReferenceProbes {
 
   void measure_length() {
     const std::size_t shortest = canary_of_length(0).reference.text.size();
-    std::size_t length = prober_.resource().reference_length;
+    std::size_t length = prober_.resource().shape.reference_length;
     if (length <= shortest) return;
     if (why_out_of_reach(canary_of_length(length))) {
       const auto is_in_reach = [&](std::size_t size) { return !why_out_of_reach(canary_of_length(size)); };
@@ -197,7 +197,7 @@ class ReferenceProbes {
         canary_of_length(0).reference.text.size() + open.size() * (1 + kAfterSign.size());
     const bool all_work =
         open.size() > 1 &&
-        length <= findings_.longest_reference.value_or(prober_.resource().reference_length) &&
+        length <= findings_.longest_reference.value_or(prober_.resource().shape.reference_length) &&
         try_signs(open).outcome == Outcome::works;
     for (const std::string& sign : open)
       findings_.signs.push_back(all_work ? SignFinding{sign, Outcome::works} : try_signs({sign}));

@@ -10,7 +10,7 @@ void judge_signs(const Findings& findings, const Policy& policy, Report& report)
   std::string working;
   std::string unclaimed;
   for (const SignFinding& finding : findings.signs) {
-    const bool is_claimed = protocol::is_addressable_in_path(finding.sign, policy);
+    const bool is_claimed = protocol::is_addressable_in_path({finding.sign}, policy);
     if (finding.outcome == SignFinding::Outcome::works) working += finding.sign;
     if (finding.outcome == SignFinding::Outcome::untried && !is_claimed) unclaimed += finding.sign;
     if (finding.outcome != SignFinding::Outcome::missed) continue;
@@ -68,7 +68,7 @@ void hold_settings_to(const Findings& findings, const Resource& resource, Report
   if (const auto longest = findings.longest_reference) {
     const std::string fact =
         fmt::format("a reference of more than {} characters is cut short or out of reach", *longest);
-    if (resource.reference_length <= *longest) {
+    if (resource.shape.reference_length <= *longest) {
       report.ok("length", fact);
     } else {
       report.wrong("length", fmt::format("Set --reference-length {}: {}.", *longest, fact));

@@ -43,7 +43,11 @@ const Record* find_known_order(const StepBuilder& step, const Order& order, cons
 }
 
 bool has_id_of_its_own(const Order& order) {
-  return !order.legacy_id.empty() && fence_of({order.legacy_id}) != fence_of(order.reference);
+  const auto is_same = [id = fence_of({order.legacy_id})](std::string_view text) {
+    return fence_of({std::string(text)}) == id;
+  };
+  return !order.legacy_id.empty() && !is_same(order.reference.text) &&
+         std::ranges::none_of(order.reference.parts(), is_same);
 }
 
 bool has_other_route(const StepBuilder& step, const Order& order) {
@@ -54,10 +58,9 @@ bool delete_may_go_astray(const StepBuilder& step, const Order& order) {
   const Policy& policy = step.policy;
   // Some legacies take the reference for the id, and then the id is no safer in a path.
   const bool id_goes_astray =
-      policy.id_is_in_path && !has_id_of_its_own(order) && !is_addressable_in_path(order.legacy_id, policy);
-  return id_goes_astray ||
-         (policy.deletes_by_path && !is_addressable_in_path(order.reference.text, policy)) ||
-         (policy.deletes_by_query && !is_addressable_in_search(order.reference.text, policy));
+      policy.id_is_in_path && !has_id_of_its_own(order) && !is_addressable_in_path({order.legacy_id}, policy);
+  return id_goes_astray || (policy.deletes_by_path && !is_addressable_in_path(order.reference, policy)) ||
+         (policy.deletes_by_query && !is_addressable_in_search(order.reference, policy));
 }
 
 std::vector<Control> controls_for(const StepBuilder& step, const Order& order) {

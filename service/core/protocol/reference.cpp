@@ -40,20 +40,31 @@ std::optional<std::string_view> flaw_of_reference(std::string_view text) {
   return std::nullopt;
 }
 
-bool is_addressable_in_path(std::string_view text, const Policy& policy) {
-  if (!policy.reference_characters) return true;
-  if (text.size() >= kFewestDigitsRounded && text.find_first_not_of("0123456789") == std::string_view::npos)
-    return false;
-  return std::ranges::all_of(code_points(text),
-                             [allowed = code_points(*policy.reference_characters)](char32_t code) {
-                               return (code < 0x80 && std::isalnum(static_cast<int>(code)) != 0) ||
-                                      allowed.find(code) != std::u32string::npos;
-                             });
+std::optional<std::string_view> flaw_of_parts(const Reference& reference) {
+  if (const auto flaw = flaw_of_reference(reference.text)) return flaw;
+  const auto parts = reference.parts();
+  if (parts.size() <= reference.joints) return "has too few parts: they are joined by '/'";
+  if (std::ranges::any_of(parts, [](auto part) { return flaw_of_reference(part).has_value(); }))
+    return "has an empty part";
+  return std::nullopt;
 }
 
-bool is_addressable_in_search(std::string_view text, const Policy& policy) {
+bool is_addressable_in_path(const Reference& reference, const Policy& policy) {
+  if (!policy.reference_characters) return true;
+  const auto is_safe = [allowed = code_points(*policy.reference_characters)](char32_t code) {
+    return (code < 0x80 && std::isalnum(static_cast<int>(code)) != 0) ||
+           allowed.find(code) != std::u32string::npos;
+  };
+  return std::ranges::all_of(reference.parts(), [&](std::string_view part) {
+    const bool may_be_rounded =
+        part.size() >= kFewestDigitsRounded && part.find_first_not_of("0123456789") == std::string_view::npos;
+    return !may_be_rounded && std::ranges::all_of(code_points(part), is_safe);
+  });
+}
+
+bool is_addressable_in_search(const Reference& reference, const Policy& policy) {
   return !policy.reference_characters || std::ranges::none_of(std::string_view(",;|\\"), [&](char sign) {
-    return text.find(sign) != std::string::npos &&
+    return reference.text.find(sign) != std::string::npos &&
            policy.reference_characters->find(sign) == std::string::npos;
   });
 }
@@ -79,7 +90,7 @@ bool may_have_other_tenant(const Order& order, const Policy& policy) {
 
 bool lookup_addresses(const Order& order, const Policy& policy) {
   const auto is_addressable = policy.looks_up_by_path ? is_addressable_in_path : is_addressable_in_search;
-  return is_addressable(order.reference.text, policy) && !may_have_other_tenant(order, policy);
+  return is_addressable(order.reference, policy) && !may_have_other_tenant(order, policy);
 }
 
 bool Control::is_shown_by(const CallResult& result) const {
@@ -99,7 +110,11 @@ std::vector<Control> pick_controls(const std::vector<Order>& latest_confirmed, c
 }
 
 FenceName fence_of(const Reference& reference, const ResourceName& resource) {
-  return {fence_prefix(resource) + folded(reference.text)};
+  std::string name = fence_prefix(resource);
+  if (reference.joints == 0) return {name + folded(reference.text)};
+  for (const std::string_view part : reference.parts()) name += folded(part) + '/';
+  name.pop_back();
+  return {std::move(name)};
 }
 
 FenceName fence_of_order(const Order& order) {

@@ -135,10 +135,15 @@ bool refuse_other_account(StepBuilder& step, Waiter& waiter) {
 
 void serve_place(StepBuilder& step, Waiter& waiter) {
   const Request& request = *waiter.request;
+  const Order* own = own_order(step.fence, request);
+  // An order is compared under the `--ignore` that it was placed with.
+  if (own != nullptr && own->progress.ignored != request.ignored &&
+      own->progress.ignored != request.ignored_earlier) {
+    return step.answer(waiter, Problem{.read_again_ignoring = own->progress.ignored});
+  }
   if (key_has_other_payload(step, request, std::bind_front(&Request::has_payload, &request))) {
     return refuse(step, waiter, Code::key_reused, "this Idempotency-Key was used with another payload");
   }
-  const Order* own = own_order(step.fence, request);
   const int cancellations = own != nullptr ? own->progress.cancellations : 0;
   const bool is_repeat =
       own != nullptr && !is_of_other_account(*own, request) && request.has_payload(own->payload);

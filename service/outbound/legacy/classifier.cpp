@@ -113,7 +113,7 @@ Meaning sift(const JsonValue& values, bool is_list, const Dialect& dialect, cons
   bool is_empty = true;
   const auto take = [&](const JsonValue& value) {
     is_empty = false;
-    const auto member = value.at(dialect.lookup_reference);
+    const auto member = value.at(dialect.lookup_reference.front());
     const auto shown = member ? member->string_or_integer() : std::nullopt;
     if (shown && protocol::fence_of({*shown}) != fence) {
       has_others = true;
@@ -133,7 +133,7 @@ Meaning sift(const JsonValue& values, bool is_list, const Dialect& dialect, cons
                             : fmt::format(
                                   "it shows no order: nothing has an id at --lookup-id or a reference at "
                                   "--lookup-reference ({})",
-                                  dialect.lookup_reference.text);
+                                  dialect.lookup_reference.front().text);
   return has_others ? Meaning::other : Meaning::unknown;
 }
 

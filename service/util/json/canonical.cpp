@@ -78,6 +78,15 @@ void Canonical::string(std::string_view text) {
   form_ += text;
 }
 
+void Canonical::long_string(std::string_view text) {
+  if (text.size() <= kLongestInline) return string(text);
+  Hash hash;
+  hash.add(text);
+  const auto digest = hash.finish();
+  literal('h');
+  form_.append(digest.begin(), digest.end());
+}
+
 void Canonical::key(std::string_view name) {
   const std::size_t begin = form_.size();
   string(name);

@@ -11,13 +11,16 @@ namespace order_proxy {
 
 /// Builds the form of a JSON value in which member order, white space, escapes and the spelling of numbers
 /// make no difference. Every part delimits itself, so different values have different forms. Digests of
-/// these forms are in the ledger: a change here would turn repeats into conflicts.
+/// these forms are in the ledger: a change here would turn repeats into conflicts. XML and forms build
+/// theirs of the same parts.
 class Canonical {
  public:
   /// `t`, `f` or `z`, for true, false and null.
   void literal(char letter);
   void number(std::string_view spelling);
   void string(std::string_view text);
+  /// The same, but a long text is not copied: its digest stands for it. JSON's stored form has no such part.
+  void long_string(std::string_view text);
   void key(std::string_view name);
   void open(char bracket);
   void close(char bracket);

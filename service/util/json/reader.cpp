@@ -8,43 +8,37 @@
 
 #include <utility>
 
+#include "util/document/trail.hpp"
 #include "util/json/canonical.hpp"
 #include "util/text/unicode.hpp"
 
 namespace order_proxy {
 namespace {
 
-const JsonPointer kWhole;
-
-/// A SAX handler that follows a pointer, and feeds a canonical form if it is given one.
+/// A SAX handler that limits the depth, and feeds a canonical form if it is given one.
 class Scanner : public rapidjson::BaseReaderHandler<rapidjson::UTF8<>, Scanner> {
  public:
-  Scanner(const JsonPointer& pointer, Canonical* canonical) : pointer_(pointer), canonical_(canonical) {}
+  explicit Scanner(Canonical* canonical = nullptr, std::span<const JsonPointer> ignored = {})
+      : canonical_(canonical), next_(ignored) {}
 
-  bool found = false;
-  std::optional<std::string> value;  ///< If what was found is a string or an integer.
-  std::string complaint;
+  std::string whole_string;  ///< What the text says, if it is one string.
+  bool is_too_deep = false;
 
   bool Null() { return literal('z'); }
   bool Bool(bool truth) { return literal(truth ? 't' : 'f'); }
   bool RawNumber(const char* data, rapidjson::SizeType size, bool /*copy*/) {
-    const std::string_view spelling(data, size);
-    if (begin_value() && spelling.find_first_of(".eE") == std::string_view::npos) value = spelling;
-    if (canonical_ != nullptr) canonical_->number(spelling);
+    if (begin_value()) canonical_->number({data, size});
     return true;
   }
   bool String(const char* data, rapidjson::SizeType size, bool /*copy*/) {
-    if (begin_value()) value.emplace(data, size);
-    if (canonical_ != nullptr) canonical_->string({data, size});
+    if (levels_.empty()) whole_string.assign(data, size);
+    if (begin_value()) canonical_->string({data, size});
     return true;
   }
   bool Key(const char* data, rapidjson::SizeType size, bool /*copy*/) {
-    if (canonical_ != nullptr) canonical_->key({data, size});
-    Level& level = levels_.back();
-    next_is_on_path_ = level.on_path && pointer_.steps[levels_.size() - 1] == std::string_view(data, size);
-    if (!next_is_on_path_ || !std::exchange(level.taken, true)) return true;
-    complaint = fmt::format("a member on the way to {} occurs twice", pointer_.text);
-    return false;
+    next_ = levels_.back().ignored.into({data, size});
+    if (counts(next_)) canonical_->key({data, size});
+    return true;
   }
   bool StartObject() { return open('{'); }
   bool EndObject(rapidjson::SizeType /*members*/) { return close('}'); }
@@ -54,46 +48,41 @@ class Scanner : public rapidjson::BaseReaderHandler<rapidjson::UTF8<>, Scanner> 
  private:
   struct Level {
     bool is_array = false;
-    bool on_path = false;  ///< The pointer leads further into this container.
-    bool taken = false;
+    Trail ignored;
     std::size_t index = 0;
   };
 
-  /// Whether the value that begins is the one pointed to.
+  [[nodiscard]] bool counts(const Trail& ignored) const {
+    return canonical_ != nullptr && !ignored.has_arrived();
+  }
+
+  /// Whether the value that begins goes into the canonical form.
   bool begin_value() {
     if (!levels_.empty() && levels_.back().is_array) {
       Level& level = levels_.back();
-      next_is_on_path_ = level.on_path && pointer_.steps[levels_.size() - 1] == std::to_string(level.index++);
+      next_ = level.ignored.leads_on() ? level.ignored.into(std::to_string(level.index++)) : level.ignored;
     }
-    const bool is_target = next_is_on_path_ && levels_.size() == pointer_.steps.size();
-    found = found || is_target;
-    return is_target;
+    return counts(next_);
   }
   bool literal(char letter) {
-    begin_value();
-    if (canonical_ != nullptr) canonical_->literal(letter);
+    if (begin_value()) canonical_->literal(letter);
     return true;
   }
   bool open(char bracket) {
-    if (levels_.size() == kMaxNesting) {
-      complaint = fmt::format("the body is nested more than {} deep", kMaxNesting);
-      return false;
-    }
-    const bool is_target = begin_value();
-    levels_.push_back({.is_array = bracket == '[', .on_path = next_is_on_path_ && !is_target});
-    if (canonical_ != nullptr) canonical_->open(bracket);
-    return true;
+    is_too_deep = levels_.size() == kMaxNesting;
+    if (begin_value()) canonical_->open(bracket);
+    levels_.push_back({.is_array = bracket == '[', .ignored = next_});
+    return !is_too_deep;
   }
   bool close(char bracket) {
+    if (counts(levels_.back().ignored)) canonical_->close(bracket);
     levels_.pop_back();
-    if (canonical_ != nullptr) canonical_->close(bracket);
     return true;
   }
 
-  const JsonPointer& pointer_;
   Canonical* canonical_;
   std::vector<Level> levels_;
-  bool next_is_on_path_ = true;
+  Trail next_;  ///< Of the value that comes next.
 };
 
 std::optional<BadPayload> scan(std::string_view body, Scanner& scanner) {
@@ -105,7 +94,8 @@ std::optional<BadPayload> scan(std::string_view body, Scanner& scanner) {
   // Checking the encoding is a quarter of the work, and ASCII needs none of it.
   const ParseResult result =
       is_ascii(body) ? Reader{}.Parse<kFlags>(stream, scanner) : Reader{}.Parse<kValidating>(stream, scanner);
-  if (!scanner.complaint.empty()) return BadPayload{scanner.complaint};
+  if (scanner.is_too_deep)
+    return BadPayload{fmt::format("the body is nested more than {} deep", kMaxNesting)};
   if (result.IsError()) {
     return BadPayload{fmt::format("the body is not JSON, at byte {}: {}", result.Offset(),
                                   GetParseError_En(result.Code()))};
@@ -129,27 +119,21 @@ std::optional<JsonPointer> JsonPointer::parse(const std::string& text) {
   return pointer;
 }
 
-std::variant<Scanned, BadPayload> scan_json(std::string_view body, const JsonPointer& pointer) {
+std::variant<std::string, BadPayload> canonical_form(std::string_view body,
+                                                     std::span<const JsonPointer> ignored) {
   Canonical canonical;
-  Scanner scanner(pointer, &canonical);
-  if (auto bad = scan(body, scanner)) return std::move(*bad);
-  return Scanned{scanner.found, std::move(scanner.value), std::move(canonical).take()};
-}
-
-std::variant<std::string, BadPayload> canonical_form(std::string_view body) {
-  Canonical canonical;
-  Scanner scanner(kWhole, &canonical);
+  Scanner scanner(&canonical, ignored);
   if (auto bad = scan(body, scanner)) return std::move(*bad);
   return std::move(canonical).take();
 }
 
 std::string read_string(std::string_view json) {
-  Scanner scanner(kWhole, nullptr);
-  return scan(json, scanner) ? "" : scanner.value.value_or("");
+  Scanner scanner;
+  return scan(json, scanner) ? "" : std::move(scanner.whole_string);
 }
 
 std::optional<BadPayload> flaw_of_json(std::string_view body) {
-  Scanner scanner(kWhole, nullptr);
+  Scanner scanner;
   return scan(body, scanner);
 }
 

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <optional>
+#include <span>
 #include <string>
 #include <string_view>
 #include <variant>
@@ -13,6 +14,8 @@
 namespace order_proxy {
 
 inline constexpr std::size_t kMaxNesting = 128;
+/// Of the elements, attributes and comments of XML, which is read into a tree, and of the fields of a form.
+inline constexpr std::size_t kMaxNodes = 400'000;
 
 /// RFC 6901.
 struct JsonPointer {
@@ -23,23 +26,15 @@ struct JsonPointer {
   bool operator==(const JsonPointer&) const = default;
 };
 
-/// What one pass over a body has found.
-struct Scanned {
-  bool found = false;                ///< There is something at the pointer.
-  std::optional<std::string> value;  ///< If that is a string or an integer.
-  /// Equal for two bodies just when they are the same JSON value. Short, however long the body is.
-  std::string canonical;
-};
-
 struct BadPayload {
   std::string reason;     ///< It quotes nothing from the body.
   std::string reference;  ///< The start of the reference, if that is what is wrong.
 };
 
-std::variant<Scanned, BadPayload> scan_json(std::string_view body, const JsonPointer& pointer);
-
-/// `Scanned::canonical`, for one who does not know where the reference is.
-std::variant<std::string, BadPayload> canonical_form(std::string_view body);
+/// Equal for two bodies just when they are the same JSON value, but for what the `ignored` pointers name. It
+/// is short, however long an array or object is.
+std::variant<std::string, BadPayload> canonical_form(std::string_view body,
+                                                     std::span<const JsonPointer> ignored = {});
 
 /// What a JSON string says, or nothing if it is none.
 std::string read_string(std::string_view json);

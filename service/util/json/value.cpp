@@ -25,15 +25,26 @@ std::string_view take_until_separator(std::string_view& text) {
   return taken;
 }
 
+/// What a string of valid JSON says. Most have no escape, and need no parser.
+std::string unquoted(std::string_view string) {
+  string = trimmed(string, " \t\r\n");
+  if (string.find('\\') == std::string_view::npos) return as_utf8(string.substr(1, string.size() - 2));
+  return read_string(as_utf8(string));
+}
+
 }  // namespace
 
 std::optional<JsonValue> JsonValue::parse(std::string_view body) {
   if (flaw_of_json(body) && (is_utf8(body) || flaw_of_json(as_utf8(body)))) return std::nullopt;
+  return of_checked(body);
+}
+
+JsonValue JsonValue::of_checked(std::string_view body) {
   return JsonValue(without_byte_order_mark(body));
 }
 
 std::optional<std::string> JsonValue::string_or_integer() const {
-  if (text_.starts_with('"')) return read_string(as_utf8(text_));
+  if (text_.starts_with('"')) return unquoted(text_);
   if (text_.find_first_not_of("-0123456789") == std::string_view::npos) return std::string(text_);
   return std::nullopt;
 }
@@ -42,7 +53,7 @@ void JsonValue::for_each_child(const std::function<bool(Child)>& visit) const {
   if (!is_array() && !is_object()) return;
   std::string_view rest = trimmed(text_.substr(1, text_.size() - 2), " \t\r\n");
   for (std::size_t index = 0; !rest.empty(); ++index) {
-    std::string name = is_array() ? std::to_string(index) : read_string(take_until_separator(rest));
+    std::string name = is_array() ? std::to_string(index) : unquoted(take_until_separator(rest));
     if (!visit({std::move(name), JsonValue(take_until_separator(rest))})) return;
   }
 }

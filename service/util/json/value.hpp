@@ -18,6 +18,8 @@ class JsonValue {
 
   /// The body must outlive the result. Its strings need not be UTF-8, since some legacies answer in Latin-1.
   static std::optional<JsonValue> parse(std::string_view body);
+  /// For a body that is known to be JSON.
+  static JsonValue of_checked(std::string_view body);
 
   [[nodiscard]] std::string_view text() const { return text_; }
   [[nodiscard]] bool is_array() const { return text_.starts_with('['); }

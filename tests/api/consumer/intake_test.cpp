@@ -42,9 +42,9 @@ TEST(Intake, AnswersByTheDeadlineWhileALargeBodyWaitsToBeRead) {
   MemoryAccount memory(loop, 1U << 20U);
   Coordinator coordinator({}, loop, memory, beyond, beyond, observer, 1);
   const Recognition recognition{
-      .config = std::make_shared<const Config>(
-          Config{.resources = {{.policy = {.deadline = 10ms}, .reference = *JsonPointer::parse("/r")}},
-                 .client_key_headers = {}}),
+      .config = std::make_shared<const Config>(Config{
+          .resources = {{.policy = {.deadline = 10ms}, .shape = {.reference = {*JsonPointer::parse("/r")}}}},
+          .client_key_headers = {}}),
       .secret_digest = [](std::string_view) { return Digest{}; }};
   Intake intake(
       loop, [&](const ResourceName&) -> Coordinator& { return coordinator; }, observer, recognition, nullptr,

@@ -85,8 +85,8 @@ std::string spell(const Value& value) {
 /// The bytes that are digested.
 std::string fingerprint(const Value& value, const std::string& query = "") {
   std::string digested;
-  const Recognition recognition{.config = std::make_shared<const Config>(
-                                    Config{.resources = {{.reference = *JsonPointer::parse("/ref")}}}),
+  const Recognition recognition{.config = std::make_shared<const Config>(Config{
+                                    .resources = {{.shape = {.reference = {*JsonPointer::parse("/ref")}}}}}),
                                 .secret_digest = [&](std::string_view bytes) {
                                   digested = bytes;
                                   return Digest{};

@@ -56,7 +56,7 @@ bool is_template(const std::string& url) {
 }
 
 std::string reference_in(const std::string& body) {
-  const auto read = read_payload(body, *JsonPointer::parse("/ref"));
+  const auto read = read_payload(body, {.reference = {*JsonPointer::parse("/ref")}});
   const auto* payload = std::get_if<Payload>(&read);
   return payload != nullptr ? payload->reference.text : "(refused)";
 }
@@ -84,7 +84,10 @@ TEST(Reference, IsTheSameInAPathAsInABody) {
   for_all([] {
     const std::string text = any_attempt();
     Request request;
-    const bool is_refused = read_path(percent_encoded(text), request).has_value();
+    const Recognition recognition{
+        .config = std::make_shared<const Config>(
+            Config{.resources = {{.shape = {.reference = {*JsonPointer::parse("/ref")}}}}})};
+    const bool is_refused = read_path(percent_encoded(text), recognition, request).has_value();
     RC_ASSERT((is_refused ? "(refused)" : request.reference.text) ==
               reference_in(R"({"ref":")" + text + "\"}"));
   });

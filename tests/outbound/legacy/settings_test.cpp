@@ -27,7 +27,7 @@ TEST(LegacySettings, TellThePolicyWhereTheReferenceAndTheIdStand) {
 TEST(LegacySettings, OfTheLookupFollowThoseOfThePost) {
   const Dialect dialect = described(kLookup + "legacy-id = '/key'").dialect;
   EXPECT_EQ(dialect.lookup_id.value().text, "/key");
-  EXPECT_EQ(dialect.lookup_reference.text, "/orderRef");
+  EXPECT_EQ(dialect.lookup_reference.at(0).text, "/orderRef");
 }
 
 TEST(LegacySettings, LeaveASlowResolverTimeToConnect) {

@@ -13,6 +13,7 @@ const Order& Transition::take_up(StepBuilder& step, const Request& request) {
   // A repeat keeps the digest to which the order's keys are bound.
   if (!request.has_payload(order.payload)) {
     order.payload = request.payload;
+    order.progress.ignored = request.ignored;
     order.progress.past.settled_by_verdict = false;  // The verdict was about another payload.
   }
   order.key = request.key;
