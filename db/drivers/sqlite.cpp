@@ -10,6 +10,7 @@
 #include <thread>
 
 #include "db/drivers/engine.hpp"
+#include "db/drivers/sqlite_gathering.hpp"
 #include "order_proxy/values.hpp"
 
 namespace order_proxy::sql {
@@ -42,7 +43,7 @@ int wait_for_lock(void* /*context*/, int tries) {
 /// writes can make a later one skip committed pages. So a second connection holds the write lock meanwhile.
 /// If it cannot, the next commit tries again.
 int checkpoint_alone(void* /*context*/, sqlite3* database, const char* name, int pages_in_log) {
-  constexpr int kPagesPerCheckpoint = 8192;
+  constexpr int kPagesPerCheckpoint = 16384;
   if (pages_in_log < kPagesPerCheckpoint) return SQLITE_OK;
   sqlite3* guard = nullptr;
   if (sqlite3_open_v2(sqlite3_db_filename(database, name), &guard, SQLITE_OPEN_READWRITE, nullptr) ==
@@ -53,6 +54,14 @@ int checkpoint_alone(void* /*context*/, sqlite3* database, const char* name, int
   sqlite3_close(guard);
   return SQLITE_OK;
 }
+
+/// Quicker than comparing statements by their text, much of which they share.
+struct ShorterFirst {
+  using is_transparent = void;  // NOLINT(readability-identifier-naming)
+  bool operator()(std::string_view one, std::string_view other) const {
+    return one.size() != other.size() ? one.size() < other.size() : one < other;
+  }
+};
 
 class SqliteRow final : public Row {
  public:
@@ -79,7 +88,7 @@ class SqliteConnection final : public Connection {
       : is_scratch_(path.empty()),
         database_(path, SQLite::OPEN_NOMUTEX |
                             (access == Access::write ? SQLite::OPEN_READWRITE | SQLite::OPEN_CREATE
-                                                     : SQLite::OPEN_READONLY)) {
+                                                     : SQLite::OPEN_READONLY), 0, gathering_file_system()) {
     sqlite3_busy_handler(database_.getHandle(), wait_for_lock, nullptr);
     sqlite3_wal_hook(database_.getHandle(), checkpoint_alone, nullptr);
     // secure_delete overwrites a request's sealed secrets when they are erased.
@@ -95,6 +104,7 @@ class SqliteConnection final : public Connection {
     try {
       SQLite::Statement& statement = prepared(text);
       const std::unique_ptr<SQLite::Statement, Reset> reset(&statement);
+      if (texts_.size() < parameters.size()) texts_.resize(parameters.size());
       int index = 0;
       for (const Value& value : parameters) bind(statement, ++index, value);
       const SqliteRow row(statement);
@@ -124,7 +134,12 @@ class SqliteConnection final : public Connection {
   }
 
   void begin(Access access) override { send(access == Access::write ? "BEGIN IMMEDIATE" : "BEGIN"); }
-  void commit() override { send("COMMIT"); }
+  void commit() override {
+    constexpr int kSyncsEachCommit = 2;
+    const auto commit = [this] { send("COMMIT"); };
+    const bool has_written = sqlite3_txn_state(database_.getHandle(), nullptr) == SQLITE_TXN_WRITE;
+    has_written && number("PRAGMA synchronous") == kSyncsEachCommit ? gather_writes(commit) : commit();
+  }
   // It fails where SQLite has rolled back by itself.
   void rollback() noexcept override { database_.tryExec("ROLLBACK"); }
 
@@ -151,11 +166,11 @@ class SqliteConnection final : public Connection {
     return found->second;
   }
 
-  static void bind(SQLite::Statement& statement, int index, const Value& value) {
+  void bind(SQLite::Statement& statement, int index, const Value& value) {
     std::visit(Match{
                    [&](std::nullptr_t) { statement.bind(index); },
                    [&](std::int64_t number) { statement.bind(index, number); },
-                   [&](std::string_view text) { statement.bind(index, std::string(text)); },
+                   [&](std::string_view text) { statement.bindNoCopy(index, texts_[index - 1] = text); },
                    [&](Blob blob) {
                      statement.bindNoCopy(index, blob.bytes.empty() ? "" : blob.bytes.data(),
                                           static_cast<int>(blob.bytes.size()));
@@ -166,7 +181,8 @@ class SqliteConnection final : public Connection {
 
   bool is_scratch_;
   SQLite::Database database_;
-  std::map<std::string, SQLite::Statement, std::less<>> statements_;
+  std::map<std::string, SQLite::Statement, ShorterFirst> statements_;
+  std::vector<std::string> texts_;  ///< The running statement's parameters. SQLiteCpp binds no string_view.
 };
 
 }  // namespace
@@ -186,6 +202,8 @@ std::unique_ptr<Connection> open_scratch() {
 }
 
 void start_sqlite_log(Connection& connection) {
+  // Each order changes a page of the fences' index, so small pages write less. An existing file keeps its own.
+  connection.run_script("PRAGMA page_size = 2048");
   std::string mode;
   connection.query("PRAGMA journal_mode = WAL", {}, [&](const Row& row) { mode = row.text(0); });
   if (mode != "wal") throw Error(Error::Kind::failed, "its file system cannot keep a write-ahead log");

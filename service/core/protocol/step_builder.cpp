@@ -56,9 +56,9 @@ void StepBuilder::keep_answer(const Order& order, std::shared_ptr<const Response
 }
 
 Watch& StepBuilder::watch(const Order& order) {
-  const Watch fresh{.round = order.progress.round, .since = now};
-  Watch& watch = memory.watches.try_emplace(order.id, fresh).first->second;
-  if (watch.round != order.progress.round) watch = fresh;
+  const auto [entry, is_new] = memory.watches.try_emplace(order.id);
+  Watch& watch = entry->second;
+  if (is_new || watch.round != order.progress.round) watch = {.round = order.progress.round, .since = now};
   return watch;
 }
 

@@ -5,6 +5,7 @@
 
 #include <algorithm>
 #include <memory>
+#include <numeric>
 
 #include "order_proxy/values.hpp"
 
@@ -53,7 +54,7 @@ std::u32string code_points(std::string_view bytes) {
 }
 
 bool is_ascii(std::string_view bytes) {
-  return std::ranges::all_of(bytes, [](unsigned char byte) { return byte < 0x80; });
+  return (std::reduce(bytes.begin(), bytes.end(), 0, std::bit_or()) & 0x80) == 0;
 }
 
 bool is_utf8(std::string_view bytes) {
@@ -70,6 +71,7 @@ std::string as_utf8(std::string_view bytes) {
 }
 
 std::string folded(std::string_view text) {
+  if (is_ascii(text)) return ascii_lowered(std::string(trimmed(text, " \t\n\v\f\r")));
   std::string plain = as_utf8(text);
   // Twice, since a compatibility form may hide a capital letter, as the trade mark sign does.
   for (int pass = 0; pass < 2 && !is_ascii(plain); ++pass) {
