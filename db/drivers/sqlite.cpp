@@ -86,9 +86,11 @@ class SqliteConnection final : public Connection {
  public:
   SqliteConnection(const std::string& path, Access access)
       : is_scratch_(path.empty()),
-        database_(path, SQLite::OPEN_NOMUTEX |
-                            (access == Access::write ? SQLite::OPEN_READWRITE | SQLite::OPEN_CREATE
-                                                     : SQLite::OPEN_READONLY), 0, gathering_file_system()) {
+        database_(
+            path,
+            SQLite::OPEN_NOMUTEX | (access == Access::write ? SQLite::OPEN_READWRITE | SQLite::OPEN_CREATE
+                                                            : SQLite::OPEN_READONLY),
+            0, gathering_file_system()) {
     sqlite3_busy_handler(database_.getHandle(), wait_for_lock, nullptr);
     sqlite3_wal_hook(database_.getHandle(), checkpoint_alone, nullptr);
     // secure_delete overwrites a request's sealed secrets when they are erased.
@@ -102,11 +104,11 @@ class SqliteConnection final : public Connection {
 
   void run(std::string_view text, std::span<const Value> parameters, OnRow on_row) override {
     try {
-      SQLite::Statement& statement = prepared(text);
+      auto& [statement, texts] = prepared(text);
       const std::unique_ptr<SQLite::Statement, Reset> reset(&statement);
-      if (texts_.size() < parameters.size()) texts_.resize(parameters.size());
-      int index = 0;
-      for (const Value& value : parameters) bind(statement, ++index, value);
+      texts.resize(parameters.size());
+      for (std::size_t n = 0; n < parameters.size(); ++n)
+        bind(statement, static_cast<int>(n + 1), parameters[n], texts[n]);
       const SqliteRow row(statement);
       while (statement.executeStep()) {
         if (on_row) on_row(row);
@@ -138,12 +140,18 @@ class SqliteConnection final : public Connection {
     constexpr int kSyncsEachCommit = 2;
     const auto commit = [this] { send("COMMIT"); };
     const bool has_written = sqlite3_txn_state(database_.getHandle(), nullptr) == SQLITE_TXN_WRITE;
-    has_written && number("PRAGMA synchronous") == kSyncsEachCommit ? gather_writes(commit) : commit();
+    has_written&& number("PRAGMA synchronous") == kSyncsEachCommit ? gather_writes(commit) : commit();
   }
   // It fails where SQLite has rolled back by itself.
   void rollback() noexcept override { database_.tryExec("ROLLBACK"); }
 
  private:
+  struct Prepared {
+    Prepared(const SQLite::Database& database, const std::string& text) : statement(database, text) {}
+
+    SQLite::Statement statement;
+    std::vector<std::string> texts;  ///< Copies of its parameters, since SQLiteCpp binds no string_view.
+  };
   struct Reset {
     void operator()(SQLite::Statement* statement) const { statement->tryReset(); }
   };
@@ -156,7 +164,7 @@ class SqliteConnection final : public Connection {
                                      "): set TMPDIR to a folder with room"};
   }
 
-  SQLite::Statement& prepared(std::string_view text) {
+  Prepared& prepared(std::string_view text) {
     auto found = statements_.find(text);
     if (found == statements_.end()) {
       std::string numbered(text);
@@ -166,11 +174,11 @@ class SqliteConnection final : public Connection {
     return found->second;
   }
 
-  void bind(SQLite::Statement& statement, int index, const Value& value) {
+  static void bind(SQLite::Statement& statement, int index, const Value& value, std::string& copy) {
     std::visit(Match{
                    [&](std::nullptr_t) { statement.bind(index); },
                    [&](std::int64_t number) { statement.bind(index, number); },
-                   [&](std::string_view text) { statement.bindNoCopy(index, texts_[index - 1] = text); },
+                   [&](std::string_view text) { statement.bindNoCopy(index, copy = text); },
                    [&](Blob blob) {
                      statement.bindNoCopy(index, blob.bytes.empty() ? "" : blob.bytes.data(),
                                           static_cast<int>(blob.bytes.size()));
@@ -181,8 +189,7 @@ class SqliteConnection final : public Connection {
 
   bool is_scratch_;
   SQLite::Database database_;
-  std::map<std::string, SQLite::Statement, ShorterFirst> statements_;
-  std::vector<std::string> texts_;  ///< The running statement's parameters. SQLiteCpp binds no string_view.
+  std::map<std::string, Prepared, ShorterFirst> statements_;
 };
 
 }  // namespace
@@ -202,7 +209,8 @@ std::unique_ptr<Connection> open_scratch() {
 }
 
 void start_sqlite_log(Connection& connection) {
-  // Each order changes a page of the fences' index, so small pages write less. An existing file keeps its own.
+  // Each order changes a page of the fences' index, so small pages write less. An existing file keeps its
+  // own.
   connection.run_script("PRAGMA page_size = 2048");
   std::string mode;
   connection.query("PRAGMA journal_mode = WAL", {}, [&](const Row& row) { mode = row.text(0); });

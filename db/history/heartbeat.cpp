@@ -119,6 +119,8 @@ Heartbeat::Beat Heartbeat::write() {
   run_.tend(connection_, beat.tick.reading.ledger);
   write_epochs(connection_, beat,
                witnesses::forget_runs(connection_, beat.tick.reading.ledger - kLifeOfRuns));
+  if (beat.gap && beat.gap->may_hide_calls)
+    write_fact(connection_, fact::kBrokenAt, std::to_string(millis(now)));
   if (beat.gap && beat.gap->needs_import) hold_until_import(connection_, Loss::latest_orders);
   write_fact(connection_, fact::kTendedAt, std::to_string(millis(now)));
   if (findings.was_shut_down) write_fact(connection_, fact::kShutDown, std::nullopt);

@@ -37,9 +37,10 @@ void send_for_epoch(sql::Connection& connection, int& epoch) {
 class LoadedFacts {
  public:
   void send_for(sql::Connection& connection) {
-    connection.send("SELECT name, value FROM facts WHERE name IN ($1, $2, $3, $4)",
-                    {fact::kEpoch, fact::kBrokenEpoch, fact::kWholeSince, fact::kFormerRoute},
-                    [this](const Row& row) { values_[row.text(0)] = row.text(1); });
+    connection.send(
+        "SELECT name, value FROM facts WHERE name IN ($1, $2, $3, $4, $5)",
+        {fact::kEpoch, fact::kBrokenEpoch, fact::kBrokenAt, fact::kWholeSince, fact::kFormerRoute},
+        [this](const Row& row) { values_[row.text(0)] = row.text(1); });
     connection.send(
         "SELECT name, pause, awaits_import FROM resources WHERE pause IS NOT NULL OR awaits_import = 1", {},
         [this](const Row& row) {
@@ -51,6 +52,7 @@ class LoadedFacts {
   void add_to(Loaded& loaded, const ResourceName& resource) const {
     loaded.epoch = static_cast<int>(parse_count(text(fact::kEpoch)).value_or(0));
     loaded.broken_epoch = static_cast<int>(parse_count(text(fact::kBrokenEpoch)).value_or(0));
+    if (const auto at = parse_count(text(fact::kBrokenAt))) loaded.broken_at = wall_time(*at);
     loaded.awaits_import = awaiting_import_.contains(resource);
     loaded.paused = paused_.contains(resource);
     add_former_route(loaded.fence.orders);

@@ -48,6 +48,8 @@ inline constexpr std::string_view kProbe = "probe";
 inline constexpr std::string_view kEpoch = "epoch";
 /// `Loaded::broken_epoch`, unless that is 0.
 inline constexpr std::string_view kBrokenEpoch = "broken_epoch";
+/// `Loaded::broken_at`, in milliseconds.
+inline constexpr std::string_view kBrokenAt = "broken_at";
 /// The latest epoch that began with a gap for which no replica can vouch, unless that is 0.
 inline constexpr std::string_view kDoubtedEpoch = "doubted_epoch";
 /// The history is shown to be whole from this epoch on, unless that is 0.

@@ -126,7 +126,8 @@ TEST_F(LedgerFile, WhoseDamageShowsOnlyLaterInTheStartIsRefusedWithTheNextStep) 
   std::string damaged = a_real_one();
   const Output page = run({{"sqlite3", proxy.ledger_location(),
                             "SELECT rootpage FROM sqlite_schema WHERE name = 'subscribers'"}});
-  damaged.replace((std::stoul(page.out) - 1) * 4096, 4096, 4096, 'x');
+  const std::size_t size = std::stoul(run({{"sqlite3", proxy.ledger_location(), "PRAGMA page_size"}}).out);
+  damaged.replace((std::stoul(page.out) - 1) * size, size, size, 'x');
   proxy.folder().write("orders.db", damaged);
   proxy.environment["HOOK_SECRET"] = "whsec_" + std::string(32, 'a');
   const std::string config = "[webhooks.acme]\nurl = '" + legacy.url() + "'\nsecret-env = 'HOOK_SECRET'\n";

@@ -51,6 +51,17 @@ TEST_F(Marks, ShowAQuickRollback) {
   EXPECT_TRUE(awaits_import());
 }
 
+TEST_F(Marks, HoldPostsBackAfterARollbackIfTheLegacyAcceptsDuplicates) {
+  proxy.set({{"accepts-duplicates", ""}, {"settle", "1h"}}).start();
+  take_snapshot();
+  ASSERT_EQ(proxy.persist({"PO-1"}).status, 201);
+  proxy.kill();
+  roll_back();
+  proxy.start();
+  EXPECT_TRUE(contains(proxy.post({"PO-2"}).body, "a POST that it has forgotten may still land"));
+  EXPECT_EQ(legacy.count("POST"), 1);
+}
+
 TEST_F(Marks, ShowARollbackToAnEarlierRunThatStoppedCleanly) {
   proxy.start();
   leave_unclaimed(proxy, "PO-1");

@@ -152,7 +152,7 @@ std::optional<std::string> objection_to(Verdict verdict, const Fence& fence, con
   if (verdict == Verdict::retry) {
     if (another_order_exists(fence, order))
       return "another order exists under this reference, and a DELETE might hit that one";
-    if (order.stuck_reason == StuckReason::missing)
+    if (order.stuck_reason == StuckReason::missing || order.stuck_reason == StuckReason::doubled)
       return "there is nothing to retry: say whether the order is gone or exists";
     const bool is_due_to_restore =
         order.stuck_reason == StuckReason::restored || order.stuck_reason == StuckReason::not_imported;

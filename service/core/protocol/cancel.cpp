@@ -16,8 +16,7 @@ bool met_an_existing_order(const Order& order) {
 
 /// A repeated cancellation changes nothing, unless a gap in the history has cast doubt on the first (rule 7).
 bool is_news(const StepBuilder& step, const Order& order) {
-  return !order.is_cancelled() ||
-         (history_has_gap(step, order) && order.progress.unsettled.cancelled_in != step.memory.epoch);
+  return !order.is_cancelled() || is_in_doubt_since_gap(step, order);
 }
 
 bool was_never_sent(const Order& order) {

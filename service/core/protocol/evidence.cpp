@@ -23,6 +23,27 @@ Clearance clearance_of(const Fence& fence, Party party, const CallResult& result
   return may_be_straggler(fence, party, result) ? Clearance::straggler : Clearance::in_use;
 }
 
+bool would_be_duplicate(const StepBuilder& step, Party party) {
+  return step.policy.accepts_duplicates && confirmed_order_exists(step.fence, party);
+}
+
+std::optional<Embargo> embargo_on_posts(const StepBuilder& step) {
+  const Policy& policy = step.policy;
+  if (step.now < policy.no_posts_before) {
+    return Embargo{"the ledger was restored, and a call from before may still land",
+                   std::chrono::ceil<Duration>(policy.no_posts_before - step.now)};
+  }
+  // Any other legacy would refuse an order that the ledger does not know of.
+  if (!policy.accepts_duplicates) return std::nullopt;
+  if (!policy.has_lookup && step.memory.awaits_import)
+    return Embargo{"the legacy accepts duplicates, and `ledger import` has yet to say which orders it has"};
+  if (const auto& broken_at = step.memory.broken_at; broken_at && step.wall < *broken_at + policy.settle) {
+    return Embargo{"the ledger may have gone back in time, and a POST that it has forgotten may still land",
+                   std::min(policy.settle, *broken_at + policy.settle - step.wall)};
+  }
+  return std::nullopt;
+}
+
 const Record* sighting(const StepBuilder& step, const Order& order, const CallResult& result) {
   if (result.meaning != Meaning::found || result.records.size() != 1) return nullptr;
   if (reference_proves_nothing(step, order) && !has_id_of_its_own(order)) return nullptr;
@@ -75,6 +96,10 @@ bool history_has_gap(const StepBuilder& step, const Order& order) {
 
 bool history_is_broken(const StepBuilder& step, const Order& order) {
   return order.progress.epoch < step.memory.broken_epoch || order.progress.epoch > step.memory.epoch;
+}
+
+bool is_in_doubt_since_gap(const StepBuilder& step, const Order& order) {
+  return history_has_gap(step, order) && order.progress.unsettled.cancelled_in != step.memory.epoch;
 }
 
 // Only the lookup before the attempt shows that what is found now was not there before. Where history is

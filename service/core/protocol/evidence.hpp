@@ -11,6 +11,16 @@ namespace order_proxy::protocol {
 enum class Clearance { free, in_use, straggler, unauthorized, unclear };
 Clearance clearance_of(const Fence& fence, Party party, const CallResult& result);
 
+/// Whether the ledger itself has to refuse the party's order, since the legacy would take it as a second one.
+bool would_be_duplicate(const StepBuilder& step, Party party);
+
+/// Why no POST may leave for now, whatever its order.
+struct Embargo {
+  std::string_view why;
+  Duration wait{};
+};
+std::optional<Embargo> embargo_on_posts(const StepBuilder& step);
+
 /// The record that shows this very order, or null if the result is no sighting.
 const Record* sighting(const StepBuilder& step, const Order& order, const CallResult& result);
 
@@ -35,6 +45,9 @@ std::vector<Control> controls_for(const StepBuilder& step, const Order& order);
 bool history_has_gap(const StepBuilder& step, const Order& order);
 /// The same, where history is known to be broken and not merely unknown.
 bool history_is_broken(const StepBuilder& step, const Order& order);
+
+/// Whether a gap has cast doubt on the order, and its consumer has not asked to cancel it since.
+bool is_in_doubt_since_gap(const StepBuilder& step, const Order& order);
 
 /// Whether `--atomic-create` applies to the order's attempt, so that a lookup can stand in for a lost answer.
 bool is_recoverable(const StepBuilder& step, const Order& order);

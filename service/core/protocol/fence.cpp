@@ -68,6 +68,10 @@ bool is_held_by_another(const Fence& fence, const Order& order) {
          }) != nullptr;
 }
 
+bool confirmed_order_exists(const Fence& fence, Party party) {
+  return is_explained(fence, party, {});
+}
+
 // Rule 4: a DELETE by reference could hit that one.
 bool another_order_exists(const Fence& fence, const Order& order) {
   need_all_orders(fence);
@@ -93,12 +97,15 @@ bool is_none_of_the_others(const Fence& fence, const Order& order, const std::st
 
 bool is_explained(const Fence& fence, Party party, const CallResult& result) {
   need_all_orders(fence);
-  const auto is_known = [&](const Record& record) {
-    return find_under_fence(fence, party, [&](const Order& order) {
-             return order.state == State::confirmed && !ids_differ(record.id, order.legacy_id);
-           }) != nullptr;
+  const auto orders_like = [&](const Record& record) {
+    return std::ranges::count_if(fence.orders, [&](const Order& order) {
+      return share_a_fence(party_of(order), party) && order.state == State::confirmed &&
+             !ids_differ(record.id, order.legacy_id);
+    });
   };
-  return result.records.empty() ? is_known({}) : std::ranges::all_of(result.records, is_known);
+  // One order explains one record, even where ids are missing.
+  return orders_like({}) >= std::max<std::ptrdiff_t>(1, std::ssize(result.records)) &&
+         std::ranges::all_of(result.records, [&](const Record& record) { return orders_like(record) > 0; });
 }
 
 // Rule 6.

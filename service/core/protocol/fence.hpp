@@ -28,13 +28,15 @@ const Order* fence_holder(const Fence& fence, Party party);
 /// Whether another order under this order's fence is under way or stuck.
 bool is_held_by_another(const Fence& fence, const Order& order);
 
+/// Whether the ledger knows a confirmed or imported order under the party's fence.
+bool confirmed_order_exists(const Fence& fence, Party party);
 /// Whether the legacy may have another order under this order's fence.
 bool another_order_exists(const Fence& fence, const Order& order);
 /// Whether this id is known to be that of another order under the fence.
 bool is_id_of_another(const Fence& fence, const Order& order, const std::string& legacy_id);
 /// Whether the legacy's order with this id is known to be none of the other orders under the fence.
 bool is_none_of_the_others(const Fence& fence, const Order& order, const std::string& legacy_id);
-/// Whether a confirmed order accounts for what a lookup has found, or for a `duplicate`.
+/// Whether confirmed orders account for each record that a lookup has found, or for a `duplicate`.
 bool is_explained(const Fence& fence, Party party, const CallResult& result);
 /// Whether the order that this result reports may come from a POST of ours that was thought to have failed.
 bool may_be_straggler(const Fence& fence, Party party, const CallResult& result);

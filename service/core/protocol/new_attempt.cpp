@@ -13,6 +13,7 @@ namespace order_proxy::protocol {
 namespace {
 
 constexpr Duration kRetryAfterPause = std::chrono::seconds{5};
+constexpr const char* kReferenceIsInUse = "the legacy already has an order with this reference";
 
 Party party_asking(const StepBuilder& step, const Request& request) {
   return {request.consumer, step.policy.scope};
@@ -59,9 +60,7 @@ bool is_cleared(StepBuilder& step, Waiter& waiter) {
   if (result->meaning != Meaning::absent) waiter.lookup = {};
   switch (clearance_of(step.fence, party_asking(step, request), *result)) {
     case Clearance::free: return true;
-    case Clearance::in_use:
-      refuse(step, waiter, Code::reference_in_use, "the legacy already has an order with this reference");
-      break;
+    case Clearance::in_use: refuse(step, waiter, Code::reference_in_use, kReferenceIsInUse); break;
     case Clearance::straggler:
       Transition(step, Transition::take_up(step, request)).meet_straggler(event_of(Verb::lookup, *result));
       break;
@@ -123,11 +122,10 @@ bool has_slot(StepBuilder& step, Waiter& waiter) {
 void try_new_attempt(StepBuilder& step, Waiter& waiter) {
   const Request& request = *waiter.request;
   if (step.draining) return refuse(step, waiter, Code::not_sent, "the proxy is shutting down");
-  if (step.now < step.policy.no_posts_before) {
-    return refuse(step, waiter, Code::not_sent,
-                  "the ledger was restored, and a call from before may still land",
-                  std::chrono::ceil<Duration>(step.policy.no_posts_before - step.now));
-  }
+  if (would_be_duplicate(step, party_asking(step, request)))
+    return refuse(step, waiter, Code::reference_in_use, kReferenceIsInUse);
+  if (const auto embargo = embargo_on_posts(step))
+    return refuse(step, waiter, Code::not_sent, std::string(embargo->why), embargo->wait);
   // A queued order gets its slot and its lookup when its turn comes.
   if (request.async) return accept(step, waiter);
   if ((step.policy.has_lookup && !is_cleared(step, waiter)) || !has_slot(step, waiter)) return;

@@ -29,7 +29,8 @@ std::optional<RunCount> Findings::mark_of_last_run() const {
 
 std::optional<Gap> find_gap(const Findings& findings, Duration longest_outage, bool has_lookup) {
   const auto broken = [&](std::string cause) {
-    return Gap{Gap::Kind::broken, std::move(cause), !has_lookup && !findings.was_shut_down};
+    return Gap{Gap::Kind::broken, std::move(cause), !has_lookup && !findings.was_shut_down,
+               !findings.was_shut_down};
   };
   const auto unknown = [](std::string cause) { return Gap{Gap::Kind::unknown, std::move(cause)}; };
   const std::optional<RunCount> marked = findings.mark_of_last_run();

@@ -57,6 +57,7 @@ struct Gap {
   std::string cause;
   /// The missing history may hold confirmed orders, which only a lookup or an import protects.
   bool needs_import = false;
+  bool may_hide_calls = false;  ///< The missing history may hold calls that are still open.
 };
 
 /// Rule 7. Nothing if the ledger's history is shown to be whole.

@@ -51,6 +51,7 @@ class Stage::World final : public Clock, public Ledger, public Legacy, public Ob
 
   Coordinator::Settings settings;
   db::Store store = store_in_memory();
+  Classifier classifier{Dialect{}};
   protocol::Ids ids{7};
   std::map<Alarm, std::function<void()>> alarms;
   std::list<LiveCall> calls;
@@ -70,7 +71,6 @@ class Stage::World final : public Clock, public Ledger, public Legacy, public Ob
     coordinator.reset();
     alarms.clear();
     calls.clear();
-    classifier_ = Classifier{Dialect{}};
     coordinator.emplace(settings, *this, memory, *this, *this, *this, ids.entropy());
   }
 
@@ -171,11 +171,10 @@ class Stage::World final : public Clock, public Ledger, public Legacy, public Ob
     result.started = live->started;
     result.ended = now_;
     cancel(live->timeout);
-    live->done(classifier_.classify(live->call, std::move(result)));
+    live->done(classifier.classify(live->call, std::move(result)));
     calls.erase(live);
   }
 
-  Classifier classifier_{Dialect{}};
   Instant now_;
   WallTime began_ = wall_clock();  // The store picks controls by the real clock.
   std::uint64_t alarms_set_ = 0;
@@ -259,11 +258,19 @@ std::string Stage::resolve(protocol::Resolve::Verdict verdict, const std::string
   return amend(protocol::Resolve{order().id, verdict, legacy_id, "looked at the legacy"});
 }
 
+void Stage::search_from_now_on() {
+  Dialect dialect;
+  dialect.lookup_items = JsonPointer::parse("/data");
+  world_->classifier = Classifier{dialect};
+}
+
 void Stage::await_import() {
   db::await_import(world_->store.connection(), kDefaultResource);
 }
 
 std::string Stage::lose_history() {
+  db::write_fact(world_->store.connection(), db::fact::kBrokenAt,
+                 std::to_string(wall().time_since_epoch().count()));
   db::write_fact(world_->store.connection(), db::fact::kBrokenEpoch, std::to_string(world_->epoch + 1));
   return doubt_history();
 }

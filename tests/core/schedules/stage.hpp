@@ -60,6 +60,9 @@ class Stage {
   std::string lose(std::string_view verb);
   std::string refuse_connection(std::string_view verb);
 
+  // The lookup's answers are lists under /data.
+  void search_from_now_on();
+
   // A call that is not answered within its time-out is lost.
   std::string pass(Duration time);
   // The process dies, and another starts on its ledger.

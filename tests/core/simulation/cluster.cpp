@@ -50,7 +50,9 @@ void Cluster::start() {
   if (world_.now() < dark_until_) return world_.after(100ms, [this] { start(); });
   Coordinator::Settings settings = history_.plan.settings;
   Policy& policy = settings.policy;
-  if (world_.dice.chance(0.4)) policy.settle = world_.dice.between(policy.deadline, policy.settle);
+  // A ledger that has forgotten a call has forgotten the window of that call too.
+  if (world_.dice.chance(0.4) && !history_.plan.waits_after_rollback())
+    policy.settle = world_.dice.between(policy.deadline, policy.settle);
   if (world_.dice.chance(0.2)) policy.scope = Scope::global;
   if (world_.dice.chance(0.2) && !policy.no_delete) policy.atomic_create = false;
   if (world_.dice.chance(0.2) && policy.claim_window != kForever) policy.claim_window = policy.deadline / 2;

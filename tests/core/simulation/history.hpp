@@ -94,6 +94,10 @@ struct Dossier {
   std::set<ConsumerId> stalled_deletes;     ///< Whose DELETE was never answered, and has not landed yet.
   bool confirmed_was_missed = false;        ///< A lookup has not shown an order that was confirmed.
   bool was_stuck = false;
+  /// Whose POST was taken to have left nothing, as long as no second look and no operator has checked that.
+  std::optional<Owner> unchecked;
+  /// That POST's order, if it has landed beside a later one. Only a search shows it.
+  std::optional<Row> twin;
 
   Row* existing_row(const Owner& owner);
   [[nodiscard]] bool has_lost(const Owner& owner) const;

@@ -114,7 +114,8 @@ void replay(History& history, const Ask& ask, const Reply& reply, bool has_stall
   const Dossier& dossier = history.dossier(ask.owner.reference);
   for (const Row& row : dossier.rows) {
     if (!row.told || row.told >= ask.arrived || !is_repeat_of(ask, row) || dossier.cancel_was_asked(row) ||
-        row.has_vanished || (history.plan.is_blind() && dossier.was_stuck))
+        row.has_vanished ||
+        ((history.plan.is_blind() || dossier.causes.contains(StuckReason::doubled)) && dossier.was_stuck))
       continue;
     const auto* answer = std::get_if<Forwarded>(&reply);
     const auto* problem = std::get_if<Problem>(&reply);
@@ -158,6 +159,9 @@ void ending(History& history) {
     require(ask.ended != Instant::max(), ask.owner.reference, "promise 3: a request was never answered");
   }
   for (const Dossier& dossier : history.dossiers) {
+    if (const auto& twin = dossier.twin)
+      require(twin->may_be_overlooked, twin->reference,
+              "rule 6: a second order under one reference went unnoticed");
     for (const Row& row : dossier.rows) {
       require(!row.must_be_missed || row.may_be_overlooked || dossier.cancel_was_asked(row), row.reference,
               "rule 6: an order that a late DELETE removed is still confirmed");

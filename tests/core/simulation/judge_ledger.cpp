@@ -108,6 +108,8 @@ void note_what_was_seen(History& history, const Owner& owner, const Event& event
   if (Row* row = dossier.existing_row(owner);
       row != nullptr && event.status == 201 && event.meaning != Meaning::unknown)
     row->was_reported = true;
+  const bool is_second_look = event.call == Verb::lookup && is_settled(event.state) && !event.changed_state;
+  if (is_second_look || event.state == State::stuck) dossier.unchecked.reset();
   if (event.state == State::stuck) {
     dossier.was_stuck = true;
     for (Row& row : dossier.rows) row.must_be_missed = false;

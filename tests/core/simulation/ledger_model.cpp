@@ -46,7 +46,9 @@ Commit in_whole(Commit commit, std::shared_ptr<const Fence> whole) {
 void Records::roll_back() {
   std::tie(fences_, bindings_) = snapshot_;
   note_gap();
-  if (!history_.plan.gaps_are_unknown) broken_epoch_ = epoch_;
+  if (history_.plan.gaps_are_unknown) return;
+  broken_epoch_ = epoch_;
+  broken_at_ = true_wall(history_.world.now());
 }
 
 void Records::note_gap() {
@@ -59,7 +61,8 @@ Loaded Records::load(const Load& load) const {
   Loaded loaded{.fence = found != fences_.end() ? *found->second : Fence{.name = load.fence},
                 .awaits_import = history_.has_rolled_back && !history_.plan.settings.policy.has_lookup,
                 .epoch = epoch_,
-                .broken_epoch = broken_epoch_};
+                .broken_epoch = broken_epoch_,
+                .broken_at = broken_at_};
   if (load.excerpt && found != fences_.end()) cut_down(loaded.fence, *load.excerpt);
   for (const auto& key : load.keys) {
     if (bindings_.contains(key)) loaded.bindings.push_back(bindings_.at(key));

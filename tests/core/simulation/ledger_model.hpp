@@ -37,6 +37,7 @@ class Records {
   std::pair<decltype(fences_), decltype(bindings_)> snapshot_;
   int epoch_ = 0;
   int broken_epoch_ = 0;
+  std::optional<WallTime> broken_at_;
 };
 
 /// One process's way to the records: slow at times, failing at times, and at times unsure what it did.

@@ -40,7 +40,9 @@ void Operator::resolve(const Fence& fence, const Order& order) {
   Row* row = history_.dossier(order.reference).existing_row({order.consumer, order.reference});
   const bool is_held =
       row != nullptr && row->confirmed &&
-      (history_.has_rolled_back || !row->echoed_to.empty() || order.stuck_reason == StuckReason::missing);
+      (history_.has_rolled_back || !row->echoed_to.empty() || order.stuck_reason == StuckReason::missing ||
+       order.stuck_reason == StuckReason::doubled);
+  history_.dossier(order.reference).twin.reset();
   // What looks like a straggler may have been made through v1. After a rollback, a consumer may hold any
   // order.
   // To retry after a change of the URLs is to vouch that they lead to the same legacy.

@@ -40,10 +40,30 @@ OrderBook::OrderBook(History& history)
     : history_(history), oldest_tokens_(static_cast<std::size_t>(history.plan.clients)) {
   history.on_gone = [this](const Owner& owner) {
     World& world = history_.world;
-    if (!history_.plan.has_stragglers || !world.strikes(0.5)) return;
+    if (!history_.plan.has_stragglers) return;
+    if (!world.strikes(0.5)) return note_unchecked(owner);
     world.after(world.dice.between(1ms, 300ms), [this, owner] { land_straggler(owner); });
   };
-  history.on_confirmed = [this](Row& row) { imperil(row); };
+  history.on_confirmed = [this](Row& row) {
+    imperil(row);
+    land_twin(row);
+  };
+}
+
+void OrderBook::note_unchecked(const Owner& owner) {
+  Dossier& dossier = history_.dossier(owner.reference);
+  if (dossier.rows.empty() && !dossier.was_said_deleted && !dossier.was_stuck) dossier.unchecked = owner;
+}
+
+void OrderBook::land_twin(const Row& row) {
+  Dossier& dossier = history_.dossier(row.reference);
+  const Plan& plan = history_.plan;
+  if (!plan.settings.policy.accepts_duplicates || !plan.lookup_is_a_search ||
+      dossier.unchecked != row.post->owner || dossier.cancel_was_asked(row))
+    return;
+  dossier.twin = Row{fmt::format("L{}", ++last_ids_.at(legacy_)), row.reference, row.client};
+  history_.world.note("  legacy   saves '{}' again, as {}", row.reference.text, dossier.twin->id);
+  dossier.causes.insert({StuckReason::doubled, StuckReason::not_identified, StuckReason::straggler});
 }
 
 // Only while nobody has asked to cancel, since nothing can be promised between a sighting and its DELETE.
@@ -140,6 +160,8 @@ void OrderBook::note_refusal(const Call& call) {
   Dossier& dossier = history_.dossier(call.reference);
   dossier.causes.insert({StuckReason::refused, StuckReason::unauthorized});
   for (Row& row : dossier.rows) row.purge_refused = row.may_be_overlooked = true;
+  if (dossier.twin) dossier.twin->may_be_overlooked = true;
+  dossier.unchecked.reset();
 }
 
 Response OrderBook::execute(const Call& call, const Transmission* sent, int legacy) {
@@ -172,6 +194,9 @@ Response OrderBook::create(const Call& call, const Transmission& sent) {
   if (row == nullptr)
     return record_response(201, insert(call.reference, token_of(call).client, &sent).id, call.reference);
 
+  require(!history_.plan.settings.policy.accepts_duplicates, call.reference,
+          "promise 1: the legacy has taken a second order under one reference");
+
   // Some legacies answer a duplicate of the very same order with that order. Only the ids can expose that.
   const bool is_same = row->id_is_known && !row->is_straggler &&
                        row->post->ask->request->payload == sent.ask->request->payload;
@@ -186,6 +211,8 @@ Response OrderBook::look_up(const Call& call) {
   if (row != nullptr && row->has_vanished) row->may_be_overlooked = true;  // The lookup still lags.
   Response response = row != nullptr ? record_response(200, row->id, row->reference) : Response{404};
   if (!history_.plan.lookup_is_a_search || call.at_delete_url) return response;
+  if (const auto& twin = history_.dossier(call.reference).twin; twin && row != nullptr)
+    response.body += "," + record_response(200, twin->id, twin->reference).body;
   return {200, {}, R"({"data":[)" + response.body + "]}"};
 }
 

@@ -41,6 +41,9 @@ class OrderBook {
   Response create(const Call& call, const Transmission& sent);
   Response look_up(const Call& call);
   void land_straggler(const Owner& owner);
+  void note_unchecked(const Owner& owner);
+  /// A straggler lands just after a later attempt has been confirmed, if the legacy accepts duplicates.
+  void land_twin(const Row& row);
   void imperil(Row& row);
 
   History& history_;

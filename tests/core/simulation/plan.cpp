@@ -81,6 +81,16 @@ void draw_quirk(Dice& dice, Plan& plan) {
   }
 }
 
+void draw_duplicates(Dice& dice, Plan& plan) {
+  // Nothing holds a POST back where nothing shows a rollback, and the import that would free one is not
+  // modelled.
+  const bool may_forget_orders =
+      plan.rolls_back && (plan.gaps_are_unknown || !plan.settings.policy.has_lookup);
+  plan.settings.policy.accepts_duplicates = !may_forget_orders && dice.chance(0.25);
+  // The wait after a rollback runs on the wall clock.
+  if (plan.waits_after_rollback()) plan.process.wall_step = 0;
+}
+
 }  // namespace
 
 Plan draw_plan(Dice& dice) {
@@ -113,6 +123,7 @@ Plan draw_plan(Dice& dice) {
   plan.gaps_are_unknown = dice.chance(plan.rolls_back ? 0.5 : 0.15);
   keep_to_the_assumptions(plan);
   draw_quirk(dice, plan);
+  draw_duplicates(dice, plan);
   return plan;
 }
 
@@ -132,6 +143,7 @@ std::string describe(const Plan& plan) {
   mention(plan.lookup_is_a_search, "search");
   mention(policy.deletes_by_path, "deletes by path");
   mention(policy.atomic_create, "atomic create");
+  mention(policy.accepts_duplicates, "accepts duplicates");
   mention(policy.no_delete, "no delete");
   mention(plan.router == Plan::Router::cuts, "the router cuts at a dot");
   mention(plan.router == Plan::Router::refuses, "the router refuses a dot");

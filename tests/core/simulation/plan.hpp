@@ -39,6 +39,7 @@ struct Plan {
   } quirk = Quirk::none;
 
   [[nodiscard]] bool is_blind() const { return quirk == Quirk::blind_key || quirk == Quirk::hides_drafts; }
+  [[nodiscard]] bool waits_after_rollback() const { return rolls_back && settings.policy.accepts_duplicates; }
   [[nodiscard]] bool changes_route() const {
     return quirk == Quirk::is_renamed || quirk == Quirk::is_replaced;
   }

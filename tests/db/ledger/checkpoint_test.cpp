@@ -49,6 +49,42 @@ TEST(SqliteCheckpoints, KeepTheLogShortAndOtherWritersOut) {
   EXPECT_LT(fs::file_size(path + "-wal"), 40'000'000U);
 }
 
+TEST(SqliteCommits, ReachTheLogInFewWritesAndAreWholeForOthersWhetherSyncedOrNot) {
+  const test::TempFolder folder;
+  const auto writer = open_sqlite(folder / "any.db", Access::write);
+  start_sqlite_log(*writer);
+  writer->run_script("CREATE TABLE blobs (bytes)");
+  const auto reader = open_sqlite(folder / "any.db", Access::read);
+  const auto commit = [&](const std::string& script) {
+    Transaction transaction(*writer, Access::write);
+    writer->run_script(script);
+    transaction.commit();
+  };
+  const auto total = [&] { return reader->number("SELECT sum(length(hex(bytes))) / 2 FROM blobs"); };
+
+  int writes = 0;
+  before_write = [&](int /*descriptor*/) { ++writes; };
+  sqlite3_vfs* system = sqlite3_vfs_find(nullptr);
+  system->xSetSystemCall(system, "pwrite64", reinterpret_cast<sqlite3_syscall_ptr>(watched_write));
+  commit("INSERT INTO blobs VALUES (randomblob(1000000))");
+  system->xSetSystemCall(system, "pwrite64", nullptr);
+  EXPECT_LT(writes, 20);
+  EXPECT_EQ(total(), 1'000'000);
+
+  writer->engine().write_without_sync(*writer,
+                                      [&] { writer->run_script("INSERT INTO blobs VALUES (x'00')"); });
+  EXPECT_EQ(total(), 1'000'001);
+
+  // Pages that spill from the cache and change again make SQLite read the log back as it commits.
+  commit(
+      "INSERT INTO blobs VALUES (randomblob(12000000)); UPDATE blobs SET bytes = randomblob(length(bytes))");
+  EXPECT_EQ(total(), 13'000'001);
+  for (const std::string suffix : {"", "-wal"})
+    fs::copy_file(folder / "any.db" + suffix, folder / "crashed.db" + suffix);
+  const auto recovered = open_sqlite(folder / "crashed.db", Access::write);
+  EXPECT_EQ(recovered->number("SELECT sum(length(bytes)) FROM blobs"), 13'000'001);
+}
+
 TEST(SqliteCheckpoints, ThatEmptyTheLogLetOthersWriteWhileAReaderIsInTheWay) {
   using namespace std::chrono_literals;
   const test::TempFolder folder;

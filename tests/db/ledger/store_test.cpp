@@ -166,8 +166,22 @@ TEST_P(Stores, KeepEveryFieldOfAnOrderWhetherInsertedOrUpdated) {
 }
 
 TEST_P(Stores, KeepEveryFieldOfAnEventAndNeverChangeIt) {
-  const Event event{EventType::answered, Verb::remove, 503, Meaning::unknown, 0ms,  "why", 1, 2, kNow,
-                    State::compensating, false,        3,   "1001",           "r-1"};
+  const Event event{EventType::answered,
+                    Verb::remove,
+                    7,
+                    503,
+                    Meaning::unknown,
+                    0ms,
+                    "why",
+                    "",
+                    1,
+                    2,
+                    kNow,
+                    State::compensating,
+                    false,
+                    3,
+                    "1001",
+                    "r-1"};
   commit(store, create(order_of(1, "po-1"), {.events = {event}}));
   EXPECT_EQ(failure_of([&] { ask("UPDATE events SET status = 200"); }), sql::Error::Kind::failed);
 

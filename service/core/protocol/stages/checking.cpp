@@ -10,14 +10,15 @@ namespace {
 /// How the lookup's result contradicts the way in which the order has settled, if it does.
 std::optional<StuckReason> contradiction(const StepBuilder& step, const Order& order,
                                          const CallResult& result) {
-  if (order.state != State::confirmed) {
-    if (result.meaning == Meaning::found && !is_explained(step.fence, party_of(order), result))
-      return StuckReason::straggler;
-  } else if (result.meaning == Meaning::found || result.meaning == Meaning::absent) {
-    if (lookup_addresses(order, step.policy) &&
-        !Control{order.reference, order.legacy_id}.is_shown_by(result))
-      return StuckReason::missing;
-  }
+  const auto finds_unknown_order = [&] {
+    return result.meaning == Meaning::found && !is_explained(step.fence, party_of(order), result);
+  };
+  if (order.state != State::confirmed)
+    return finds_unknown_order() ? std::optional(StuckReason::straggler) : std::nullopt;
+  if ((result.meaning == Meaning::found || result.meaning == Meaning::absent) &&
+      lookup_addresses(order, step.policy) && !Control{order.reference, order.legacy_id}.is_shown_by(result))
+    return StuckReason::missing;
+  if (step.policy.accepts_duplicates && finds_unknown_order()) return StuckReason::doubled;
   return std::nullopt;
 }
 

@@ -31,9 +31,14 @@ Next try_from_queue(StepBuilder& step, const Order& order) {
   if (step.draining || step.paused || step.ledger_time < order.due_at()) has_turn = false;
   if (!has_turn) return Stay{};
   if (has_run_out(step, *order.queue_entry())) return Requeue{state_if_unsent(order), {EventType::gave_up}};
-  if (is_held_by_another(step.fence, order) || step.now < step.policy.no_posts_before) {
+  if (is_held_by_another(step.fence, order) || embargo_on_posts(step)) {
     has_turn = false;
     return Stay{};
+  }
+
+  if (would_be_duplicate(step, party_of(order))) {
+    return Reject{{.meaning = Meaning::found},
+                  {.what = EventType::gave_up, .detail = "the ledger knows an order with this reference"}};
   }
 
   Lookup& lookup = watch.lookup.current();

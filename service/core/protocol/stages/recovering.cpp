@@ -102,7 +102,9 @@ bool may_send_again(StepBuilder& step, const Order& order) {
   if (order.state != State::in_doubt || !is_recoverable(step, order) || awaits_sighting(order)) return false;
   if (watch.lookup.sight() != Sight::absent || std::ssize(order.progress.open_calls) >= kMostOpenPosts)
     return false;
-  if (order.is_cancelled() || step.draining || step.now < step.policy.no_posts_before) return false;
+  if (order.is_cancelled() || step.draining || embargo_on_posts(step)) return false;
+  // Only a unique field keeps two open POSTs from making two orders.
+  if (step.policy.accepts_duplicates) return false;
   // Rule 7: a DELETE that the ledger has forgotten could land on the new order.
   if (history_has_gap(step, order)) return false;
   // A POST whose connection lives may only be slow. It gets a second deadline before it counts as lost.

@@ -24,8 +24,7 @@ bool lacks_id(const StepBuilder& step, const Order& order) {
 /// Rule 7: whether the order may have been confirmed in history that is missing, and nobody has asked for its
 /// removal since.
 bool may_be_confirmed(const StepBuilder& step, const Order& order) {
-  return history_is_broken(step, order) ||
-         (history_has_gap(step, order) && order.progress.unsettled.cancelled_in != step.memory.epoch);
+  return history_is_broken(step, order) || is_in_doubt_since_gap(step, order);
 }
 
 /// Why no DELETE may go out, whatever a lookup shows.

@@ -85,7 +85,7 @@ void Transition::cancel(const Request& request) {
         Envelope{.client_keys = request.envelope->client_keys, .headers = request.envelope->headers});
     progress_.borrowing = {.grant = request.grant};
     progress_.past.settled_by_verdict = false;
-    progress_.second_look_at.reset();
+    forget_look_for_straggler();
     progress_.epoch = step_.memory.epoch;
     ++progress_.round;
   } else if (order_.state == State::queued) {

@@ -76,6 +76,15 @@ void Transition::forget_attempt() {
   progress_.removal = {};
 }
 
+void Transition::look_again_after(Duration time) {
+  progress_.second_look_at = std::max(progress_.second_look_at, std::optional(step_.ledger_time + time));
+}
+
+// Rule 6: where the legacy accepts duplicates, a straggler can land beside any later order.
+void Transition::forget_look_for_straggler() {
+  if (!step_.policy.accepts_duplicates) progress_.second_look_at.reset();
+}
+
 void Transition::forget_headers_unless_needed() {
   if (!is_settled(order_.state) || progress_.second_look_at) return;
   order_.envelope.reset();
@@ -109,7 +118,7 @@ void Transition::hear_post(const CallResult& result) {
   for (const Order& order : step_.fence.orders) {
     if (order.state == State::confirmed || !share_a_fence(party_of(order), party_of(order_))) continue;
     Transition other(step_, order);
-    other.progress_.second_look_at.reset();
+    other.forget_look_for_straggler();
     other.forget_headers_unless_needed();
   }
 }
@@ -189,9 +198,9 @@ void Transition::to(Confirm confirm) {
     order_.answer.reset();
     order_.tombstone = true;
   } else if (step_.policy.has_lookup && may_be_hit_by_late_delete(step_, order_)) {
-    progress_.second_look_at = step_.ledger_time + 2 * step_.policy.settle;
+    look_again_after(2 * step_.policy.settle);
   } else {
-    progress_.second_look_at.reset();
+    forget_look_for_straggler();
   }
   progress_.query_names = query_names_of(order_);
   progress_.past = {.met_existing = progress_.past.met_existing,
@@ -206,7 +215,7 @@ void Transition::to(Reject reject) {
   step_.keep_answer(order_, meaning == Meaning::found ? nullptr : reject.result.answer);
   // A rejection is replayed to the order's key. A rejection whose cause may pass is replayed to nobody.
   if (meaning != Meaning::rejected && meaning != Meaning::duplicate) order_.key.reset();
-  if (meaning == Meaning::rejected && step_.policy.has_lookup) progress_.second_look_at = step_.ledger_time;
+  if (meaning == Meaning::rejected && step_.policy.has_lookup) look_again_after({});
   move(State::rejected, std::move(reject.event));
 }
 
@@ -293,7 +302,7 @@ void Transition::end_as_gone(Event event) {
   order_.tombstone = false;
   if (progress_.removal.finding == Removal::Finding::absent) {
     suspect_attempt();
-    if (step_.policy.has_lookup) progress_.second_look_at = step_.ledger_time + 2 * step_.policy.settle;
+    if (step_.policy.has_lookup) look_again_after(2 * step_.policy.settle);
   }
   ++progress_.round;
   to(Requeue{State::compensated, std::move(event)});

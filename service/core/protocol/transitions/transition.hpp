@@ -50,6 +50,9 @@ class Transition {
   void move(State state, Event event);
   void forget_attempt();
   void forget_headers_unless_needed();
+  /// Plans a second look. One that is planned for later already serves for both.
+  void look_again_after(Duration time);
+  void forget_look_for_straggler();
   void end_as_gone(Event event);
   /// The present attempt may have left an order, although it is taken to have left none.
   void suspect_attempt();
