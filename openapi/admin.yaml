@@ -35,6 +35,7 @@ paths:
       parameters:
         - $ref: "#/components/parameters/state"
         - $ref: "#/components/parameters/trouble"
+        - $ref: "#/components/parameters/resource"
         - $ref: "#/components/parameters/consumer"
         - $ref: "#/components/parameters/batch"
         - $ref: "#/components/parameters/since"
@@ -64,6 +65,7 @@ paths:
       parameters:
         - $ref: "#/components/parameters/state"
         - $ref: "#/components/parameters/trouble"
+        - $ref: "#/components/parameters/resource"
         - $ref: "#/components/parameters/consumer"
         - $ref: "#/components/parameters/batch"
         - $ref: "#/components/parameters/since"
@@ -95,6 +97,7 @@ paths:
       parameters:
         - $ref: "#/components/parameters/state"
         - $ref: "#/components/parameters/trouble"
+        - $ref: "#/components/parameters/resource"
         - $ref: "#/components/parameters/consumer"
         - $ref: "#/components/parameters/batch"
         - $ref: "#/components/parameters/since"
@@ -122,6 +125,7 @@ paths:
       description: The times are those at which a batch started.
       parameters:
         - $ref: "#/components/parameters/batch"
+        - $ref: "#/components/parameters/resource"
         - $ref: "#/components/parameters/consumer"
         - $ref: "#/components/parameters/since"
         - $ref: "#/components/parameters/until"
@@ -145,6 +149,7 @@ paths:
       parameters:
         - {name: batch, in: query, required: true, schema: {type: string}}
         - {name: consumer, in: query, required: true, schema: {type: string}}
+        - $ref: "#/components/parameters/resource"
         - $ref: "#/components/parameters/limit"
         - $ref: "#/components/parameters/skip"
       responses:
@@ -168,6 +173,7 @@ paths:
           required: true
           description: In any letter case.
           schema: {type: string}
+        - $ref: "#/components/parameters/resource"
       responses:
         "200":
           description: Each consumer's order, oldest first. An unknown reference has none.
@@ -187,6 +193,7 @@ paths:
       parameters:
         - $ref: "#/components/parameters/state"
         - $ref: "#/components/parameters/trouble"
+        - $ref: "#/components/parameters/resource"
         - $ref: "#/components/parameters/consumer"
         - $ref: "#/components/parameters/batch"
         - $ref: "#/components/parameters/since"
@@ -232,10 +239,12 @@ paths:
     post:
       operationId: resolvePage
       summary: Give one verdict on a page of stuck orders
-      description: At least one criterion is required. The verdict cannot be `exists`.
+      description: |
+        At least one criterion is required, and `resource` too if there are several. The verdict cannot be `exists`.
       parameters:
         - $ref: "#/components/parameters/state"
         - $ref: "#/components/parameters/trouble"
+        - $ref: "#/components/parameters/resource"
         - $ref: "#/components/parameters/consumer"
         - $ref: "#/components/parameters/batch"
         - $ref: "#/components/parameters/since"
@@ -266,6 +275,7 @@ paths:
       summary: Webhooks, the oldest order's first
       parameters:
         - {name: delivery, in: query, schema: {$ref: "#/components/schemas/Delivery"}}
+        - $ref: "#/components/parameters/resource"
         - $ref: "#/components/parameters/consumer"
         - $ref: "#/components/parameters/limit"
         - {name: after, in: query, description: The `next` of the page before., schema: {type: string}}
@@ -310,6 +320,7 @@ paths:
       summary: Send every matching webhook again
       parameters:
         - {name: delivery, in: query, required: true, schema: {$ref: "#/components/schemas/Delivery"}}
+        - $ref: "#/components/parameters/resource"
         - $ref: "#/components/parameters/consumer"
       requestBody: {$ref: "#/components/requestBodies/Nothing"}
       responses:
@@ -328,6 +339,9 @@ paths:
     post:
       operationId: pause
       summary: Stop new calls to the legacy, on every replica
+      description: Without `resource`, it pauses every resource.
+      parameters:
+        - $ref: "#/components/parameters/resource"
       requestBody:
         required: true
         content:
@@ -349,6 +363,9 @@ paths:
     post:
       operationId: resume
       summary: End a pause
+      description: If several resources were paused separately, `resource` is required.
+      parameters:
+        - $ref: "#/components/parameters/resource"
       requestBody: {$ref: "#/components/requestBodies/Nothing"}
       responses:
         "200":
@@ -398,6 +415,11 @@ components:
       in: query
       description: "Stuck for this reason."
       schema: {$ref: "#/components/schemas/Trouble"}
+    resource:
+      name: resource
+      in: query
+      description: "Of this resource."
+      schema: {type: string}
     consumer:
       name: consumer
       in: query
@@ -556,7 +578,7 @@ components:
     Order:
       type: object
       required: [id, reference, consumer, state, attempts, legacy_id, batch, created_at, updated_at, tombstone,
-        trouble, why, what_to_do, phase, version, awaits_credential]
+        trouble, why, what_to_do, phase, version, awaits_credential, resource]
       properties:
         id: {type: string, pattern: "^[0-9]+$"}
         reference: {type: string}
@@ -574,6 +596,7 @@ components:
         why: {type: string, nullable: true, description: The trouble in words.}
         what_to_do: {type: string, nullable: true}
         awaits_credential: {type: boolean, description: It goes on once its consumer brings another credential.}
+        resource: {$ref: "#/components/schemas/Resource"}
 
     Page:
       type: object
@@ -601,7 +624,8 @@ components:
           items:
             type: object
             description: Its orders count as they ended for this batch, whatever a later one made of them.
-            required: [batch, consumer, started_at, duration_ms, orders, confirmed, failed, under_way, replayed, states]
+            required: [batch, consumer, started_at, duration_ms, orders, confirmed, failed, under_way, replayed, states,
+              resource]
             properties:
               batch: {type: string}
               consumer: {type: string}
@@ -612,6 +636,7 @@ components:
               failed: {type: integer, description: "Rejected, purged, not sent or stuck."}
               under_way: {type: integer}
               replayed: {type: integer, description: Orders that another batch had sent before.}
+              resource: {$ref: "#/components/schemas/Resource"}
               states: {$ref: "#/components/schemas/ByState"}
 
     Failures:
@@ -623,12 +648,13 @@ components:
           type: array
           items:
             type: object
-            required: [reference, consumer, state, state_now]
+            required: [reference, consumer, state, state_now, resource]
             properties:
               reference: {type: string}
               consumer: {type: string}
               state: {$ref: "#/components/schemas/State"}
               state_now: {type: string, nullable: true, description: "A `State`, or null if the batch met no order."}
+              resource: {$ref: "#/components/schemas/Resource"}
 
     ResolvedPage:
       type: object
@@ -672,10 +698,12 @@ components:
                   events: {type: array, items: {$ref: "#/components/schemas/Event"}}
                   webhooks: {type: array, items: {$ref: "#/components/schemas/Webhook"}}
 
+    Resource: {type: string, description: "The name of a `[resource.NAME]` table, or `order` without any.", example: order}
+
     Delivery: {type: string, enum: [waiting, delivered, failed]}
     Webhook:
       type: object
-      required: [id, at, reference, type, consumer, delivery, tries, result, updated_at, due_at]
+      required: [id, at, reference, type, consumer, delivery, tries, result, updated_at, due_at, resource]
       properties:
         id: {type: string, description: Its `webhook-id` header.}
         at: {$ref: "#/components/schemas/Time"}
@@ -687,6 +715,7 @@ components:
         result: {type: string, nullable: true, description: Of the last try.}
         updated_at: {$ref: "#/components/schemas/Time"}
         due_at: {type: string, format: date-time, nullable: true, description: The next try.}
+        resource: {$ref: "#/components/schemas/Resource"}
 
     Event:
       type: object
@@ -770,7 +799,7 @@ components:
 
     Status:
       type: object
-      required: [now, operator, read_only, ledger, ledger_writable, open_breakers, deadline_ms, settle_ms]
+      required: [now, operator, read_only, ledger, ledger_writable, open_breakers, deadline_ms, settle_ms, resources]
       properties:
         now: {$ref: "#/components/schemas/Time"}
         operator: {type: string, description: "The name of the request's token, or `local` without tokens."}
@@ -778,9 +807,9 @@ components:
         ledger:
           type: object
           required: [stuck, active, backlog, webhooks_waiting, webhooks_failed, oldest_active, oldest_stuck,
-            oldest_queued, awaits_import, pause, holdups, awaited_credentials, failing_receivers]
+            oldest_queued, awaits_import, pause, holdups, awaited_credentials, failing_receivers, resources]
           properties:
-            stuck:
+            stuck: &stuck
               type: object
               description: Stuck orders by `Trouble`. Every trouble is there.
               additionalProperties: {type: integer}
@@ -792,33 +821,52 @@ components:
             oldest_stuck: {type: string, format: date-time, nullable: true}
             oldest_queued: {type: string, format: date-time, nullable: true}
             awaits_import: {type: boolean, description: From a restore until `ledger import`.}
-            pause:
+            pause: &pause
               type: object
+              description: For all resources together, the pause of the first that is paused.
               nullable: true
               required: [since, operator, reason]
               properties:
                 since: {$ref: "#/components/schemas/Time"}
                 operator: {type: string}
                 reason: {type: string}
+            resources:
+              type: array
+              description: The same for each resource that is served, or that has an unsettled order.
+              items:
+                type: object
+                required: [name, stuck, active, backlog, oldest_active, oldest_stuck, oldest_queued, awaits_import, pause]
+                properties:
+                  name: {$ref: "#/components/schemas/Resource"}
+                  stuck: *stuck
+                  active: {type: integer}
+                  backlog: {type: integer}
+                  oldest_active: {type: string, format: date-time, nullable: true}
+                  oldest_stuck: {type: string, format: date-time, nullable: true}
+                  oldest_queued: {type: string, format: date-time, nullable: true}
+                  awaits_import: {type: boolean}
+                  pause: *pause
             holdups:
               type: array
               description: The consumers whose orders have lately not reached the legacy, on any replica.
               items:
                 type: object
-                required: [consumer, cause, requests, first_at, last_at]
+                required: [consumer, cause, requests, first_at, last_at, resource]
                 properties:
                   consumer: {type: string, nullable: true, description: Null for the breaker that all share.}
                   cause: {type: string}
                   requests: {type: integer, description: That were turned away.}
                   first_at: {$ref: "#/components/schemas/Time"}
                   last_at: {$ref: "#/components/schemas/Time"}
+                  resource: {$ref: "#/components/schemas/Resource"}
             awaited_credentials:
               type: array
               description: The consumers whose orders wait for their next credential.
               items:
                 type: object
-                required: [consumer, orders]
+                required: [consumer, orders, resource]
                 properties:
+                  resource: {$ref: "#/components/schemas/Resource"}
                   consumer: {type: string}
                   orders: {type: integer}
             failing_receivers:
@@ -838,8 +886,21 @@ components:
         open_breakers: {type: integer, description: Of the process that answered.}
         concurrency_limit: {type: integer, description: Orders that this process gives the legacy at once.}
         rate_limit: {type: number, description: "The lowest rate in force, in calls a second; 0 for none."}
-        deadline_ms: {type: integer}
-        settle_ms: {type: integer}
+        deadline_ms: {type: integer, description: The longest of any resource.}
+        settle_ms: {type: integer, description: The longest of any resource.}
+        resources:
+          type: array
+          description: The same for each resource that this process serves.
+          items:
+            type: object
+            required: [name, open_breakers, concurrency_limit, rate_limit, deadline_ms, settle_ms]
+            properties:
+              name: {$ref: "#/components/schemas/Resource"}
+              open_breakers: {type: integer}
+              concurrency_limit: {type: integer}
+              rate_limit: {type: number}
+              deadline_ms: {type: integer}
+              settle_ms: {type: integer}
 
     Problem:
       type: object

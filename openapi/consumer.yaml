@@ -70,6 +70,7 @@ paths:
         4XX: { $ref: "#/components/responses/Refused" }
         "400": { $ref: "#/components/responses/InvalidRequest" }
         "401": { $ref: "#/components/responses/NoClientKey" }
+        "404": { $ref: "#/components/responses/NotFound" }
         "405": { $ref: "#/components/responses/MethodNotAllowed" }
         "408": { $ref: "#/components/responses/RequestTimeout" }
         "409": { $ref: "#/components/responses/ReferenceInUse" }
@@ -93,7 +94,8 @@ paths:
 
   /v2/order/{reference}:
     parameters:
-      - name: reference
+      - &reference
+        name: reference
         in: path
         required: true
         description: The order's unique field, percent-encoded.
@@ -102,7 +104,7 @@ paths:
     get:
       operationId: getOrder
       summary: See where your order stands
-      parameters:
+      parameters: &get-parameters
         - name: Prefer
           in: header
           description: "`wait=N` holds the answer for up to N seconds, within the deadline, until the state is final."
@@ -112,7 +114,7 @@ paths:
           in: header
           description: The key under which you sent the order. If another payload has since taken its place, you get 409.
           schema: { type: string }
-      responses:
+      responses: &get-responses
         "200":
           description: Your order with this reference.
           content:
@@ -139,11 +141,11 @@ paths:
     delete:
       operationId: cancelOrder
       summary: Cancel your order
-      description: |
+      description: &cancel |
         Cancels a queued, open or confirmed order, with your own client key, and frees its reference for
         a corrected order. It is safe to repeat. If the legacy refuses, you get its answer and the order
         stays confirmed. Under `--no-delete`, only a queued order that was never sent can be cancelled.
-      responses:
+      responses: &cancel-responses
         "204":
           description: The order has left no trace at the legacy.
         "202":
@@ -164,6 +166,36 @@ paths:
         "431": { $ref: "#/components/responses/HeadersTooLarge" }
         "502": { $ref: "#/components/responses/LegacyFailed" }
         "503": { $ref: "#/components/responses/Unavailable" }
+
+  /v2/{resource}:
+    parameters:
+      - &resource
+        name: resource
+        in: path
+        required: true
+        description: The name of a `[resource.NAME]` table in the proxy's settings. Each has its own references and keys.
+        schema: { type: string, pattern: "^[a-z][a-z0-9_-]{0,39}$" }
+        example: refund
+    post:
+      operationId: placeOrderOfResource
+      summary: The same as /v2/order, for any resource
+      description: *place
+      parameters: *place-parameters
+      requestBody: *order
+      responses: *place-responses
+
+  /v2/{resource}/{reference}:
+    parameters: [*resource, *reference]
+    get:
+      operationId: getOrderOfResource
+      summary: See where your order of any resource stands
+      parameters: *get-parameters
+      responses: *get-responses
+    delete:
+      operationId: cancelOrderOfResource
+      summary: Cancel your order of any resource
+      description: *cancel
+      responses: *cancel-responses
 
   /healthz:
     get:
@@ -202,7 +234,7 @@ components:
     Location:
       description: Where to poll the order.
       required: true
-      schema: { type: string, pattern: ^/v2/order/.+ }
+      schema: { type: string, pattern: "^/v2/[a-z0-9_-]+/.+" }
     LegacyStatus:
       description: The legacy's own status, where that did not say what it meant and has been replaced.
       schema: { type: integer }
@@ -232,6 +264,7 @@ components:
       required: [reference, state, final, attempts, legacy_id, answer]
       properties:
         reference: { type: string }
+        resource: { type: string, example: order }
         state: { $ref: "#/components/schemas/State" }
         final: { type: boolean, description: The state changes no more unless you send another request. }
         attempts: { type: integer, minimum: 0 }

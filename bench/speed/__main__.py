@@ -12,6 +12,7 @@ import chart
 import figures
 import growth
 import interfaces
+import many_resources
 import memory
 import migration
 import restart
@@ -25,7 +26,7 @@ USUAL: list[Measure] = [
     figures.throughput, figures.syncs, figures.one_million, figures.postgresql, figures.memory,
     growth.crowded_reference, growth.large_answers, memory.memory_limit, strain.four_workers, strain.rate_limit,
     strain.slow_calls, strain.outage, restart.restart, batches.batch, batches.webhooks, figures.import_dump,
-    interfaces.interfaces, migration.migration]
+    interfaces.interfaces, migration.migration, many_resources.resources]
 LONG: list[Measure] = [figures.ten_million, figures.soak, batches.batch_in_real_time]
 
 

@@ -1,7 +1,9 @@
 -- For wrk: orders of 350 bytes with random references and keys.
 -- Arguments: a seed; how many orders to cycle through, or 0 for ever new ones; a pause in milliseconds;
--- bytes to add to each order; further header lines.
+-- bytes to add to each order; how many resources take the orders in turn; further header lines.
 local orders, cycle, sent, padding, headers = {}, 0, 0, "", ""
+
+local resources, made = 1, 0
 
 local function random_id()
   return string.format("%08x%08x%08x", math.random(0, 2 ^ 31), math.random(0, 2 ^ 31), math.random(0, 2 ^ 31))
@@ -12,7 +14,9 @@ local function new_order()
     .. '"country":"NL"},"currency":"EUR","lines":[{"sku":"A-1017","quantity":2,"price":19.95},'
     .. '{"sku":"B-2210","quantity":1,"price":240.00},{"sku":"C-0031","quantity":12,"price":3.10}],'
     .. '"deliverBy":"2027-03-01","note":"Leave it at the goods entrance, before midday' .. padding .. '"}'
-  return "POST /v2/order HTTP/1.1\r\nHost: bench\r\nContent-Type: application/json\r\nX-Api-Key: bench\r\n"
+  made = made + 1
+  local resource = made % resources == 0 and "order" or "kind-" .. made % resources
+  return "POST /v2/" .. resource .. " HTTP/1.1\r\nHost: bench\r\nContent-Type: application/json\r\nX-Api-Key: bench\r\n"
     .. headers .. "Idempotency-Key: " .. random_id() .. "\r\nContent-Length: " .. #body .. "\r\n\r\n" .. body
 end
 
@@ -20,7 +24,8 @@ function init(args)
   math.randomseed(tonumber(args[1]))
   cycle = tonumber(args[2])
   padding = string.rep("x", tonumber(args[4]))
-  for n = 5, #args do headers = headers .. args[n] .. "\r\n" end
+  resources = tonumber(args[5])
+  for n = 6, #args do headers = headers .. args[n] .. "\r\n" end
   for n = 1, cycle do orders[n] = new_order() end
   local pause = tonumber(args[3])
   if pause > 0 then

@@ -174,6 +174,7 @@ class Orders:
     scheme: str = "http"
     padding: int = 0
     headers: Sequence[str] = ()
+    resources: int = 1  # They are named order, kind-1, kind-2 and so on.
 
 
 def start_load(server: Server, seconds: int, connections: int = 256, cycle: int = 0,
@@ -181,7 +182,7 @@ def start_load(server: Server, seconds: int, connections: int = 256, cycle: int 
     seed = 1 if cycle else random.getrandbits(31)
     command = ["wrk", "-t1", f"-c{connections}", f"-d{seconds}s", "--timeout", "30s", "-s", HERE / "orders.lua",
                f"{orders.scheme}://127.0.0.1:{server.port}", "--", seed, cycle, pause_ms, orders.padding,
-               *orders.headers]
+               orders.resources, *orders.headers]
     return subprocess.Popen([str(word) for word in command], stdout=subprocess.PIPE, text=True)
 
 

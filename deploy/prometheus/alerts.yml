@@ -3,6 +3,7 @@
 # Each rule fires once for a ledger, however many replicas serve it and whatever labels the scrape adds. For that,
 # the product with order_proxy_ledger_info (always 1) gives a process's series the id of its ledger.
 # `ignoring` names the series' own labels, so that all the labels of the scrape must match.
+# A proxy with several resources adds the label `resource`, and a rule about orders then fires for each resource.
 groups:
   - name: order-proxy
     rules:
@@ -25,9 +26,9 @@ groups:
 
       - alert: OrderProxyOrdersStuck
         expr: |
-          max by (ledger, trouble) (
+          max by (ledger, resource, trouble) (
             order_proxy_stuck_orders{trouble!="straggler"}
-            * ignoring (ledger, trouble) group_left (ledger) order_proxy_ledger_info
+            * ignoring (ledger, resource, trouble) group_left (ledger) order_proxy_ledger_info
           ) > 0
         for: 1m
         labels: {severity: warning}
@@ -38,10 +39,10 @@ groups:
       # The counter keeps it firing for an hour after the order is resolved: the cause is still there.
       - alert: OrderProxySettleTooShort
         expr: |
-          max by (ledger, trouble) (
+          max by (ledger, resource, trouble) (
             (order_proxy_stuck_orders{trouble="straggler"} > 0
               or increase(order_proxy_troubles_total{trouble="straggler"}[1h]) > 0)
-            * ignoring (ledger, trouble) group_left (ledger) order_proxy_ledger_info
+            * ignoring (ledger, resource, trouble) group_left (ledger) order_proxy_ledger_info
           )
         labels: {severity: critical}
         annotations:
@@ -51,9 +52,9 @@ groups:
       # An unanswered POST and an unanswered DELETE take a window each, so three are too many.
       - alert: OrderProxyOrderUnsettled
         expr: |
-          max by (ledger, kind) (
+          max by (ledger, resource, kind) (
             (order_proxy_oldest_unsettled_seconds{kind="active"} > ignoring (kind) group_left 3 * order_proxy_settle_seconds)
-            * ignoring (ledger, kind) group_left (ledger) order_proxy_ledger_info
+            * ignoring (ledger, resource, kind) group_left (ledger) order_proxy_ledger_info
           )
         for: 5m
         labels: {severity: warning}
@@ -101,9 +102,9 @@ groups:
       # The breaker of a consumer that has stopped sending stays open for a while, and holds nothing back.
       - alert: OrderProxyBreakerOpen
         expr: |
-          count by (ledger) (
+          count by (ledger, resource) (
             (order_proxy_open_breakers > 0 unless order_proxy_held_up_consumers == 0)
-            * ignoring (ledger) group_left (ledger) order_proxy_ledger_info
+            * ignoring (ledger, resource) group_left (ledger) order_proxy_ledger_info
           )
         for: 2m
         labels: {severity: critical}
@@ -113,9 +114,9 @@ groups:
 
       - alert: OrderProxyOrdersHeldUp
         expr: |
-          max by (ledger) (
+          max by (ledger, resource) (
             (order_proxy_held_up_consumers unless order_proxy_paused == 1)
-            * ignoring (ledger) group_left (ledger) order_proxy_ledger_info
+            * ignoring (ledger, resource) group_left (ledger) order_proxy_ledger_info
           ) > 0
         for: 10m
         labels: {severity: warning}
@@ -137,9 +138,9 @@ groups:
 
       - alert: OrderProxyPaused
         expr: |
-          max by (ledger) (
+          max by (ledger, resource) (
             order_proxy_paused
-            * ignoring (ledger) group_left (ledger) order_proxy_ledger_info
+            * ignoring (ledger, resource) group_left (ledger) order_proxy_ledger_info
           ) > 0
         for: 1h
         labels: {severity: warning}

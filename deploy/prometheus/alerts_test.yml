@@ -23,6 +23,32 @@ tests:
       - {eval_time: 4m, alertname: OrderProxySettleTooShort, exp_alerts: []}
       - {eval_time: 5m, alertname: OrderProxyOrdersStuck, exp_alerts: []}
 
+  - name: each resource has its own alerts
+    interval: 1m
+    input_series:
+      - *a
+      - {series: 'order_proxy_stuck_orders{instance="a",resource="order",trouble="held"}', values: 0x90}
+      - {series: 'order_proxy_stuck_orders{instance="a",resource="refund",trouble="held"}', values: 3x90}
+      - {series: 'order_proxy_paused{instance="a",resource="order"}', values: 1x90}
+      - {series: 'order_proxy_paused{instance="a",resource="refund"}', values: 0x90}
+      - {series: 'order_proxy_held_up_consumers{instance="a",resource="order"}', values: 1x90}
+      - {series: 'order_proxy_held_up_consumers{instance="a",resource="refund"}', values: 2x90}
+    alert_rule_test:
+      - eval_time: 4m
+        alertname: OrderProxyOrdersStuck
+        exp_alerts:
+          - exp_labels: {severity: warning, ledger: L, resource: refund, trouble: held}
+            exp_annotations:
+              summary: "Stuck orders need an operator: 3 as held"
+              runbook: docs/runbook.md#orderproxyordersstuck
+      - eval_time: 15m
+        alertname: OrderProxyOrdersHeldUp
+        exp_alerts:
+          - exp_labels: {severity: warning, ledger: L, resource: refund}
+            exp_annotations:
+              summary: "Consumers whose orders do not reach the legacy: 2"
+              runbook: docs/runbook.md#orderproxyordersheldup
+
   - name: a straggler that is resolved at once
     interval: 1m
     input_series:
