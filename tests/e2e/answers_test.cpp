@@ -19,7 +19,7 @@ TEST_F(Answers, AreTheLegacysOwnWhenItSaysYes) {
   EXPECT_EQ(reply.header("Idempotent-Replayed"), std::nullopt);
   EXPECT_EQ(proxy.status("PO-1").json(),
             Json::parse(R"({"reference":"PO-1","state":"confirmed","final":true,"attempts":1,
-                            "legacy_id":"77","answer":{"status":201,"body":{"id":77}}})"));
+                            "legacy_id":"77","answer":{"status":201,"body":{"id":77}},"resource":"order"})"));
 }
 
 TEST_F(Answers, AreReplayedWithoutTheCookie) {

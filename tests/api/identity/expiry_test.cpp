@@ -28,7 +28,7 @@ TEST_F(Expiry, RejectsNoneOfThreeHundredQueuedOrders) {
   EXPECT_TRUE(eventually([&] {
     return call(proxy.admin_port(), {.target = "/api/status"})
                .json()["ledger"]["awaited_credentials"]
-               .dump() == R"([{"consumer":"acme","orders":300}])";
+               .dump() == R"([{"consumer":"acme","orders":300,"resource":"order"}])";
   }));
 
   EXPECT_EQ(proxy.get("/v2/order/other", order("", "Bearer new", acme).headers).status, 404);

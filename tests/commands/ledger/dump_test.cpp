@@ -107,7 +107,8 @@ TEST_F(Dumps, ShowGhostsAndMissingAndUnsettledOrders) {
   EXPECT_EQ(proxy.cancel("PO-4").status, 204);
   EXPECT_EQ(findings(dump()), Strings{});
   EXPECT_EQ(findings("reference\npo-1\nPO-2\nPO-3\n"), Strings{});
-  EXPECT_EQ(findings("reference\nPO-1\nPO-2\nPO-3\nPO-3\n"), Strings{"ghost PO-3 null"});
+  EXPECT_EQ(findings("reference\nPO-1\nPO-2\nPO-3\nPO-3\n"),
+            (Strings{"duplicate PO-3 null", "ghost PO-3 null"}));
   make_stuck({"PO-5"});
 
   const std::string csv = "reference,legacy_id\nPO-1,1001\nPO-3,9\nPO-4,1004\nPO-5,1005\nOLD-1,5\n";

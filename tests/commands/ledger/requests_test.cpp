@@ -12,14 +12,15 @@ TEST_P(OnEitherLedger, TheViewsHaveTheirColumns) {
              : "SELECT v.name, (SELECT group_concat(name, ' ') FROM pragma_table_info(v.name)) "
                "FROM sqlite_schema v WHERE v.name LIKE 'audit%' ORDER BY 1";
   EXPECT_EQ(sql(views),
-            "audit_batch_orders|batch consumer reference order_id state replayed\n"
-            "audit_batches|batch consumer orders confirmed rejected compensated not_sent unsettled replayed\n"
+            "audit_batch_orders|batch consumer reference order_id state replayed resource\n"
+            "audit_batches|batch consumer orders confirmed rejected compensated not_sent unsettled replayed "
+            "resource\n"
             "audit_events|order_id reference consumer number at what state attempt call status took_ms "
-            "legacy_id request_id detail meaning operator\n"
+            "legacy_id request_id detail meaning operator resource\n"
             "audit_orders|order_id reference consumer state trouble attempts legacy_id batch tombstone "
-            "created_at updated_at\n"
-            "audit_pauses|at what operator reason\n"
-            "audit_refusals|reference consumer batch status cause detail times first_at last_at");
+            "created_at updated_at resource\n"
+            "audit_pauses|at what operator reason resource\n"
+            "audit_refusals|reference consumer batch status cause detail times first_at last_at resource");
 }
 
 TEST_P(OnEitherLedger, ARefusalIsKeptWithItsCauseAndCountsForItsBatch) {

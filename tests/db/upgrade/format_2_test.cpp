@@ -1,3 +1,5 @@
+#include <regex>
+
 #include "core/protocol/reference.hpp"
 #include "db/ledger/rows.hpp"
 #include "old_ledgers.hpp"
@@ -17,7 +19,9 @@ class FromFormat2 : public testing::WithParamInterface<Database>, public OldLedg
          {"* FROM audit_orders ORDER BY 1", "* FROM audit_events ORDER BY 1, 4",
           "* FROM audit_batches ORDER BY 1", "* FROM audit_batch_orders ORDER BY 1, 3",
           "* FROM audit_pauses ORDER BY 1", "consumer, orders, stranger FROM backlogs",
-          "order_id, consumer FROM bindings ORDER BY 1",
+          "order_id, consumer FROM bindings ORDER BY 1", "consumer FROM known_consumers ORDER BY 1",
+          "total FROM stranger_bytes",
+          "batch, consumer, state, writer, orders FROM batch_counters ORDER BY 1, 2, 3, 4",
           "minute, measure, within_ms, writer, total FROM counters ORDER BY 1, 2, 3, 4"})
       rows += ask(std::string("SELECT ") + statement) + "\n";
     return rows;

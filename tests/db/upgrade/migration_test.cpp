@@ -35,7 +35,8 @@ void reroute(db::Store& store, const std::string& reference, const std::string& 
 TEST_P(Upgrades, KeepEveryOrderAndEvent) {
   const std::string columns = "order_id, number, at, what, state, call, status, legacy_id, detail";
   const auto audit = [&] {
-    return ask("SELECT * FROM audit_orders ORDER BY 1") +
+    return ask("SELECT order_id, reference, consumer, state, trouble, attempts, legacy_id, batch, tombstone, "
+               "created_at, updated_at FROM audit_orders ORDER BY 1") +
            ask("SELECT " + columns + " FROM audit_events ORDER BY 1, 2");
   };
   const std::string before = audit();

@@ -29,9 +29,9 @@ TEST_F(Webhooks, AreSignedWithEverySecret) {
                 signature_by_openssl(call, "the key that is being replaced"));
   EXPECT_NEAR(std::stod(call.header("webhook-timestamp").value_or("0")), std::time(nullptr), 60);
   EXPECT_EQ(inbox.body(0)["type"], "order.confirmed");
-  EXPECT_EQ(
-      inbox.body(0)["data"].dump(),
-      R"({"reference":"PO \"1\"","state":"confirmed","attempts":1,"legacy_id":"1001","batch":"night"})");
+  EXPECT_EQ(inbox.body(0)["data"].dump(),
+            R"({"reference":"PO \"1\"","state":"confirmed","attempts":1,"legacy_id":"1001","batch":"night",)"
+            R"("resource":"order"})");
 }
 
 TEST_F(Webhooks, TellOfEveryEndingAndOnlyTheirOwnConsumer) {

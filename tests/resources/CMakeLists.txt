@@ -1,0 +1,1 @@
+suite(resources LINK support fmt::fmt RUNS order-proxy)
