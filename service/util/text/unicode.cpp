@@ -4,10 +4,10 @@
 #include <utf8proc.h>
 
 #include <algorithm>
-#include <memory>
 #include <numeric>
 
 #include "order_proxy/values.hpp"
+#include "util/text/unicode_15.hpp"
 
 namespace order_proxy {
 namespace {
@@ -28,13 +28,20 @@ std::string encoded(std::u32string_view codes) {
   return text;
 }
 
-std::string mapped(std::string_view text, int options) {
-  utf8proc_uint8_t* bytes = nullptr;
-  const auto size =
-      utf8proc_map(utf8_bytes(text), std::ssize(text), &bytes, static_cast<utf8proc_option_t>(options));
-  const std::unique_ptr<utf8proc_uint8_t, void (*)(void*)> owner(bytes, std::free);
-  if (size < 0) throw std::bad_alloc();
-  return {bytes, bytes + size};
+// Each version of Unicode folds more characters, so those that are newer than 15.0 are left as they are.
+std::u32string folded_once(std::u32string_view codes) {
+  constexpr auto kOptions = static_cast<utf8proc_option_t>(
+      UTF8PROC_DECOMPOSE | UTF8PROC_COMPAT | UTF8PROC_CASEFOLD | UTF8PROC_STRIPMARK | UTF8PROC_IGNORE);
+  std::u32string plain;
+  for (const char32_t code : codes) {
+    // No character has more than 18 parts.
+    std::array<utf8proc_int32_t, 18> parts{static_cast<utf8proc_int32_t>(code)};
+    const auto size = is_folded_in_unicode_15(code)
+                          ? utf8proc_decompose_char(parts[0], parts.data(), parts.size(), kOptions, nullptr)
+                          : 1;
+    plain.append(parts.begin(), parts.begin() + size);
+  }
+  return plain;
 }
 
 }  // namespace
@@ -72,13 +79,8 @@ std::string as_utf8(std::string_view bytes) {
 
 std::string folded(std::string_view text) {
   if (is_ascii(text)) return ascii_lowered(std::string(trimmed(text, " \t\n\v\f\r")));
-  std::string plain = as_utf8(text);
   // Twice, since a compatibility form may hide a capital letter, as the trade mark sign does.
-  for (int pass = 0; pass < 2 && !is_ascii(plain); ++pass) {
-    plain = mapped(plain, UTF8PROC_DECOMPOSE | UTF8PROC_COMPAT | UTF8PROC_CASEFOLD | UTF8PROC_STRIPMARK |
-                              UTF8PROC_IGNORE);
-  }
-  std::u32string codes = code_points(plain);
+  std::u32string codes = folded_once(folded_once(code_points(text)));
   // A database that compares in upper case takes the Turkish dotless i for an i.
   std::ranges::replace(codes, U'\u0131', U'i');
   constexpr std::u32string_view kSpaces = U" \t\n\v\f\r\x85\u1680\u2028\u2029";
