@@ -111,7 +111,7 @@ std::string on_the_wire(Answer answer, const Fault& fault) {
     answer.headers.emplace_back("Content-Length", std::to_string(answer.body.size()));
   }
   std::string head = fmt::format("HTTP/1.1 {} {}\r\n", answer.status,
-                                 http::obsolete_reason(http::int_to_status(answer.status)));
+                                 std::string_view(http::obsolete_reason(http::int_to_status(answer.status))));
   if (fault.lose == Loss::headers) return head + "Content-Ty";
   for (const auto& [name, value] : answer.headers) head += fmt::format("{}: {}\r\n", name, value);
   if (fault.lose == Loss::body) answer.body.resize(answer.body.size() / 2);

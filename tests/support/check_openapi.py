@@ -17,7 +17,7 @@ from typing import Any
 import yaml
 from jsonschema import Draft4Validator
 
-STANDARD = Path("/usr/share/openapi-specification/schemas/v3.0/schema.json")
+STANDARD = Path("/usr/share/openapi-specification/schemas/v3.0/schema.yaml")
 METHODS = ("get", "put", "post", "delete", "patch", "head", "options")
 
 Node = dict[str, Any]
@@ -122,7 +122,7 @@ def mismatches(response: Node, exchange: Node) -> Iterator[str]:
 
 def faults(text: str, exchanges: list[Node], complete: bool) -> Iterator[str]:
     api = yaml.safe_load(text)
-    yield from violations(api, json.loads(STANDARD.read_text()))
+    yield from violations(api, yaml.safe_load(STANDARD.read_text()))
     api = resolved(api, api)
     unmet = {id(response): (name, response) for name, response in responses(api)}
     for name, response in unmet.values():

@@ -3,6 +3,8 @@
 #include <fmt/format.h>
 #include <unistd.h>
 
+#include <filesystem>
+
 namespace order_proxy::test {
 namespace {
 
@@ -37,6 +39,12 @@ Browser::Browser()
 
 Browser::~Browser() {
   call(port_.number(), {"DELETE", session_});
+  // Chromium's processes go on writing and removing files for a moment after the session has ended.
+  std::ignore = eventually([this] {
+    std::error_code error;
+    std::filesystem::remove_all(home_.path(), error);
+    return !error;
+  });
 }
 
 Json Browser::command(const std::string& method, const std::string& path, const std::string& body) const {

@@ -53,7 +53,8 @@ TEST(Transitions, AreThoseOfTheDiagramInTheRules) {
 TEST(TransitionsDeathTest, AnIllegalMoveEndsTheProcess) {
   const Policy policy;
   StepBuilder step({}, {}, {.policy = policy});
-  const Order& order = Transition::take_up(step, {});
+  const Request request;
+  const Order& order = Transition::take_up(step, request);
   EXPECT_DEATH(apply(step, order, Confirm{}), "only by a legal transition");
 }
 
