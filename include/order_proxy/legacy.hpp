@@ -1,6 +1,7 @@
 #pragma once
 
 #include <functional>
+#include <map>
 #include <memory>
 #include <optional>
 #include <string>
@@ -9,10 +10,14 @@
 
 namespace order_proxy {
 
+/// The values of a record that a DELETE holds, such as a revision, by their pointers.
+using RecordValues = std::map<std::string, std::string>;
+
 struct Call {
   Verb verb = Verb::post;
   Reference reference;
   std::string legacy_id;
+  RecordValues record;  ///< As the last sighting showed them.
   std::shared_ptr<const Envelope> envelope;
   Body body;
   /// Of a POST, for the legacy's own idempotency header. The POSTs of one attempt share it, and no others do.
@@ -29,7 +34,9 @@ struct Call {
 struct Record {
   std::string id;                ///< Empty if it shows none.
   bool shows_reference = false;  ///< If it does, that has the fence of the reference that was looked up.
-  std::string json;              ///< The record's own text.
+  std::string text;              ///< The record as a body of its own.
+  bool is_xml = false;           ///< That body is XML, and not JSON.
+  RecordValues values;
 };
 
 struct CallResult {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <set>
 #include <string>
 #include <vector>
 
@@ -19,10 +20,14 @@ struct Policy {
   bool has_lookup = false;
   bool looks_up_by_path = false;  ///< The lookup holds the reference in its URL's path.
   bool deletes_by_path = false;   ///< So does the DELETE.
-  /// The DELETE holds the reference in its URL's query.
+  /// Which parts of a reference stand in either path, counted from 1. The whole reference is 0.
+  std::set<std::size_t> parts_in_paths;
+  /// The DELETE holds the reference in its URL's query, or in a filter of its body.
   bool deletes_by_query = false;
   bool deletes_by_id = false;  ///< The DELETE holds the legacy's id.
   bool id_is_in_path = false;
+  bool deletes_by_record = false;  ///< The DELETE holds a value of the order's record, such as a revision.
+  bool changes_case = false;       ///< The legacy changes the letter case of a reference when it saves it.
   /// What a GET of the DELETE's URL is good for.
   enum class DeleteUrl {
     shows_order,  ///< It may show the order that the DELETE would remove.

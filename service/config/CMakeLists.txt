@@ -1,2 +1,2 @@
 find_package(tomlplusplus REQUIRED)
-component(config PUBLIC util PRIVATE tomlplusplus::tomlplusplus)
+component(config PUBLIC util PRIVATE protocol tomlplusplus::tomlplusplus)

@@ -5,28 +5,16 @@
 #include <algorithm>
 #include <ranges>
 
+#include "config/calls.hpp"
 #include "config/declarations.hpp"
+#include "config/require.hpp"
 #include "util/crypto/consumer_id.hpp"
-#include "util/crypto/digest.hpp"
 #include "util/crypto/tls.hpp"
 #include "util/text/unicode.hpp"
 #include "util/text/units.hpp"
 
 namespace order_proxy {
 namespace {
-
-void require(bool holds, const std::string& message) {
-  if (!holds) throw std::runtime_error(message);
-}
-
-/// Runs `action`, and puts the setting's name before whatever it throws.
-void naming(std::string_view name, const std::function<void()>& action) {
-  try {
-    action();
-  } catch (const std::runtime_error& error) {
-    throw std::runtime_error(fmt::format("--{}: {}", name, error.what()));
-  }
-}
 
 /// Parses those of the target's written settings that are of its level.
 template <class Target>
@@ -35,63 +23,11 @@ void store_settings(Target& target) {
     const auto* store = std::get_if<Declaration::Store<Target>>(&declaration.value.store);
     const auto given = target.written.find(declaration.name);
     if (store == nullptr || given == target.written.end()) continue;
-    naming(declaration.name, [&] {
+    naming(fmt::format("--{}:", declaration.name), [&] {
       require(!given->second.empty() && std::ranges::none_of(given->second, &std::string::empty), "is empty");
       (*store)(target, given->second);
     });
   }
-}
-
-/// The legacy's URL with `/{reference}` added to its path. It is not parsed and written anew, since
-/// `Policy::route` depends on its spelling.
-std::string default_delete_url(std::string_view legacy_url) {
-  const std::size_t query = std::min(legacy_url.find('?'), legacy_url.size());
-  const std::string_view path = legacy_url.substr(0, query);
-  return fmt::format("{}/{{reference}}{}", path.substr(0, path.find_last_not_of('/') + 1),
-                     legacy_url.substr(query));
-}
-
-/// A digest, since a URL's query may hold a credential. It is short, since every unsettled order carries it.
-std::string route_of(const std::string& legacy_url, const Resource& r) {
-  std::string text = legacy_url + " " + r.delete_url.source();
-  if (r.dialect.delete_method != "DELETE" || !r.dialect.delete_body.source().empty())
-    text += fmt::format(" {} {}", r.dialect.delete_method, r.dialect.delete_body.source());
-  return to_hex(bytes_of(plain_digest(text)).substr(0, 6));
-}
-
-void complete_lookup(Resource& r) {
-  using enum Template::Placeholder;
-  r.policy.has_lookup = r.written.contains("lookup-url");
-  require(!r.policy.has_lookup || !r.no_lookup, "--lookup-url and --no-lookup contradict each other");
-  require(
-      r.policy.has_lookup || r.no_lookup,
-      "--lookup-url or --no-lookup is required. Without a lookup, a DELETE could hit an order that was made "
-      "before the proxy was there: --no-lookup vouches that the ledger knows every such reference");
-  require(!r.lookup_url.holds(id), "--lookup-url: can hold no placeholder but {reference}");
-  require(r.no_lookup || r.lookup_url.holds(reference), "--lookup-url: must hold {reference}");
-  if (!r.written.contains("lookup-id")) r.dialect.lookup_id = r.dialect.id;
-  if (!r.written.contains("lookup-reference")) r.dialect.lookup_reference = r.shape.reference;
-  require(r.dialect.lookup_reference.size() == r.shape.reference.size(),
-          "--lookup-reference must have as many pointers as --reference");
-  r.policy.looks_up_by_path = r.lookup_url.holds(reference, Template::Part::path);
-}
-
-void complete_delete(Resource& r) {
-  using enum Template::Placeholder;
-  const Template& url = r.delete_url;
-  r.policy.deletes_by_id = url.holds(id) || r.dialect.delete_body.holds(id);
-  r.policy.deletes_by_path = url.holds(reference, Template::Part::path);
-  r.policy.deletes_by_query = url.holds(reference, Template::Part::query);
-  r.policy.id_is_in_path = url.holds(id, Template::Part::path);
-  if (url == r.lookup_url) {
-    r.policy.delete_url = Policy::DeleteUrl::is_lookup;
-  } else if (r.dialect.delete_method != "DELETE") {
-    r.policy.delete_url = Policy::DeleteUrl::is_action;
-  }
-  require(r.policy.deletes_by_id || url.holds(reference) || r.dialect.delete_body.holds(reference),
-          "--delete-url: must hold {reference} or {id}, unless the body in [delete] does");
-  require(!r.policy.deletes_by_id || r.dialect.id || (r.policy.has_lookup && r.dialect.lookup_id),
-          "the DELETE holds {id}, but --legacy-id is none: delete by {reference}, or give --lookup-id");
 }
 
 void check_vouchers(const Policy& policy) {
@@ -136,21 +72,6 @@ void complete_shape(OrderShape& shape) {
   std::ranges::sort(shape.ignore, {}, &JsonPointer::text);
 }
 
-void complete_urls(Resource& r) {
-  require(r.written.contains("legacy-url"), "--legacy-url is required: where orders are POSTed");
-  complete_shape(r.shape);
-  for (const std::string name : {"legacy-url", "lookup-url", "delete-url"}) {
-    require(!r.written.contains(name) || !Url::parse(r.written.at(name).back()).has_user,
-            fmt::format("--{} cannot hold a user: the legacy gets each consumer's own credential", name));
-  }
-  const std::string& legacy_url = r.written.at("legacy-url").back();
-  if (!r.written.contains("delete-url"))
-    naming("delete-url", [&] { r.delete_url = Template::of_url(default_delete_url(legacy_url)); });
-  r.policy.route = route_of(legacy_url, r);
-  complete_lookup(r);
-  complete_delete(r);
-}
-
 void complete_credential(Resource& r) {
   r.policy.has_service_credential = !r.compensation_headers_file.empty();
   r.policy.has_own_credential = !r.dialect.credential.command.empty();
@@ -179,14 +100,16 @@ std::shared_ptr<ssl_ctx_st> tls_context(std::string_view name, const std::string
   require(cert.empty() == key.reveal().empty(), fmt::format("--{0}-cert and --{0}-key go together", name));
   std::shared_ptr<ssl_ctx_st> context;
   if (!cert.empty())
-    naming(fmt::format("{0}-cert, --{0}-key", name), [&] { context = make_tls_context(cert, key); });
+    naming(fmt::format("--{0}-cert, --{0}-key:", name), [&] { context = make_tls_context(cert, key); });
   return context;
 }
 
 Resource parse_resource(const Sources& sources, const Config& config) {
   Resource r{.name = sources.name, .written = sources.written, .dialect = sources.dialect};
   store_settings(r);
-  complete_urls(r);
+  require(r.written.contains("legacy-url"), "--legacy-url is required: where orders are POSTed");
+  complete_shape(r.shape);
+  complete_calls(r);
   complete_times(r);
   check_vouchers(r.policy);
   complete_credential(r);
@@ -273,11 +196,8 @@ Config parse_config(const Sources& sources) {
   c.tls = tls_context("tls", c.tls_cert, c.tls_key);
   if (sources.resources.empty()) c.resources.push_back(parse_resource(sources, c));
   for (const Sources& table : sources.resources) {
-    try {
-      c.resources.push_back(parse_resource(table, c));
-    } catch (const std::runtime_error& error) {
-      throw std::runtime_error(fmt::format("[resource.{}] {}", table.name.text, error.what()));
-    }
+    naming(fmt::format("[resource.{}]", table.name.text),
+           [&] { c.resources.push_back(parse_resource(table, c)); });
   }
   return c;
 }

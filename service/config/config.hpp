@@ -40,6 +40,7 @@ struct Resource {
   Dialect dialect;
 
   Url legacy_url;
+  Template create_url;  ///< `legacy_url` again, if that holds a placeholder.
   Template lookup_url;
   bool no_lookup = false;
   Template delete_url;

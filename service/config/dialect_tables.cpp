@@ -76,13 +76,15 @@ std::string json_of(Node node) {
   if (const auto* text = node.as_string()) return json_string(text->get());
   if (const auto* number = node.as_integer()) return std::to_string(number->get());
   if (const auto* truth = node.as_boolean()) return truth->get() ? "true" : "false";
-  throw std::runtime_error("can compare only with a string, a whole number, true or false");
+  if (node.is_table() && node.as_table()->empty()) return "{}";
+  if (node.is_array() && node.as_array()->empty()) return "[]";
+  throw std::runtime_error("can compare only with a string, a whole number, true, false, {} or []");
 }
 
-std::vector<AnswerRule::Member> members_of(Node node) {
+std::vector<PointedValue> members_of(Node node) {
   constexpr const char* kExpected = R"(must map JSON Pointers to values, as in { "/success" = false })";
   if (!node.is_table()) throw std::runtime_error(kExpected);
-  std::vector<AnswerRule::Member> members;
+  std::vector<PointedValue> members;
   for (const auto& [key, value] : *node.as_table()) {
     const auto pointer = JsonPointer::parse(std::string(key.str()));
     if (!pointer) throw std::runtime_error(kExpected);
@@ -102,14 +104,16 @@ std::vector<AnswerRule> rules_of(Node node, std::string_view table, std::string_
     read_table(entry, title,
                {{"status", [&](Node value) { rule.statuses = statuses_of(value); }},
                 {"contains", [&](Node value) { rule.contains = text_of(value); }},
+                {"equals", [&](Node value) { rule.equals = text_of(value); }},
                 {"body", [&](Node value) { rule.body = members_of(value); }},
                 {"means", [&](Node value) { means = text_of(value); }}});
     if (std::ranges::count(split(meanings, ','), means) == 0) {
       refuse(entry, fmt::format("{} {}: means must be one of {}", title,
                                 means.empty() ? "has no meaning" : "cannot mean '" + means + "'", meanings));
     }
-    if (rule.statuses.empty() && rule.contains.empty() && rule.body.empty())
-      refuse(entry, title + " needs status, contains or body, or it would match a gateway's error too");
+    if (rule.statuses.empty() && rule.contains.empty() && rule.equals.empty() && rule.body.empty())
+      refuse(entry,
+             title + " needs status, contains, equals or body, or it would match a gateway's error too");
     rule.means = *named<Meaning>(means);
   }
   return rules;
@@ -125,26 +129,55 @@ std::string own_header(std::string_view name) {
   return std::string(name);
 }
 
-Headers headers_in(Node node) {
+std::vector<CallShape::HeaderTemplate> headers_in(Node node) {
   if (!node.is_table()) throw std::runtime_error(R"(must be a table, as in { "If-Match" = "*" })");
-  Headers headers;
+  std::vector<CallShape::HeaderTemplate> headers;
   for (const auto& [name, entry] : *node.as_table()) {
     const std::string value = text_of(entry);
     if (!is_header_value(value))
       throw std::runtime_error(fmt::format("has a control character in {}", name.str()));
-    if (value.find("{id}") != std::string::npos || value.find("{reference}") != std::string::npos)
-      throw std::runtime_error("can hold no placeholder");
-    headers.push_back({own_header(name.str()), value});
+    headers.push_back({own_header(name.str()), Template::of_header(value)});
   }
   return headers;
 }
 
-// A GET is sent again when its connection breaks, and a cache may answer it. Neither may happen to a DELETE.
-std::string method_of(Node node) {
-  std::string method = text_of(node);
-  if (std::ranges::count(split("DELETE,POST,PUT,PATCH", ','), method) == 0)
-    throw std::runtime_error(fmt::format("must be DELETE, POST, PUT or PATCH, not '{}'", method));
-  return method;
+std::string one_of(Node node, std::string_view choices) {
+  std::string text = text_of(node);
+  if (std::ranges::count(split(choices, ','), text) == 0)
+    throw std::runtime_error(fmt::format("must be one of {}, not '{}'", choices, text));
+  return text;
+}
+
+/// The entries that [lookup] and [delete] share, with `more` of the table's own.
+Readers readers_of(CallShape& call, std::string_view methods, Readers more = {}) {
+  more["method"] = [&call, methods](Node node) { call.method = one_of(node, methods); };
+  more["body"] = [&call](Node node) { call.body = Template::of_body(text_of(node)); };
+  more["headers"] = [&call](Node node) { call.headers = headers_in(node); };
+  more["escape"] = [&call](Node node) {
+    call.escapes_by_backslash = one_of(node, "double, backslash") == "backslash";
+  };
+  return more;
+}
+
+std::string total_in(Node node) {
+  std::string place = text_of(node);
+  if (!is_header_name(place) && !JsonPointer::parse(place))
+    throw std::runtime_error(R"(must be a JSON Pointer such as "/total", a header's name, or "unpaged")");
+  return place;
+}
+
+std::vector<std::vector<PointedValue>> skips_in(Node node) {
+  if (!node.is_array()) throw std::runtime_error(R"(must be a list, as in [{ "/status" = "cancelled" }])");
+  std::vector<std::vector<PointedValue>> skips;
+  for (Node entry : *node.as_array()) {
+    if (skips.emplace_back(members_of(entry)).empty())
+      throw std::runtime_error("has an empty entry, which would hide every order");
+  }
+  return skips;
+}
+
+LetterCase letter_case_in(Node node) {
+  return one_of(node, "lower, upper") == "lower" ? LetterCase::lower : LetterCase::upper;
 }
 
 void read_next(Node node, Dialect& dialect) {
@@ -185,13 +218,18 @@ Dialect read_dialect_tables(const toml::table& file, Dialect dialect) {
   };
   read("create", dialect.create_answers,
        "created, accepted, rejected, duplicate, unauthorized, later, failed, unknown",
-       {{"key-header", [&](Node node) { dialect.key_header = own_header(text_of(node)); }}});
+       {{"method", [&](Node node) { dialect.create_method = one_of(node, "POST, PUT"); }},
+        {"key-header", [&](Node node) { dialect.key_header = own_header(text_of(node)); }}});
   read("lookup", dialect.lookup_answers, "found, absent, other, unauthorized, later, unknown",
-       {{"next", [&](Node node) { read_next(node, dialect); }}});
+       readers_of(dialect.lookup, "GET, POST",
+                  {{"next", [&](Node node) { read_next(node, dialect); }},
+                   {"total", [&](Node node) { dialect.lookup_total = total_in(node); }},
+                   {"skip", [&](Node node) { dialect.lookup_skip = skips_in(node); }},
+                   {"case", [&](Node node) { dialect.letter_case = letter_case_in(node); }}}));
+  // A GET is sent again when its connection breaks, and a cache may answer it. Neither may happen to a
+  // DELETE.
   read("delete", dialect.delete_answers, "deleted, absent, unauthorized, refused, later, failed, unknown",
-       {{"method", [&](Node node) { dialect.delete_method = method_of(node); }},
-        {"body", [&](Node node) { dialect.delete_body = Template::of_body(text_of(node)); }},
-        {"headers", [&](Node node) { dialect.delete_headers = headers_in(node); }}});
+       readers_of(dialect.removal, "DELETE, POST, PUT, PATCH"));
   if (const toml::node* table = file.get("credential")) dialect.credential = credential_in(*table);
   return dialect;
 }

@@ -23,7 +23,8 @@ void classify(Dialect dialect, Verb verb, const Response& response) {
          "an order that is created has an id");
   expect((result.meaning == Meaning::found) == !result.records.empty(), "what is found has a record");
   for (const Record& record : result.records)
-    expect(JsonValue::parse(record.json).has_value(), "a record is JSON");
+    expect(Node::parse(record.text, record.is_xml ? BodyFormat::xml : BodyFormat::json).has_value(),
+           "a record is a body of its own");
   const bool is_placed = result.meaning == Meaning::created || result.meaning == Meaning::accepted;
   expect(is_placed == (result.answer && is_success(result.answer->status)),
          "a consumer gets a 2xx for an order, and for nothing else");
@@ -36,17 +37,30 @@ void read_as_answer(int status, const std::string& text) {
   described.create_answers = {{.body = {{*JsonPointer::parse("/r"), "false"}}, .means = Meaning::rejected},
                               {.statuses = {303}, .contains = "a", .means = Meaning::created}};
   described.lookup_answers = {{.statuses = {204}, .means = Meaning::found}};
+  Dialect listed = plain;
+  listed.lookup_items = JsonPointer::parse("/a/b");
+  listed.lookup_total = "/a/@n";
   for (const Verb verb : {Verb::post, Verb::lookup, Verb::remove}) {
     classify(plain, verb, {status, {{"Location", text}, {"Content-Type", text}}, text});
     classify(described, verb, {status, {}, text});
+    for (const Dialect& dialect : {plain, listed})
+      classify(dialect, verb, {status, {{"Content-Type", "text/xml"}}, text});
   }
 }
 
 void read_as_value(const std::string& text) {
-  const auto body = Template::of_body(R"({"r":"{reference}","n":1})").expand(text, "");
+  const auto body = Template::of_body(R"({"r":"{reference}","n":1})").expand({text});
   if (!body || !is_utf8(text)) return;
   const auto members = JsonValue::parse(*body).value().children();
   expect(members.size() == 2 && members[0].value.string_or_integer() == text, "a value stays one string");
+}
+
+void read_as_xml_template(const std::string& text) {
+  try {
+    std::ignore = Template::of_body(text, "text/xml").expand({text, "1"});
+  } catch (const std::runtime_error&) {
+    return;
+  }
 }
 
 void read_as_url_template(const std::string& text) {
@@ -56,8 +70,13 @@ void read_as_url_template(const std::string& text) {
   } catch (const std::runtime_error&) {
     return;
   }
-  const std::string plain = url->expand("x", "x").value();
-  const std::string odd = url->expand("@a/?#&'\"{id}", "@a/?#&'\"{reference}").value();
+  const auto with = [&](const std::string& value) {
+    Template::Values values{.reference = value, .id = value, .reference_parts = {9, value}};
+    for (const Template::Slot& slot : url->slots()) values.record[slot.pointer] = value;
+    return url->expand(values).value_or("");
+  };
+  const std::string plain = with("x");
+  const std::string odd = with("@a/?#&'\"{id}");
   for (const char mark : {'@', '/', '?', '#', '&', '\'', '{'})
     expect(std::ranges::count(odd, mark) == std::ranges::count(plain, mark),
            "a value adds no structure to a URL");
@@ -73,6 +92,7 @@ void run(std::string_view input) {
   read_as_answer(200, text);
   read_as_answer(status, text);
   read_as_value(text);
+  read_as_xml_template(text);
   read_as_url_template("http://legacy" + text);
 }
 

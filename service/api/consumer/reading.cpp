@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "config/calls.hpp"
 #include "core/protocol/payload.hpp"
 #include "core/protocol/reference.hpp"
 #include "util/crypto/digest.hpp"
@@ -186,7 +187,10 @@ std::optional<Problem> read_body(const Recognition& recognition, Request& reques
     if (auto flaw = read_body_as(earlier, recognition, request)) return flaw;
     request.earlier_payloads.push_back(request.payload);
   }
-  return read_body_as(shape, recognition, request);
+  if (auto flaw = read_body_as(shape, recognition, request)) return flaw;
+  if (const auto reason = why_unplaceable(*recognition.config->find(request.resource), request.reference))
+    return invalid("the reference " + *reason);
+  return std::nullopt;
 }
 
 std::optional<Problem> read_path(std::string_view encoded_reference, const Recognition& recognition,

@@ -56,10 +56,10 @@ std::string toml_tables(const Dialect& dialect) {
   const auto entry = [](std::string_view name, const std::string& value) {
     return value.empty() ? "" : fmt::format("{} = {}\n", name, json_string(value));
   };
-  std::string deleting = entry("method", dialect.delete_method == "DELETE" ? "" : dialect.delete_method) +
-                         entry("body", dialect.delete_body.source());
-  for (const auto& [name, value] : dialect.delete_headers)
-    deleting += entry("headers." + json_string(name), value);
+  std::string deleting = entry("method", dialect.removal.method == "DELETE" ? "" : dialect.removal.method) +
+                         entry("body", dialect.removal.body.source());
+  for (const auto& [name, value] : dialect.removal.headers)
+    deleting += entry("headers." + json_string(name), value.source());
   const std::string next = dialect.lookup_next       ? dialect.lookup_next->text
                            : dialect.lookup_is_paged ? ""
                                                      : "none";

@@ -72,7 +72,7 @@ std::optional<int> rank_as_id(std::string_view name) {
 std::vector<AnswerRule> rules_for_duplicate(const CallResult& success, const CallResult& duplicate) {
   if (!duplicate.response || duplicate.meaning == Meaning::duplicate || duplicate.status() > 500) return {};
   // An answer such as {"success": false} comes with a 2xx, and for other refusals too.
-  std::vector<AnswerRule::Member> failure;
+  std::vector<PointedValue> failure;
   const std::vector<Place> good = places_in(success);
   for (const Place& place : places_in(duplicate)) {
     const auto same = std::ranges::find(good, place.pointer, &Place::pointer);
@@ -91,9 +91,9 @@ std::vector<AnswerRule> rules_for_duplicate(const CallResult& success, const Cal
   // A success may repeat what the consumer wrote, so words alone do not tell a refusal from it.
   if (words != kWordsForDuplicate.end() && (!is_success(duplicate.status()) || !failure.empty())) {
     const std::string as_written = duplicate.response->body.substr(said.find(*words), words->size());
-    rules.push_back({{duplicate.status()}, as_written, failure, Meaning::duplicate});
+    rules.push_back({{duplicate.status()}, as_written, "", failure, Meaning::duplicate});
   }
-  if (!failure.empty()) rules.push_back({{duplicate.status()}, "", failure, Meaning::rejected});
+  if (!failure.empty()) rules.push_back({{duplicate.status()}, "", "", failure, Meaning::rejected});
   return rules;
 }
 

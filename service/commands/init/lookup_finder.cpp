@@ -109,7 +109,7 @@ class LookupFinder {
       if (seen.meaning != Meaning::found || seen.records.size() != 1 ||
           shows_in_a_record(seen, canaries_.at(1 - n)))
         return false;
-      records.at(n) = seen.records[0].json;
+      records.at(n) = seen.records[0].text;
     }
     if (const CallResult miss = prober_.look_up(study_.bench.sample.random_canary());
         miss.meaning != Meaning::absent) {

@@ -135,7 +135,7 @@ CallResult Prober::look_up_after(const CallResult& creation, const Canary& canar
 
 CallResult Prober::look_at_delete_url(const Canary& canary, const std::string& id) {
   // A URL that cancels by another method might take a GET for the same command.
-  if (resource_.dialect.delete_method != "DELETE") return {.cause = "its URL was not tried with a GET"};
+  if (resource_.dialect.removal.method != "DELETE") return {.cause = "its URL was not tried with a GET"};
   Call call = call_of(Verb::lookup, canary, id);
   call.at_delete_url = true;
   return send(std::move(call));

@@ -58,8 +58,9 @@ std::optional<Look> OrderLookup::look(StepBuilder& step, const Order& order, Way
   if (!lookup_.needs_call(step, permit) || step.slot(permit) == nullptr) return std::nullopt;
   if (!miss_ && !lookup_.has_begun()) headers_ = envelope_for(step, order, Verb::lookup);
   lookup_.send(step,
-               {.reference = miss_ ? controls_.front().reference : order.reference,
-                .legacy_id = miss_ ? controls_.front().legacy_id : order.legacy_id,
+               {.reference = miss_ ? miss_->control().reference : order.reference,
+                .legacy_id = miss_ ? miss_->control().legacy_id : order.legacy_id,
+                .record = record_,
                 .envelope = headers_,
                 .at_delete_url = way == Way::at_delete_url,
                 .is_search = order.progress.attempt.by_search && !step.policy.looks_up_by_path,
@@ -73,21 +74,27 @@ std::optional<Look> OrderLookup::look(StepBuilder& step, const Order& order, Way
 std::optional<Look> OrderLookup::weigh(const StepBuilder& step, const Order& order, CallResult result,
                                        Way way) {
   last_result_at_ = result.ended;
-  if (!miss_) {
-    if (way != Way::with_controls || result.meaning != Meaning::absent) return Look{result};
-    controls_ = controls_for(step, order);
-    if (controls_.empty()) return Look{result};
-    miss_ = std::move(result);
-    return std::nullopt;
+  if (miss_) {
+    auto look = miss_->weigh(result);
+    if (look) miss_.reset();
+    return look;
   }
+  record_ = result.records.size() == 1 ? result.records.front().values : RecordValues{};
+  if (way != Way::with_controls || result.meaning != Meaning::absent) return Look{result};
+  auto controls = controls_for(step, order);
+  if (controls.empty()) return Look{result};
+  miss_.emplace(std::move(result), std::move(controls));
+  return std::nullopt;
+}
 
+std::optional<Look> Miss::weigh(const CallResult& result) {
   const Control control = controls_.front();
   controls_.erase(controls_.begin());
   const bool has_failed = is_inconclusive(result.meaning) || is_refusal_of_credential(result.meaning);
   const bool is_shown = control.is_shown_by(result);
   if (!has_failed && !is_shown && !controls_.empty()) return std::nullopt;
 
-  Look look{*std::exchange(miss_, std::nullopt)};
+  Look look{absent_};
   if (has_failed) {
     look = {result};
     look.cause = "asking for the confirmed order " + control.reference.text + " as a control" +

@@ -66,6 +66,23 @@ struct Look : CallResult {
   bool misses_controls = false;  ///< The result is `absent`, but so was that of every control.
 };
 
+/// Rule 5: an order's `absent`, while its controls are looked up in turn.
+class Miss {
+ public:
+  /// There is at least one control.
+  Miss(CallResult absent, std::vector<Control> controls)
+      : absent_(std::move(absent)), controls_(std::move(controls)) {}
+
+  /// The control that is to be looked up now.
+  [[nodiscard]] const Control& control() const { return controls_.front(); }
+  /// Takes the result of that lookup. Gives nothing while another control is still to be asked.
+  std::optional<Look> weigh(const CallResult& result);
+
+ private:
+  CallResult absent_;
+  std::vector<Control> controls_;
+};
+
 /// An order's lookups: the one that is under way, what the last one showed, and the backoff between them.
 class OrderLookup {
  public:
@@ -82,6 +99,8 @@ class OrderLookup {
   void end_backoff() { next_look_at_.reset(); }
 
   [[nodiscard]] Sight sight() const { return sight_; }
+  /// The values of the record that the last lookup showed, if it showed just one.
+  [[nodiscard]] const RecordValues& record() const { return record_; }
   [[nodiscard]] Instant last_result_at() const { return last_result_at_; }
   void remember(Sight sight) { sight_ = sight; }
   /// Forgets all that lookups have shown, or are about to show.
@@ -99,8 +118,8 @@ class OrderLookup {
 
   Lookup lookup_;
   std::shared_ptr<const Envelope> headers_;  ///< Of the order's lookup. Its controls are asked with the same.
-  std::optional<CallResult> miss_;           ///< The order's `absent`, while its controls are being asked.
-  std::vector<Control> controls_;            ///< Those that are left, from the one that is being asked.
+  std::optional<Miss> miss_;
+  RecordValues record_;
   Sight sight_ = Sight::none;
   Instant last_result_at_;
   int fruitless_looks_ = 0;

@@ -76,8 +76,7 @@ Reading read_xml(std::string_view body, const OrderShape& shape, std::string_vie
 
 Reading read_form(std::string_view body, const OrderShape& shape, std::string_view content_type) {
   // Any bytes can be read as a form, but the legacy would go by the header and find other fields.
-  const std::string type =
-      ascii_lowered(std::string(trimmed(content_type.substr(0, content_type.find(';')))));
+  const std::string type = media_type_of(content_type);
   if (type.starts_with("multipart/") || type.ends_with("json") || type.ends_with("xml"))
     return BadPayload{"the body must be a form, with the Content-Type application/x-www-form-urlencoded"};
   const std::string_view name = parameter_of(content_type, "charset");

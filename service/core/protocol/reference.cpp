@@ -24,9 +24,16 @@ bool has_control_character(std::string_view text) {
   return false;
 }
 
-bool has_dot_segment(std::string_view text) {
-  const std::string path = "/" + std::string(text) + "/";
-  return path.find("/./") != std::string::npos || path.find("/../") != std::string::npos;
+bool is_named(char32_t code, const Policy& policy) {
+  return code_points(*policy.reference_characters).find(code) != std::u32string::npos;
+}
+
+bool is_safe_in_path(std::string_view text, const Policy& policy) {
+  if (text.size() >= kFewestDigitsRounded && text.find_first_not_of("0123456789") == std::string_view::npos)
+    return false;
+  return std::ranges::all_of(code_points(text), [&](char32_t code) {
+    return (code < 0x80 && std::isalnum(static_cast<int>(code)) != 0) || is_named(code, policy);
+  });
 }
 
 }  // namespace
@@ -51,21 +58,20 @@ std::optional<std::string_view> flaw_of_parts(const Reference& reference) {
 
 bool is_addressable_in_path(const Reference& reference, const Policy& policy) {
   if (!policy.reference_characters) return true;
-  const auto is_safe = [allowed = code_points(*policy.reference_characters)](char32_t code) {
-    return (code < 0x80 && std::isalnum(static_cast<int>(code)) != 0) ||
-           allowed.find(code) != std::u32string::npos;
-  };
-  return std::ranges::all_of(reference.parts(), [&](std::string_view part) {
-    const bool may_be_rounded =
-        part.size() >= kFewestDigitsRounded && part.find_first_not_of("0123456789") == std::string_view::npos;
-    return !may_be_rounded && std::ranges::all_of(code_points(part), is_safe);
-  });
+  if (reference.joints == 0 || policy.parts_in_paths.contains(0))
+    return is_safe_in_path(reference.text, policy);
+  std::size_t number = 0;
+  for (const std::string_view part : reference.parts()) {
+    if (policy.parts_in_paths.contains(++number) && !is_safe_in_path(part, policy)) return false;
+  }
+  return is_addressable_in_search(reference, policy);
 }
 
 bool is_addressable_in_search(const Reference& reference, const Policy& policy) {
-  return !policy.reference_characters || std::ranges::none_of(std::string_view(",;|\\"), [&](char sign) {
-    return reference.text.find(sign) != std::string::npos &&
-           policy.reference_characters->find(sign) == std::string::npos;
+  return !policy.reference_characters || std::ranges::all_of(code_points(reference.text), [&](char32_t code) {
+    const bool is_risky = code < 0x80 ? std::u32string_view(U",;|\\").find(code) != std::u32string_view::npos
+                                      : policy.changes_case;
+    return !is_risky || is_named(code, policy);
   });
 }
 

@@ -17,12 +17,13 @@ std::optional<std::string_view> flaw_of_reference(std::string_view text);
 /// The same of each part, and of the whole.
 std::optional<std::string_view> flaw_of_parts(const Reference& reference);
 
-/// Whether a URL's path with each part of this reference in it is known to lead to its own order. Routers cut
-/// a path at a dot, refuse an encoded slash, and round a number of 16 digits or more.
+/// Whether a URL whose path holds this reference, or some of its parts, is known to lead to its own order.
+/// Routers cut a path at a dot, refuse an encoded slash, and round a number of 16 digits or more.
 bool is_addressable_in_path(const Reference& reference, const Policy& policy);
 
 /// Whether a search for this reference is known to look for that very text. Filters split a value at a comma,
-/// a semicolon or a bar, and take a backslash for an escape.
+/// a semicolon or a bar, and take a backslash for an escape. Legacies differ in how they change the case of
+/// letters beyond ASCII.
 bool is_addressable_in_search(const Reference& reference, const Policy& policy);
 
 /// Digests of the names of the query parameters that the order was sent with.

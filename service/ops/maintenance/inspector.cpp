@@ -1,6 +1,6 @@
 #include "ops/maintenance/inspector.hpp"
 
-#include "core/protocol/reference.hpp"
+#include "core/protocol/memory.hpp"
 
 namespace order_proxy::maintenance {
 namespace {
@@ -41,7 +41,7 @@ CallResult Inspector::look_for(const Order& order, const std::vector<Order>& lat
   CallResult result = ask(call);
   if (result.meaning != Meaning::absent && result.meaning != Meaning::found) return result;
   if (protocol::Control{order.reference, order.legacy_id}.is_shown_by(result)) return result;
-  if (const auto doubt = doubt_about(order, call, latest_confirmed, result.meaning)) {
+  if (const auto doubt = doubt_about(order, call, latest_confirmed, result)) {
     result.meaning = Meaning::other;
     result.cause = *doubt;
   }
@@ -55,24 +55,25 @@ CallResult Inspector::ask(Call call) {
 
 std::optional<std::string> Inspector::doubt_about(const Order& order, Call call,
                                                   const std::vector<Order>& latest_confirmed,
-                                                  Meaning meaning) {
+                                                  const CallResult& result) {
   if (!order.progress.route.empty() && order.progress.route != policy_.route)
     return "it does not show this order, which was sent under other URLs";
   if (!protocol::lookup_addresses(order, policy_))
     return "the lookup may not reach this order, because of its reference or its query";
-  if (meaning == Meaning::found) return std::nullopt;
+  if (result.meaning == Meaning::found) return std::nullopt;
 
   const auto controls = protocol::pick_controls(latest_confirmed, order, policy_);
-  for (const protocol::Control& control : controls) {
-    call.reference = control.reference;
-    call.legacy_id = control.legacy_id;
-    const CallResult result = ask(call);
-    if (control.is_shown_by(result)) return std::nullopt;
-    if (is_inconclusive(result.meaning)) return "the lookup of a control failed";
+  if (controls.empty())
+    return call.as_service ? std::optional("the service's credential may not see it") : std::nullopt;
+  protocol::Miss miss(result, controls);
+  std::optional<protocol::Look> look;
+  while (!look) {
+    call.reference = miss.control().reference;
+    call.legacy_id = miss.control().legacy_id;
+    look = miss.weigh(ask(call));
   }
-  if (!controls.empty()) return "the same lookup does not show the consumer's confirmed orders either";
-  if (call.as_service) return "the service's credential may not see it";
-  return std::nullopt;
+  return look->meaning == Meaning::absent && !look->misses_controls ? std::nullopt
+                                                                    : std::optional(look->cause);
 }
 
 }  // namespace order_proxy::maintenance

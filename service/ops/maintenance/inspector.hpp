@@ -22,7 +22,8 @@ class Inspector {
   CallResult ask(Call call);
   /// The lookup has not shown the order. Says why that proves nothing, if it does not.
   std::optional<std::string> doubt_about(const Order& order, Call call,
-                                         const std::vector<Order>& latest_confirmed, Meaning meaning);
+                                         const std::vector<Order>& latest_confirmed,
+                                         const CallResult& result);
 
   Policy policy_;
   Headers given_;

@@ -5,12 +5,10 @@
 #include <algorithm>
 #include <utility>
 
-#include "core/protocol/reference.hpp"
+#include "outbound/legacy/records.hpp"
 #include "util/http/charset.hpp"
 #include "util/http/headers.hpp"
 #include "util/http/url.hpp"
-#include "util/json/value.hpp"
-#include "util/text/unicode.hpp"
 
 namespace order_proxy {
 namespace {
@@ -59,96 +57,38 @@ Meaning delete_status_means(int status) {
 
 // Flask and PHP label even a 204 as HTML, though it has no body.
 bool is_web_page(const Response& response) {
-  if (response.status == 204) return false;
   const std::string* type = find_header(response.headers, "Content-Type");
-  return type != nullptr &&
-         same_but_for_case(trimmed(std::string_view(*type).substr(0, type->find(';'))), "text/html");
+  return response.status != 204 && type != nullptr && media_type_of(*type) == "text/html";
 }
 
-/// Why a body that should be JSON is not.
-std::string why_not_json(const Response& response) {
+std::optional<Node> body_of(const Response& response) {
+  auto body = Node::of_answer(response);
+  // A legacy that labels its JSON as XML is understood all the same.
+  return body || !is_xml(response.headers) ? body : Node::parse(response.body, BodyFormat::json);
+}
+
+/// Why `body_of` has nothing.
+std::string why_unreadable(const Response& response) {
   if (response.body.empty()) return "its body is empty";
   if (is_web_page(response)) return "its body is a web page";
   const std::string* encoding = find_header(response.headers, "Content-Encoding");
-  return encoding == nullptr || *encoding == "identity" ? "its body is not JSON" : "its body is compressed";
-}
-
-bool has_member(const std::optional<JsonValue>& body, const AnswerRule::Member& member) {
-  const auto value = body ? body->at(member.pointer) : std::nullopt;
-  if (!value) return false;
-  const auto form = canonical_form(value->text());
-  const auto* text = std::get_if<std::string>(&form);
-  return text != nullptr && *text == std::get<std::string>(canonical_form(member.json));
+  if (encoding != nullptr && *encoding != "identity") return "its body is compressed";
+  if (is_xml(response.headers)) return "its body is not well-formed XML, or has a DOCTYPE";
+  return response.body.starts_with('<') ? "its body is not JSON, and its Content-Type does not say XML"
+                                        : "its body is not JSON";
 }
 
 /// The meaning of the first rule that matches.
-std::optional<Meaning> described_meaning(const std::vector<AnswerRule>& rules, const Response& response) {
-  if (rules.empty()) return std::nullopt;
-  const auto body = JsonValue::parse(response.body);
+std::optional<Meaning> described_meaning(const std::vector<AnswerRule>& rules, const Response& response,
+                                         const std::optional<Node>& body) {
   const auto match = std::ranges::find_if(rules, [&](const AnswerRule& rule) {
     return (rule.statuses.empty() || std::ranges::count(rule.statuses, response.status) > 0) &&
            response.body.find(rule.contains) != std::string::npos &&
-           std::ranges::all_of(rule.body, [&](const auto& member) { return has_member(body, member); });
+           (rule.equals.empty() || trimmed(response.body, " \t\r\n") == rule.equals) &&
+           std::ranges::all_of(rule.body,
+                               [&](const PointedValue& value) { return body && body->has(value); });
   });
   return match == rules.end() ? std::nullopt : std::optional(match->means);
-}
-
-/// The text, if it is fit to be kept and shown as an id.
-std::string as_id(std::string text) {
-  const bool is_fit =
-      text.size() <= protocol::kMaxReferenceBytes && is_utf8(text) && text.find('\0') == std::string::npos;
-  return is_fit ? std::move(text) : "";
-}
-
-std::string id_in(const JsonValue& record, const std::optional<JsonPointer>& pointer) {
-  const auto value = pointer ? record.at(*pointer) : std::nullopt;
-  return value && is_utf8(value->text()) ? as_id(value->string_or_integer().value_or("")) : "";
-}
-
-/// Keeps the records of the reference, of which `values` is one or a list, and says what the values show.
-Meaning sift(const JsonValue& values, bool is_list, const Dialect& dialect, const Reference& reference,
-             CallResult& result) {
-  const FenceName fence = protocol::fence_of(reference);
-  bool has_others = false;
-  bool is_empty = true;
-  const auto take = [&](const JsonValue& value) {
-    is_empty = false;
-    const auto member = value.at(dialect.lookup_reference.front());
-    const auto shown = member ? member->string_or_integer() : std::nullopt;
-    if (shown && protocol::fence_of({*shown}) != fence) {
-      has_others = true;
-    } else if (std::string id = id_in(value, dialect.lookup_id); shown || !id.empty()) {
-      result.records.push_back({std::move(id), shown.has_value(), std::string(value.text())});
-    }
-    return true;
-  };
-  if (is_list) {
-    values.for_each_child([&](const JsonValue::Child& element) { return take(element.value); });
-  } else {
-    take(values);
-  }
-  if (is_empty) return Meaning::absent;
-  if (!result.records.empty()) return Meaning::found;
-  result.cause = has_others ? "it shows only orders with other references"
-                            : fmt::format(
-                                  "it shows no order: nothing has an id at --lookup-id or a reference at "
-                                  "--lookup-reference ({})",
-                                  dialect.lookup_reference.front().text);
-  return has_others ? Meaning::other : Meaning::unknown;
-}
-
-bool has_next_page(const Response& response, const Dialect& dialect) {
-  if (!dialect.lookup_is_paged || !is_success(response.status)) return false;
-  if (links_to_next_page(response.headers)) return true;
-  const auto body = JsonValue::parse(response.body);
-  const auto leads_on = [&](const std::optional<JsonPointer>& pointer) {
-    const auto next = body && pointer ? body->at(*pointer) : std::nullopt;
-    return next && next->text() != "null" && next->text() != "false" && next->text() != R"("")";
-  };
-  static const std::array kUsualPlaces{JsonPointer::parse("/@odata.nextLink"),
-                                       JsonPointer::parse("/d/__next"), JsonPointer::parse("/nextPageToken"),
-                                       JsonPointer::parse("/next"), JsonPointer::parse("/links/next")};
-  return leads_on(dialect.lookup_next) || std::ranges::any_of(kUsualPlaces, leads_on);
 }
 
 // What a consumer is given.
@@ -212,33 +152,40 @@ CallResult Classifier::classify(const Call& call, CallResult result) {
   result.retry_after = std::min(result.retry_after, kLongestRetryAfter);
   // The proxy reads the body as UTF-8, and a consumer gets the legacy's own bytes.
   auto as_sent = std::exchange(result.response, in_utf8(result.response));
+  const std::optional<Node> body = body_of(*result.response);
   switch (call.verb) {
-    case Verb::post: result.meaning = read_create(result); break;
+    case Verb::post: result.meaning = read_create(body, result); break;
     case Verb::lookup:
-      result.meaning = read_lookup(call, result);
+      result.meaning = read_lookup(call, body, result);
       result.is_search = *lookup_is_search_;
-      if (result.meaning == Meaning::absent && has_next_page(*result.response, dialect_)) {
+      if (result.meaning == Meaning::absent && has_next_page(*result.response, body, dialect_)) {
         result.meaning = Meaning::other;
         result.cause =
             "its list has a next page, where the order may be. If that page is always empty, set next = "
             "\"none\" in [lookup]";
       }
       break;
-    case Verb::remove: result.meaning = read_delete(result); break;
+    case Verb::remove: result.meaning = read_delete(body, result); break;
   }
   result.response = std::move(as_sent);
   result.answer = answer_for_consumer(call.verb, result);
   return result;
 }
 
-Meaning Classifier::read_create(CallResult& result) const {
+Meaning Classifier::read_create(const std::optional<Node>& body, CallResult& result) const {
   const Response& response = *result.response;
-  const auto described = described_meaning(dialect_.create_answers, response);
+  const auto described = described_meaning(dialect_.create_answers, response, body);
   const Meaning meaning = described.value_or(create_status_means(response.status));
   if (!takes_order(meaning)) return meaning;
 
-  const auto body = JsonValue::parse(response.body);
-  if (body) result.legacy_id = id_in(*body, dialect_.id);
+  // An RPC endpoint answers 200 whatever happens, and the id beside its error is that of the request.
+  if (!described && body && dialect_.lookup.method != "GET" && reports_error(*body)) {
+    result.cause =
+        "its body reports an error. If that error says that nothing was saved, describe it in [create] "
+        "answers";
+    return Meaning::unknown;
+  }
+  if (body) result.legacy_id = id_at(*body, dialect_.id);
   // The Location of a 202 names a job, and not the order.
   if (meaning == Meaning::accepted) return meaning;
   const std::string* location = find_header(response.headers, "Location");
@@ -247,52 +194,45 @@ Meaning Classifier::read_create(CallResult& result) const {
 
   if (described || (dialect_.id ? !result.legacy_id.empty() : !is_web_page(response))) return meaning;
   result.cause = dialect_.id ? fmt::format("it names no id at --legacy-id ({}) or in Location{}",
-                                           dialect_.id->text, body ? "" : ": " + why_not_json(response))
+                                           dialect_.id->text, body ? "" : ": " + why_unreadable(response))
                              : "its body is a web page";
   return Meaning::unknown;
 }
 
-Meaning Classifier::read_lookup(const Call& call, CallResult& result) {
+Meaning Classifier::read_lookup(const Call& call, const std::optional<Node>& body, CallResult& result) {
   const int status = result.status();
-  const auto described = described_meaning(dialect_.lookup_answers, *result.response);
+  const auto described = described_meaning(dialect_.lookup_answers, *result.response, body);
   if (described && described != Meaning::found) return *described;
   if (described) {
-    read_records(call, result);
+    read_success(call, body, result);
     result.cause.clear();
-    if (result.records.empty()) result.records.push_back({.json = "{}"});
+    if (result.records.empty()) result.records.push_back({.text = "{}"});
     return Meaning::found;
   }
-  if (is_success(status)) return read_records(call, result);
+  if (is_success(status)) return read_success(call, body, result);
   // A URL that is only for deleting will never show the order, however often it is asked.
   if (call.at_delete_url && (status == 501 || delete_status_means(status) == Meaning::refused))
     return Meaning::other;
   if (!says_not_there(status) || !(*lookup_is_search_ || call.is_search) || call.at_delete_url)
     return lookup_status_means(status);
-  result.cause = "a search shows a miss as an empty list, so its route is away or --lookup-url is wrong";
+  result.cause =
+      "a search shows a miss as an empty list, so its route is away or --lookup-url is wrong. If this is how "
+      "it shows a miss, describe it in [lookup] answers";
   return Meaning::unknown;
 }
 
-Meaning Classifier::read_records(const Call& call, CallResult& result) {
-  const auto body = JsonValue::parse(result.response->body);
-  if (!body) {
-    result.cause = why_not_json(*result.response);
-    return Meaning::unknown;
-  }
-  if (call.at_delete_url || (!body->is_array() && !dialect_.lookup_items))
-    return sift(*body, false, dialect_, call.reference, result);
-
-  const auto list = body->is_array() ? body : body->at(*dialect_.lookup_items);
-  if (!list || !list->is_array()) {
-    result.cause = fmt::format("it has no list at --lookup-items ({})", dialect_.lookup_items->text);
-    return Meaning::unknown;
-  }
-  *lookup_is_search_ = true;
-  return sift(*list, true, dialect_, call.reference, result);
+Meaning Classifier::read_success(const Call& call, const std::optional<Node>& body, CallResult& result) {
+  Shown shown = body ? read_records(call, *result.response, *body, dialect_)
+                     : Shown{.cause = why_unreadable(*result.response)};
+  if (shown.is_list) *lookup_is_search_ = true;
+  result.records = std::move(shown.records);
+  result.cause = std::move(shown.cause);
+  return shown.meaning;
 }
 
-Meaning Classifier::read_delete(CallResult& result) const {
+Meaning Classifier::read_delete(const std::optional<Node>& body, CallResult& result) const {
   const Response& response = *result.response;
-  if (const auto described = described_meaning(dialect_.delete_answers, response)) return *described;
+  if (const auto described = described_meaning(dialect_.delete_answers, response, body)) return *described;
   const Meaning meaning = delete_status_means(response.status);
   if (meaning != Meaning::deleted || !is_web_page(response)) return meaning;
   result.cause = "its body is a web page";

@@ -39,9 +39,9 @@ void HttpLegacy::send(Call call, std::function<void(CallResult)> done) {
   }
   // Another try would end the same way, so this DELETE counts as refused and an operator hears of it.
   if (!request) {
-    return give_up(
-        call.verb == Verb::remove ? Meaning::refused : Meaning::unsent,
-        "the id is missing, or the body in [delete] has no quotes around a value that is no integer");
+    return give_up(call.verb == Verb::remove ? Meaning::refused : Meaning::unsent,
+                   "a value for a placeholder is missing or cannot stand in its place, as text cannot in a "
+                   "body without quotes around it");
   }
   call.body = nullptr;
   client_.send(std::move(*request), [this, call = std::move(call), done = std::move(done)](

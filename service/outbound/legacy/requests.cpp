@@ -4,19 +4,22 @@
 
 #include <algorithm>
 
+#include "config/calls.hpp"
 #include "util/crypto/digest.hpp"
 #include "util/http/headers.hpp"
 
 namespace order_proxy {
 namespace {
 
-/// Whether the header is about the POST's body or conditions. On another call it would be false or harmful.
+/// Whether the header is about the POST's body, conditions or operation. On another call it would be false or
+/// harmful: a lookup with the POST's `SOAPAction` might place an order.
 bool is_only_for_the_post(const Header& header) {
-  static constexpr auto kOfTheBody = std::to_array<std::string_view>(
+  static constexpr auto kOfThePost = std::to_array<std::string_view>(
       {"Content-Type", "Content-Length", "Content-Encoding", "Content-Language", "Content-Location",
-       "Content-Range", "Content-MD5", "Content-Digest", "Digest", "Repr-Digest"});
+       "Content-Range", "Content-MD5", "Content-Digest", "Digest", "Repr-Digest", "SOAPAction",
+       "X-Amz-Target", "X-HTTP-Method", "X-HTTP-Method-Override", "X-Method-Override"});
   return same_but_for_case(std::string_view(header.name).substr(0, 3), "If-") ||
-         std::ranges::any_of(kOfTheBody, [&](std::string_view name) { return header.is(name); });
+         std::ranges::any_of(kOfThePost, [&](std::string_view name) { return header.is(name); });
 }
 
 /// Shaped like a random UUID, since some legacies take no other key.
@@ -30,7 +33,8 @@ std::string key_of_attempt(const Call& call) {
   return key;
 }
 
-Headers headers_of(const Resource& resource, const Call& call) {
+/// `described` are the headers from the call's table, which replace the consumer's.
+Headers headers_of(const Resource& resource, const Call& call, const Headers& described = {}) {
   // The service's credential is read each time, so that whoever renews it need only write the file.
   Headers headers =
       call.as_service ? read_service_headers(resource.compensation_headers_file) : call.envelope->client_keys;
@@ -41,7 +45,7 @@ Headers headers_of(const Resource& resource, const Call& call) {
       if (std::ranges::none_of(std::span(headers).first(set), is_same)) headers.push_back(header);
     }
   };
-  if (call.verb == Verb::remove) add_unless_set(resource.dialect.delete_headers);
+  add_unless_set(described);
   if (call.verb == Verb::post && !resource.dialect.key_header.empty())
     headers.push_back({resource.dialect.key_header, key_of_attempt(call)});
   // The proxy reads every answer, and replays it to clients that may not decompress.
@@ -64,32 +68,58 @@ Headers headers_of(const Resource& resource, const Call& call) {
   return headers;
 }
 
+std::optional<HttpClient::Outgoing> write_create(const Resource& resource, const Call& call) {
+  Url url = resource.legacy_url;
+  if (!resource.create_url.slots().empty()) {
+    // The order may have been queued under other settings.
+    if (why_unplaceable(resource, call.reference)) return std::nullopt;
+    const auto text =
+        resource.create_url.expand(template_values(resource.dialect, call.verb, call.reference));
+    if (!text) return std::nullopt;
+    url = Url::parse(*text);
+  }
+  return HttpClient::Outgoing{.method = resource.dialect.create_method,
+                              .url = url.with_query(call.envelope->query).text(),
+                              .headers = headers_of(resource, call),
+                              .body = call.body};
+}
+
+std::optional<HttpClient::Outgoing> write_from_templates(const Resource& resource, const Call& call) {
+  const bool goes_to_delete_url = call.verb == Verb::remove || call.at_delete_url;
+  Template::Values values =
+      template_values(resource.dialect, goes_to_delete_url ? Verb::remove : Verb::lookup, call.reference);
+  values.id = call.legacy_id;
+  values.record = call.record;
+
+  CallShape shape = resource.dialect.shape_of(call.verb);
+  // The DELETE's URL is only ever asked with a GET, to which the parts of a POST do not apply.
+  if (call.at_delete_url && shape.method != "GET") shape = {.method = "GET"};
+  const auto url = (goes_to_delete_url ? resource.delete_url : resource.lookup_url).expand(values);
+  const auto body = shape.body.expand(values);
+  if (!url || !body) return std::nullopt;
+  Headers described;
+  for (const auto& header : shape.headers) {
+    const auto value = header.value.expand(values);
+    if (!value) return std::nullopt;
+    described.push_back({header.name, *value});
+  }
+  // Other methods than these need a Content-Length even for no body.
+  const bool has_body = !body->empty() || (shape.method != "GET" && shape.method != "DELETE");
+  return HttpClient::Outgoing{.method = shape.method,
+                              .url = *url,
+                              .headers = headers_of(resource, call, described),
+                              .body = has_body ? std::make_shared<const std::string>(*body) : nullptr};
+}
+
 }  // namespace
 
 std::optional<HttpClient::Outgoing> write_request(const Resource& resource, const Call& call) {
-  HttpClient::Outgoing request{.method = std::string(name_of(call.verb)),
-                               .headers = headers_of(resource, call),
-                               .timeout = call.timeout,
-                               .send_by = call.send_by};
-  if (call.verb == Verb::post) {
-    request.url = resource.legacy_url.with_query(call.envelope->query).text();
-    request.body = call.body;
-    return request;
+  auto request =
+      call.verb == Verb::post ? write_create(resource, call) : write_from_templates(resource, call);
+  if (request) {
+    request->timeout = call.timeout;
+    request->send_by = call.send_by;
   }
-  const Template& where =
-      call.verb == Verb::remove || call.at_delete_url ? resource.delete_url : resource.lookup_url;
-  const auto url = where.expand(call.reference.text, call.legacy_id);
-  if (!url) return std::nullopt;
-  request.url = *url;
-  if (call.verb == Verb::lookup) return request;
-
-  const auto body = resource.dialect.delete_body.expand(call.reference.text, call.legacy_id);
-  if (!body) return std::nullopt;
-  request.method = resource.dialect.delete_method;
-  // Other methods than DELETE need a Content-Length even for no body.
-  if (!body->empty() || request.method != "DELETE") request.body = std::make_shared<const std::string>(*body);
-  if (!flaw_of_json(*body) && find_header(request.headers, "Content-Type") == nullptr)
-    request.headers.push_back({"Content-Type", "application/json"});
   return request;
 }
 

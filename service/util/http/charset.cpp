@@ -64,9 +64,7 @@ std::optional<std::string> Charset::to_utf8(std::string_view bytes) const {
 
 bool is_xml(const Headers& headers) {
   const std::string* header = find_header(headers, "Content-Type");
-  if (header == nullptr) return false;
-  const std::string_view type = trimmed(std::string_view(*header).substr(0, header->find(';')));
-  return same_but_for_case(type.substr(type.find_last_of("/+") + 1), "xml");
+  return header != nullptr && is_xml_type(media_type_of(*header));
 }
 
 std::string_view charset_of_xml(std::string_view body, std::string_view charset) {

@@ -48,6 +48,14 @@ std::string_view parameter_of(std::string_view value, std::string_view name) {
   return {};
 }
 
+std::string media_type_of(std::string_view content_type) {
+  return ascii_lowered(std::string(trimmed(content_type.substr(0, content_type.find(';')))));
+}
+
+bool is_xml_type(std::string_view media_type) {
+  return media_type.ends_with("/xml") || media_type.ends_with("+xml");
+}
+
 bool is_header_name(std::string_view name) {
   constexpr std::string_view kToken =
       "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789!#$%&'*+-.^_`|~";

@@ -21,6 +21,11 @@ std::vector<std::string_view> split_unquoted(std::string_view value, char separa
 /// if there is none.
 std::string_view parameter_of(std::string_view value, std::string_view name);
 
+/// `text/xml` of `Text/XML; charset=utf-8`.
+std::string media_type_of(std::string_view content_type);
+/// Whether the media type is `text/xml`, `application/xml`, or one that ends in `+xml`.
+bool is_xml_type(std::string_view media_type);
+
 bool is_header_name(std::string_view name);
 /// Whether the text has no control character but tabs.
 bool is_header_value(std::string_view value);

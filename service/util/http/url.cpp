@@ -58,6 +58,11 @@ std::string fit_for_url(std::string_view text) {
   return fit;
 }
 
+bool has_dot_segment(std::string_view text) {
+  const std::string path = "/" + std::string(text) + "/";
+  return path.find("/./") != std::string::npos || path.find("/../") != std::string::npos;
+}
+
 std::string sorted_query(std::string_view query) {
   std::multimap<std::string, std::string_view> by_name;
   for (const auto piece : std::views::split(query, '&')) {

@@ -12,6 +12,9 @@ std::string percent_decoded(std::string_view text);
 /// Escapes only what a path or a query cannot hold, such as a space or a brace.
 std::string fit_for_url(std::string_view text);
 
+/// Whether the text, put into a path, is or holds the segment `.` or `..`.
+bool has_dot_segment(std::string_view text);
+
 /// The query with its parameters sorted by name. Those of one name keep their sequence, since they are a
 /// list. So do `a[][x]` and `a[][y]`, which are parts of the list `a`.
 std::string sorted_query(std::string_view query);

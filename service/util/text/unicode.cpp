@@ -89,6 +89,14 @@ std::string folded(std::string_view text) {
   return ascii_lowered(encoded(codes));
 }
 
+std::string in_case(std::string_view text, LetterCase letter_case) {
+  if (letter_case == LetterCase::kept) return std::string(text);
+  const auto change = letter_case == LetterCase::lower ? utf8proc_tolower : utf8proc_toupper;
+  std::u32string codes = code_points(text);
+  for (char32_t& code : codes) code = static_cast<char32_t>(change(static_cast<utf8proc_int32_t>(code)));
+  return encoded(codes);
+}
+
 std::string printable(std::string_view text) {
   std::string shown;
   for (const char32_t code : code_points(text)) {

@@ -21,6 +21,10 @@ std::u32string code_points(std::string_view bytes);
 /// ledger stores the results, so a change here, or in utf8proc's tables, is a change of its format.
 std::string folded(std::string_view text);
 
+enum class LetterCase { kept, lower, upper };
+/// Maps one letter to one letter, in the same way for every language.
+std::string in_case(std::string_view text, LetterCase letter_case);
+
 /// Safe to show on a terminal: control characters, and those that turn the direction of text, are spelt out.
 std::string printable(std::string_view text);
 

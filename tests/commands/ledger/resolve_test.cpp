@@ -141,7 +141,7 @@ TEST_F(CheckedVerdicts, AreRefusedIfTheyCannotBeChecked) {
       ends(proxy.ledger({"resolve", "PO-1", "--gone", "--reason", "x"}), 1, "give the --config of serve"));
   EXPECT_TRUE(ends(resolve({"PO-1", "--gone"}), 1, "has no credential"));
   const std::string blind = "@" + proxy.folder().write("blind", std::string("X-Api-Key: ") + kGlobex);
-  EXPECT_TRUE(ends(resolve({"PO-1", "--gone", "--header", blind}), 1, "confirmed orders either"));
+  EXPECT_TRUE(ends(resolve({"PO-1", "--gone", "--header", blind}), 1, "also misses confirmed orders"));
   legacy.script("GET", "PO-1", {.refuse = 503});
   EXPECT_TRUE(
       ends(resolve({"PO-1", "--gone", "--header", key}), 1, "could not be checked: the legacy answered 503"));

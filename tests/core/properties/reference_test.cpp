@@ -43,7 +43,7 @@ std::string part_of(const std::string& url, CURLUPart which) {
 }
 
 std::string expand_template(const std::string& url, const std::string& reference, const std::string& id) {
-  return Template::of_url(url).expand(reference, id).value();
+  return Template::of_url(url).expand({reference, id}).value();
 }
 
 bool is_template(const std::string& url) {

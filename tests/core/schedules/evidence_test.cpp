@@ -137,6 +137,16 @@ TEST(Sighting, AtTheDeletesPathIsTriedAgainOnlyWhileThatMayHelp) {
   }
 }
 
+TEST(Sighting, IsNeededBeforeEachDeleteThatHoldsAValueOfTheRecord) {
+  Stage stage({.has_lookup = true, .deletes_by_record = true});
+  make_pending_after_lookup(stage);
+  EXPECT_EQ(stage.answer("POST", 500), "compensating, #1 gets legacy-failed, GET");
+  EXPECT_EQ(stage.answer("GET", 200), "DELETE");
+  stage.answer("DELETE", 429);
+  EXPECT_EQ(stage.pass(1s), "GET");
+  EXPECT_EQ(stage.say("GET", json(R"({"orderRef":"PO-1"})")), "stuck");
+}
+
 TEST(Sighting, IsNeverSoughtAtAUrlThatIsAnAction) {
   Stage stage({.has_lookup = true, .deletes_by_path = true, .delete_url = Policy::DeleteUrl::is_action});
   make_failed(stage, kDotted);

@@ -1,1 +1,1 @@
-suite(legacy LINK legacy support GTest::gmock)
+suite(legacy LINK legacy protocol support GTest::gmock)

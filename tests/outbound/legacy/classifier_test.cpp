@@ -104,7 +104,7 @@ TEST_F(Classifying, ASearchKeepsTheRecordsOfThisFenceAsTheyAreWritten) {
       read(Verb::lookup, 200,
            R"({"d":{"rows":[{"key":1,"orderRef":"Köln-10"}, )" + ours + R"( ,7,{"key":"k"}]}})");
   ASSERT_EQ(result.records.size(), 2);
-  EXPECT_EQ(result.records[0].json, ours);
+  EXPECT_EQ(result.records[0].text, ours);
   EXPECT_EQ(result.records[0].id, "9007199254740993");
   EXPECT_TRUE(result.records[0].shows_reference);
   EXPECT_FALSE(result.records[1].shows_reference);

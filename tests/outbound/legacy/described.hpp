@@ -10,7 +10,9 @@ namespace order_proxy {
 /// The settings of a legacy at http://legacy/orders, with more of them in TOML.
 inline Config configured(const std::string& toml) {
   const test::TempFolder folder;
-  Written flags{{"config", {folder.write("settings.toml", toml)}}, {"reference", {"/orderRef"}}};
+  Written flags{{"config", {folder.write("settings.toml", toml)}}};
+  if (!toml.starts_with("reference =") && toml.find("\nreference =") == std::string::npos)
+    flags["reference"] = {"/orderRef"};
   if (toml.find("legacy-url") == std::string::npos) flags["legacy-url"] = {"http://legacy/orders"};
   if (toml.find("lookup-url") == std::string::npos) flags["no-lookup"] = {"true"};
   return parse_config(read_sources(flags));

@@ -67,6 +67,8 @@ std::optional<StuckReason> reason_to_identify(const StepBuilder& step, const Ord
     return StuckReason::not_addressable;
   // The order may have been removed by now, and its id given to another.
   if (step.policy.deletes_by_id && step.policy.has_lookup) return StuckReason::not_identified;
+  // Only a sighting shows the values of the order's own record.
+  if (step.policy.deletes_by_record) return StuckReason::not_identified;
   return std::nullopt;
 }
 
@@ -138,6 +140,7 @@ Next send_delete(StepBuilder& step, const Order& order) {
   Call call{.verb = Verb::remove,
             .reference = order.reference,
             .legacy_id = order.legacy_id,
+            .record = step.watch(order).lookup.record(),
             .envelope = envelope_for(step, order, Verb::remove),
             .as_service = order.progress.removal.credential == Removal::Credential::service,
             .as_consumer = needs_consumers_authority(step, order),

@@ -182,10 +182,11 @@ void Transition::to(Created created) {
 
 void Transition::to(Recovered recovered) {
   order_.legacy_id = recovered.record.id;
-  step_.keep_answer(order_, std::make_shared<const Response>(
-                                Response{200,
-                                         {{"Content-Type", "application/json"}, {"Order-Recovered", "true"}},
-                                         std::move(recovered.record.json)}));
+  const char* type = recovered.record.is_xml ? "application/xml; charset=utf-8" : "application/json";
+  step_.keep_answer(
+      order_,
+      std::make_shared<const Response>(Response{
+          200, {{"Content-Type", type}, {"Order-Recovered", "true"}}, std::move(recovered.record.text)}));
   step_.watch(order_).lookup.remember(Sight::ours);
   Event event = event_of(Verb::lookup, recovered.look);
   event.what = EventType::recovered;

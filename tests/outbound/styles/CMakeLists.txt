@@ -1,0 +1,1 @@
+suite(styles LINK support RUNS order-proxy)
