@@ -124,6 +124,7 @@ paths:
       summary: Batches with their counts, the latest first
       description: The times are those at which a batch started.
       parameters:
+        - {name: part, in: query, description: "Whose name holds this, in any letter case.", schema: {type: string}}
         - $ref: "#/components/parameters/batch"
         - $ref: "#/components/parameters/resource"
         - $ref: "#/components/parameters/consumer"
@@ -158,6 +159,76 @@ paths:
           content:
             application/json:
               schema: {$ref: "#/components/schemas/Failures"}
+        "400": {$ref: "#/components/responses/InvalidRequest"}
+        "401": {$ref: "#/components/responses/NoToken"}
+        "403": {$ref: "#/components/responses/Forbidden"}
+        "503": {$ref: "#/components/responses/Unavailable"}
+
+  /api/batches/failures.csv:
+    get:
+      operationId: exportFailures
+      summary: The same as CSV, as `ledger batches --failures --format csv` prints it
+      parameters:
+        - {name: batch, in: query, required: true, schema: {type: string}}
+        - {name: consumer, in: query, required: true, schema: {type: string}}
+        - $ref: "#/components/parameters/resource"
+        - {name: limit, in: query, schema: {type: integer, minimum: 1, maximum: 5000, default: 50}}
+        - $ref: "#/components/parameters/skip"
+      responses:
+        "200":
+          description: One page. Only the first has the header row.
+          headers:
+            Next: {description: "The `skip` of the next page, if there is one.", schema: {type: string}}
+          content:
+            text/csv:
+              schema: {type: string}
+        "400": {$ref: "#/components/responses/InvalidRequest"}
+        "401": {$ref: "#/components/responses/NoToken"}
+        "403": {$ref: "#/components/responses/Forbidden"}
+        "503": {$ref: "#/components/responses/Unavailable"}
+
+  /api/refusals:
+    get:
+      operationId: listRefusals
+      summary: The requests that the proxy refused without sending them to the legacy
+      parameters:
+        - $ref: "#/components/parameters/reference"
+        - $ref: "#/components/parameters/part"
+        - $ref: "#/components/parameters/resource"
+      responses:
+        "200":
+          description: The latest 50, and how many there are.
+          content:
+            application/json:
+              schema:
+                type: object
+                required: [refusals, total]
+                properties:
+                  refusals: {type: array, items: {$ref: "#/components/schemas/Refusal"}}
+                  total: {type: integer}
+        "400": {$ref: "#/components/responses/InvalidRequest"}
+        "401": {$ref: "#/components/responses/NoToken"}
+        "403": {$ref: "#/components/responses/Forbidden"}
+        "503": {$ref: "#/components/responses/Unavailable"}
+
+  /api/consumers:
+    get:
+      operationId: findConsumers
+      summary: The consumers that have an order, by a part of their name
+      parameters:
+        - {name: part, in: query, required: true, description: In any letter case., schema: {type: string}}
+        - $ref: "#/components/parameters/limit"
+      responses:
+        "200":
+          description: The first names, and how many there are.
+          content:
+            application/json:
+              schema:
+                type: object
+                required: [consumers, total]
+                properties:
+                  consumers: {type: array, items: {type: string}}
+                  total: {type: integer}
         "400": {$ref: "#/components/responses/InvalidRequest"}
         "401": {$ref: "#/components/responses/NoToken"}
         "403": {$ref: "#/components/responses/Forbidden"}
@@ -241,6 +312,7 @@ paths:
       summary: Give one verdict on a page of stuck orders
       description: |
         At least one criterion is required, and `resource` too if there are several. The verdict cannot be `exists`.
+        A page ends early once its lookups have taken 2 s, so go on until `next` is null.
       parameters:
         - $ref: "#/components/parameters/state"
         - $ref: "#/components/parameters/trouble"
@@ -286,8 +358,18 @@ paths:
             application/json:
               schema:
                 type: object
-                required: [webhooks, next]
+                required: [webhooks, counts, next]
                 properties:
+                  counts:
+                    type: array
+                    description: Each consumer's webhooks that no receiver has taken, whatever `delivery` and `consumer` are.
+                    items:
+                      type: object
+                      required: [consumer, waiting, failed]
+                      properties:
+                        consumer: {type: string}
+                        waiting: {type: integer}
+                        failed: {type: integer}
                   webhooks: {type: array, items: {$ref: "#/components/schemas/Webhook"}}
                   next: {type: string, nullable: true}
         "400": {$ref: "#/components/responses/InvalidRequest"}
@@ -608,16 +690,19 @@ components:
 
     Counts:
       type: object
-      required: [at, orders, states]
+      required: [at, since, until, orders, states]
       properties:
+        since: {type: string, format: date-time, nullable: true, description: "The filter's, with an age made a time."}
+        until: {type: string, format: date-time, nullable: true}
         at: {$ref: "#/components/schemas/Time"}
         orders: {type: integer}
         states: {$ref: "#/components/schemas/ByState"}
 
     Batches:
       type: object
-      required: [batches, next]
+      required: [batches, total, next]
       properties:
+        total: {type: integer, description: On all pages.}
         next: {type: string, nullable: true, description: "The `skip` of the next page, if there is one."}
         batches:
           type: array
@@ -648,18 +733,55 @@ components:
           type: array
           items:
             type: object
-            required: [reference, consumer, state, state_now, resource]
+            required: [reference, consumer, state, state_now, status, cause, reason, resource]
             properties:
               reference: {type: string}
               consumer: {type: string}
               state: {$ref: "#/components/schemas/State"}
               state_now: {type: string, nullable: true, description: "A `State`, or null if the batch met no order."}
               resource: {$ref: "#/components/schemas/Resource"}
+              status: {type: integer, nullable: true, description: "Of the proxy's refusal, or of the legacy's last answer to the order."}
+              cause: {type: string, nullable: true, description: "The `code` of that refusal, or the `meaning` of that answer."}
+              reason: {type: string, description: "Why it failed, in words."}
+
+    Refusal:
+      type: object
+      description: Repeats of a request share one entry, which tells of the latest.
+      required: [reference, consumer, batch, status, cause, detail, times, last_at, summary, resource]
+      properties:
+        reference: {type: string, description: "It may be malformed, cut short or empty."}
+        consumer: {type: string}
+        batch: {type: string, nullable: true}
+        status: {type: integer}
+        cause: {type: string, description: The `code` of the answer.}
+        detail: {type: string}
+        times: {type: integer}
+        last_at: {$ref: "#/components/schemas/Time"}
+        summary: {type: string, description: The same in words.}
+        resource: {$ref: "#/components/schemas/Resource"}
+
+    Outage:
+      type: object
+      description: |
+        A time in which calls to the legacy kept failing, on any replica. In statistics, `waited` has the orders that
+        it held up, by the state that they have now.
+      required: [call, cause, failed_calls, started_at, last_failure_at, ended_at, summary, resource]
+      properties:
+        call: {type: string, enum: [POST, GET, DELETE], description: "What failed. `GET` is the lookup."}
+        cause: {type: string, description: Of the latest failure.}
+        failed_calls: {type: integer}
+        started_at: {$ref: "#/components/schemas/Time"}
+        last_failure_at: {$ref: "#/components/schemas/Time"}
+        ended_at: {type: string, format: date-time, nullable: true}
+        summary: {type: string, description: The same in words.}
+        resource: {$ref: "#/components/schemas/Resource"}
+        waited: {$ref: "#/components/schemas/ByState"}
 
     ResolvedPage:
       type: object
-      required: [orders, next]
+      required: [orders, gave_up, next]
       properties:
+        gave_up: {type: boolean, description: "Three lookups in a row failed, and the rest of the page was refused."}
         orders:
           type: array
           items:
@@ -681,8 +803,10 @@ components:
             allOf:
               - $ref: "#/components/schemas/Order"
               - type: object
-                required: [objections, open_calls, purged_ids, events, webhooks]
+                required: [summary, has_error_texts, objections, open_calls, purged_ids, events, webhooks]
                 properties:
+                  summary: {type: string, description: "Whether the order exists, and what its consumer was told."}
+                  has_error_texts: {type: boolean, description: "`ledger show --unseal` has more to tell."}
                   objections:
                     type: object
                     description: For each verdict, why it would be refused now, or null.
@@ -720,8 +844,10 @@ components:
     Event:
       type: object
       required: [number, at, attempt, what, call, status, took_ms, state, legacy_id, request_id, detail,
-        meaning, leaves_open, operator]
+        meaning, leaves_open, operator, call_serial, summary]
       properties:
+        summary: {type: string, description: "What happened, in words."}
+        call_serial: {type: integer, nullable: true, description: The same in all events of one POST or DELETE.}
         number: {type: integer, minimum: 1}
         at: {$ref: "#/components/schemas/Time"}
         attempt: {type: integer}
@@ -739,7 +865,7 @@ components:
         meaning:
           type: string
           nullable: true
-          description: What the result of the call said about the order.
+          description: What the result of the call said about the order. With `purged`, `absent` says that nothing was deleted.
           enum: [created, accepted, rejected, duplicate, no_route, found, other, forbidden, deleted, refused, absent,
             unauthorized, later, failed, unknown, unsent, null]
         operator: {type: string, nullable: true, description: "Who gave the verdict, or imported or erased."}
@@ -748,7 +874,7 @@ components:
     Stats:
       type: object
       required: [orders, states, posts, overdue, timeout_rate, unanswered, recovered, purged, post_latency,
-        replayed, turned_away, delete_latency, suggested_settle_ms, period_ms, over_time]
+        replayed, turned_away, delete_latency, suggested_settle_ms, period_ms, over_time, unanswered_posts, outages]
       properties:
         orders: {type: integer}
         states: {$ref: "#/components/schemas/ByState"}
@@ -761,7 +887,14 @@ components:
         timeout_rate: {type: number, description: "`overdue` as a share of `posts`."}
         unanswered: {type: integer, description: "Calls with no answer, or with one that may be a gateway's."}
         recovered: {type: integer, description: Orders that a lookup found after their answer was lost.}
-        purged: {type: integer, description: "Purges, whatever became of the order afterwards."}
+        purged: {type: integer, description: "Attempts that a DELETE removed, whatever became of the order afterwards."}
+        unanswered_posts:
+          type: integer
+          description: POSTs that `post_latency` lacks, since the legacy itself has not answered them. Those that are open within their deadline do not count.
+        outages:
+          type: array
+          description: The latest 20. Given only for a filter of times and resource alone.
+          items: {$ref: "#/components/schemas/Outage"}
         post_latency: {$ref: "#/components/schemas/Latency"}
         delete_latency: {$ref: "#/components/schemas/Latency"}
         suggested_settle_ms: {type: integer, nullable: true}
@@ -807,7 +940,7 @@ components:
         ledger:
           type: object
           required: [stuck, active, backlog, webhooks_waiting, webhooks_failed, oldest_active, oldest_stuck,
-            oldest_queued, awaits_import, pause, holdups, awaited_credentials, failing_receivers, resources]
+            oldest_queued, awaits_import, pause, holdups, outages, awaited_credentials, failing_receivers, resources]
           properties:
             stuck: &stuck
               type: object
@@ -846,6 +979,7 @@ components:
                   oldest_queued: {type: string, format: date-time, nullable: true}
                   awaits_import: {type: boolean}
                   pause: *pause
+            outages: {type: array, description: Those that last now., items: {$ref: "#/components/schemas/Outage"}}
             holdups:
               type: array
               description: The consumers whose orders have lately not reached the legacy, on any replica.

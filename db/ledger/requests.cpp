@@ -24,19 +24,30 @@ bool has_cause(const RecordedRequest& request, std::initializer_list<Code> codes
   return std::ranges::any_of(codes, [&](Code code) { return request.cause == name_of(code); });
 }
 
+bool stands(State state) {
+  return state == State::confirmed || !is_settled(state);
+}
+
 /// Ties each request of a batch to its order. If the order's latest attempt is that batch's own, the order
 /// counts for the batch already, and the request is taken out of it.
 void find_orders(sql::Connection& connection, std::span<RecordedRequest> requests) {
   for (RecordedRequest& request : requests) {
     if (request.batch.empty() || !request.body.empty()) continue;
     connection.send(
-        "SELECT o.id, o.reference, o.batch FROM fences f JOIN orders o ON o.fence_id = f.id "
+        "SELECT o.id, o.reference, o.batch, o.state FROM fences f JOIN orders o ON o.fence_id = f.id "
         "WHERE f.name = $1 AND o.consumer = $2",
         {request.fence.text, request.consumer.text}, [&request](const sql::Row& row) {
           if (row.bytes(1) != request.reference.text) return;
-          // After these refusals, the order under the reference is another than the request's.
-          if (!has_cause(request, {Code::reference_in_use, Code::key_reused})) request.order = row.integer(0);
-          if (row.bytes(2) == request.batch) request.batch.clear();
+          // After a final refusal, the order under the reference is another than the request's.
+          const bool is_another = !request.cause.empty() && request.state == State::rejected;
+          if (!is_another) request.order = row.integer(0);
+          if (row.bytes(2) != request.batch) return;
+          // If that order is the batch's too, the batch has sent two orders under one reference.
+          if (is_another && stands(read_enum<State>({row, 3}))) {
+            request.body = "another";
+          } else {
+            request.batch.clear();
+          }
         });
   }
   connection.finish();
@@ -84,11 +95,20 @@ void record_requests(Store& store, std::vector<RecordedRequest> requests) {
     Counters counters;
     BatchChanges batches;
     for (RecordedRequest& request : requests) {
-      if (request.times > 0 && has_cause(request, {Code::not_sent, Code::queue_full}))
+      const bool is_turned_away = request.times > 0 && has_cause(request, {Code::not_sent, Code::queue_full});
+      if (is_turned_away)
         counters.count({std::chrono::floor<std::chrono::minutes>(request.last_at),
                         measure::kTurnedAway,
                         {},
                         request.resource});
+      // A batch's row goes once the batch gets the order through. A row without the batch still tells of the
+      // wait.
+      if (is_turned_away && !request.batch.empty()) {
+        RecordedRequest wait = request;
+        wait.batch.clear();
+        wait.times = 0;
+        batches.add(std::move(wait));
+      }
       if (!request.batch.empty() || !request.cause.empty()) batches.add(std::move(request));
     }
     counters.write(connection, store.writer_number());
@@ -112,6 +132,7 @@ bool forget_requests(sql::Connection& connection, WallTime before) {
                 "WHERE batch IN (SELECT batch FROM batch_counters WHERE first_at < $1) AND last_at < $1") ||
          remove("batch_counters", "batch, consumer, resource",
                 "GROUP BY batch, consumer, resource HAVING sum(orders) = 0 AND max(last_at) < $1") ||
+         remove("outages", "resource, number", "WHERE lapses_at < $1") ||
          remove("counters", "minute, measure",
                 fmt::format("WHERE minute < $1 AND measure = '{}'", measure::kTurnedAway));
 }

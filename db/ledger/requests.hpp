@@ -17,7 +17,7 @@ struct RecordedRequest {
   std::string batch;  ///< Empty if the row counts for no batch.
   ConsumerId consumer;
   Reference reference;  ///< May be malformed, cut short or empty.
-  std::string body;     ///< If the reference is not well-formed: a digest that tells this order from others.
+  std::string body;     ///< If the reference does not tell this order from others: a text that does.
   FenceName fence;
   OrderId order = 0;           ///< The consumer's order that the request was for, or 0.
   std::optional<State> state;  ///< How it ended. None if it fares as `order` does.
@@ -57,8 +57,8 @@ class Store;
 /// replay never waits for the disk; the next commit of an order makes it durable.
 void record_requests(Store& store, std::vector<RecordedRequest> requests);
 
-/// Removes some of what was recorded before this time, and of the batches that have no order left. True means
-/// that more may be left.
+/// Removes some of the requests and outages from before this time, and of the batches that have no order
+/// left. True means that more may be left.
 bool forget_requests(sql::Connection& connection, WallTime before);
 
 }  // namespace order_proxy::db

@@ -221,7 +221,8 @@ CREATE INDEX refusals_by_fence ON requests (fence) WHERE cause IS NOT NULL;
 
 -- The requests of batches, each with the state in which it counts.
 CREATE VIEW batch_requests AS
-SELECT batch, consumer, resource, reference, order_id, replayed, last_at,
+SELECT batch, consumer, resource, reference, order_id, replayed, last_at, body, fence, status, cause, detail,
+       CASE WHEN state IS NOT NULL THEN last_at END AS ended_at,
        coalesce(state, (SELECT o.state FROM orders o WHERE o.id = r.order_id), 'not_sent') AS state
 FROM requests r WHERE batch <> '';
 

@@ -3,6 +3,8 @@
 #include "db/drivers/engine.hpp"
 #include "db/ledger/columns.hpp"
 #include "db/reports/conditions.hpp"
+#include "db/reports/orders.hpp"
+#include "util/text/unicode.hpp"
 
 namespace order_proxy::reports {
 namespace {
@@ -14,8 +16,9 @@ Conditions conditions_of_batch(const Filter& filter) {
                        .batch = filter.batch,
                        .since = filter.since,
                        .until = filter.until,
+                       .part = filter.part,
                        .resource = filter.resource})
-    throw std::invalid_argument("batches are found by batch, consumer, resource, since and until only");
+    throw std::invalid_argument("batches are found by batch, part, consumer, resource, since and until only");
   Conditions where;
   if (filter.batch) where.add("b.batch = {0}", *filter.batch);
   if (filter.consumer) where.add("b.consumer = {0}", filter.consumer->text);
@@ -35,6 +38,23 @@ void send_for_counts(sql::Connection& connection, Batch& batch) {
       });
 }
 
+/// Takes in the order's events one by one, oldest first. `before` is the state that the order had.
+void explain(BatchFailure& failure, State before, const Event& event) {
+  using enum EventType;
+  if (is_fresh_start(before, event)) failure.result = failure.ending = std::nullopt;
+  const bool is_result = event.what == answered || event.what == unanswered || event.what == unsent;
+  // A lookup tries to place an order only before its POST.
+  if (is_result && (event.call == Verb::post || (event.call == Verb::lookup && before == State::queued))) {
+    failure.result = event;
+    failure.ending.reset();
+    failure.status = event.status;
+    failure.cause = name_of(event.meaning.value_or(Meaning::unknown));
+  } else if (std::ranges::count(std::array{stuck, gave_up, cancelled, lapsed, withdrawn}, event.what) > 0 ||
+             (event.what == resolved && !event.operator_name.empty())) {
+    failure.ending = event;
+  }
+}
+
 }  // namespace
 
 std::int64_t Batch::failed() const {
@@ -47,49 +67,83 @@ std::int64_t Batch::under_way() const {
   return total(orders) - failed() - orders.at(static_cast<std::size_t>(State::confirmed));
 }
 
-std::vector<Batch> batches(sql::Connection& connection, const Filter& filter, std::int64_t limit,
-                           std::int64_t skip) {
+BatchPage batches(sql::Connection& connection, const Filter& filter, std::int64_t limit, std::int64_t skip) {
   Conditions where = conditions_of_batch(filter);
   where.text += " GROUP BY batch, consumer, resource HAVING max(last_at) > 0";
   if (filter.since) where.add("min(first_at) >= {0}", db::millis(*filter.since));
   if (filter.until) where.add("min(first_at) < {0}", db::millis(*filter.until));
 
-  std::vector<Batch> found;
+  BatchPage page;
   sql::Transaction transaction(connection, sql::Access::read);
   connection.run(
       fmt::format("SELECT batch, consumer, min(first_at), max(last_at), resource FROM batch_counters b "
-                  "WHERE {} ORDER BY 3 DESC, 1, 2, 5 LIMIT {} OFFSET {}",
-                  where.text, limit, skip),
+                  "WHERE {} ORDER BY 3 DESC, 1, 2, 5",
+                  where.text),
       where.parameters, [&](const sql::Row& row) {
-        found.push_back({.name = row.text(0),
-                         .consumer = {row.text(1)},
-                         .started_at = db::wall_time(row.integer(2)),
-                         .ended_at = db::wall_time(row.integer(3)),
-                         .resource = {row.text(4)}});
+        if (filter.part && folded(row.bytes(0)).find(*filter.part) == std::string::npos) return;
+        if (++page.total <= skip || std::ssize(page.batches) == limit) return;
+        page.batches.push_back({.name = row.text(0),
+                                .consumer = {row.text(1)},
+                                .started_at = db::wall_time(row.integer(2)),
+                                .ended_at = db::wall_time(row.integer(3)),
+                                .resource = {row.text(4)}});
       });
   connection.finish();
-  for (Batch& batch : found) send_for_counts(connection, batch);
+  for (Batch& batch : page.batches) send_for_counts(connection, batch);
   transaction.commit();
-  return found;
+  return page;
 }
 
-void for_each_failure(sql::Connection& connection, const Filter& filter, std::int64_t limit,
-                      std::int64_t skip, const std::function<void(const BatchFailure&)>& visit) {
+// A request that was turned away has met no order, but a later one may have placed it. After a final refusal,
+// an order under the same reference is another order.
+std::vector<BatchFailure> failures(sql::Connection& connection, const Filter& filter, std::int64_t limit,
+                                   std::int64_t skip) {
+  struct Trail {
+    OrderId order = 0;
+    std::optional<WallTime> until;
+    State state = State::not_sent;
+  };
   const Conditions where = conditions_of_batch(filter);
+  std::vector<BatchFailure> found;
+  std::vector<Trail> trails;
+  sql::Transaction transaction(connection, sql::Access::read);
   connection.run(
-      fmt::format("SELECT reference, consumer, state, state, resource FROM orders b {0} "
-                  "WHERE {1} AND state IN {2} AND state <> 'pending' AND state <> 'confirmed' "
-                  "UNION ALL SELECT reference, consumer, state, (SELECT state FROM orders WHERE id = "
-                  "b.order_id), resource "
-                  "FROM batch_requests b WHERE {1} AND state IN {2} ORDER BY 1, 2, 5 LIMIT {3} OFFSET {4}",
-                  connection.engine().using_index("orders_by_state"), where.text, sql_list(kFailedStates),
-                  limit, skip),
+      fmt::format(
+          "SELECT reference, consumer, resource, '' AS body, state, state AS state_now, id AS order_id, "
+          "  NULL AS ended_at, NULL AS status, NULL AS cause, NULL AS detail "
+          "FROM orders b {0} WHERE {1} AND state IN {2} AND state <> 'pending' AND state <> 'confirmed' "
+          "UNION ALL SELECT reference, consumer, resource, body, state, ("
+          "  SELECT o.state FROM fences f JOIN orders o ON o.fence_id = f.id "
+          "  WHERE f.name = b.fence AND o.consumer = b.consumer AND o.reference = b.reference "
+          "  AND (o.id = b.order_id OR b.state = 'not_sent')), order_id, ended_at, status, cause, detail "
+          "FROM batch_requests b WHERE {1} AND state IN {2} ORDER BY 1, 2, 3, 4 LIMIT {3} OFFSET {4}",
+          connection.engine().using_index("orders_by_state"), where.text, sql_list(kFailedStates), limit,
+          skip),
       where.parameters, [&](const sql::Row& row) {
-        BatchFailure failure{{row.text(0)}, {row.text(1)}, db::read_enum<State>({row, 2}), {}, {row.text(4)}};
-        db::from_sql({row, 3}, failure.state_now);
-        visit(failure);
+        BatchFailure& failure =
+            found.emplace_back(BatchFailure{.reference = {row["reference"].text()},
+                                            .consumer = {row["consumer"].text()},
+                                            .state = db::read_enum<State>(row["state"]),
+                                            .resource = {row["resource"].text()},
+                                            .status = static_cast<int>(row["status"].integer()),
+                                            .cause = row["cause"].text(),
+                                            .refusal = row["detail"].text()});
+        db::from_sql(row["state_now"], failure.state_now);
+        Trail& trail = trails.emplace_back(Trail{failure.cause.empty() ? row["order_id"].integer() : 0});
+        db::from_sql(row["ended_at"], trail.until);
       });
   connection.finish();
+  for (std::size_t n = 0; n < found.size(); ++n) {
+    if (trails[n].order == 0) continue;
+    send_for_events(connection, trails[n].order,
+                    [&failure = found[n], &trail = trails[n]](const Event& event) {
+                      if (event.at <= trail.until.value_or(WallTime::max()))
+                        explain(failure, trail.state, event);
+                      trail.state = event.state;
+                    });
+  }
+  transaction.commit();
+  return found;
 }
 
 }  // namespace order_proxy::reports

@@ -1,6 +1,5 @@
 #pragma once
 
-#include <functional>
 #include <vector>
 
 #include "db/drivers/sql.hpp"
@@ -33,15 +32,27 @@ struct BatchFailure {
   State state = State::not_sent;   ///< For the batch.
   std::optional<State> state_now;  ///< None if the batch met no order under this reference.
   ResourceName resource;
+  int status = 0;               ///< Of the proxy's refusal, or else of `result`. 0 if there was no answer.
+  std::string cause;            ///< The code of the proxy's refusal, or else what `result` meant.
+  std::string refusal;          ///< The detail of the proxy's refusal.
+  std::optional<Event> result;  ///< Of the last call that tried to place the order.
+  std::optional<Event> ending;  ///< What ended the order after that call, if anything else did.
 };
 
-/// The batches that started latest, after the first `skip`. The filter may name a batch, a consumer, a
-/// resource, and times that their start lies between. Any other criterion throws `std::invalid_argument`.
-std::vector<Batch> batches(sql::Connection& connection, const Filter& filter, std::int64_t limit,
-                           std::int64_t skip = 0);
+struct BatchPage {
+  std::vector<Batch> batches;
+  std::int64_t total = 0;  ///< On all pages.
+};
 
-/// Up to `limit` failures of the filter's batch and consumer, in the order of their references.
-void for_each_failure(sql::Connection& connection, const Filter& filter, std::int64_t limit,
-                      std::int64_t skip, const std::function<void(const BatchFailure&)>& visit);
+/// The batches that started latest, after the first `skip`. The filter may name a batch or a `part` of its
+/// name, a consumer, a resource, and times that their start lies between. Any other criterion throws
+/// `std::invalid_argument`.
+BatchPage batches(sql::Connection& connection, const Filter& filter, std::int64_t limit,
+                  std::int64_t skip = 0);
+
+/// Up to `limit` failures of the filter's batch and consumer, in the order of their references. There is one
+/// for each order that `Batch::failed` counts.
+std::vector<BatchFailure> failures(sql::Connection& connection, const Filter& filter, std::int64_t limit,
+                                   std::int64_t skip = 0);
 
 }  // namespace order_proxy::reports

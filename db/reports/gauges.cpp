@@ -103,6 +103,7 @@ Gauges gauges(sql::Connection& connection) {
         now.awaited_credentials.push_back({{row.text(0)}, row.integer(1), {row.text(2)}});
       });
   now.holdups = holdups(connection);
+  now.outages = present_outages(connection);
   send_for_failing_receivers(connection, now.failing_receivers);
   now.log_bytes = connection.engine().size_of_log(connection);
   transaction.commit();

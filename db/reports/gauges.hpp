@@ -4,6 +4,7 @@
 #include <optional>
 
 #include "db/drivers/sql.hpp"
+#include "db/reports/outages.hpp"
 #include "db/reports/requests.hpp"
 #include "order_proxy/order.hpp"
 
@@ -47,6 +48,7 @@ struct Gauges : OrderGauges {
   std::int64_t webhooks_failed = 0;
   std::optional<std::int64_t> log_bytes;  ///< Of SQLite's write-ahead log.
   std::vector<Holdup> holdups;            ///< The latest first.
+  std::vector<db::Outage> outages;        ///< Those that last now.
   std::vector<FailingReceiver> failing_receivers;
   std::vector<AwaitedCredential> awaited_credentials;
 };

@@ -12,6 +12,7 @@
 #include "db/ledger/rows.hpp"
 #include "db/migrations/schema.hpp"
 #include "db/reports/conditions.hpp"
+#include "util/text/unicode.hpp"
 
 namespace order_proxy::reports {
 namespace {
@@ -267,6 +268,16 @@ std::vector<std::pair<OrderId, FenceName>> expired_after(sql::Connection& connec
   return orders;
 }
 
+void History::unseal(const db::Keys& keys) {
+  for (Event& event : events) {
+    const auto sealed = sealed_error_texts.find(event.number);
+    if (sealed == sealed_error_texts.end()) continue;
+    const auto text = keys.open(sealed->second, db::place_of("error_text", order.id));
+    if (!text) throw sql::Error(sql::Error::Kind::corrupt, "a sealed error text of the order is damaged");
+    event.error_text = *text;
+  }
+}
+
 std::vector<std::string> History::purged_ids() const {
   std::vector<std::string> ids;
   for (const Event& event : events) {
@@ -283,26 +294,48 @@ std::vector<History> show(sql::Connection& connection, const Reference& referenc
       Search(connection, filter).select({}, std::numeric_limits<int>::max(), true);
   std::map<ResourceName, Fence> fences;
   for (const Order& order : orders) fences[order.resource].orders.push_back(order);
-  std::map<ResourceName, bool> awaits_import;
-  for (const db::ResourceRow& row : db::read_resources(connection))
-    awaits_import[row.name] = row.awaits_import;
+  std::map<ResourceName, db::ResourceRow> resources;
+  for (const db::ResourceRow& row : db::read_resources(connection)) resources[row.name] = row;
 
   std::vector<History> histories;
   for (const Order& order : orders) {
     History& history = histories.emplace_back(History{order});
+    history.is_paused = resources[order.resource].pause.has_value();
     for (const std::string_view name : kNames<protocol::Resolve::Verdict>)
       history.objections.emplace_back(
           name, protocol::objection_to(*named<protocol::Resolve::Verdict>(name), fences[order.resource],
-                                       order, awaits_import[order.resource]));
+                                       order, resources[order.resource].awaits_import));
   }
   for (History& history : histories) {
     send_for_events(connection, history.order.id,
                     [&history](Event event) { history.events.push_back(std::move(event)); });
     send_for_webhooks(connection, history.order.id, history.webhooks);
+    connection.send("SELECT number, body FROM error_texts WHERE order_id = $1", {history.order.id},
+                    [&history](const sql::Row& row) {
+                      history.sealed_error_texts[static_cast<int>(row.integer(0))] = row.text(1);
+                    });
   }
   connection.finish();
   transaction.commit();
   return histories;
+}
+
+// It steps from one consumer to the next in the index, and so reads no order.
+std::vector<ConsumerId> consumers_with(sql::Connection& connection, std::string_view part) {
+  std::vector<ConsumerId> found;
+  connection.query(
+      "WITH RECURSIVE c (name) AS (SELECT min(consumer) FROM orders WHERE consumer > '' UNION ALL "
+      "SELECT (SELECT min(consumer) FROM orders WHERE consumer > c.name) FROM c WHERE name IS NOT NULL) "
+      "SELECT name FROM c WHERE name IS NOT NULL",
+      {}, [&](const sql::Row& row) {
+        if (folded(row.bytes(0)).find(part) != std::string::npos) found.push_back({row.text(0)});
+      });
+  return found;
+}
+
+bool is_fresh_start(State before, const Event& event) {
+  return is_settled(before) &&
+         (event.what == EventType::accepted || (event.what == EventType::sent && event.call == Verb::post));
 }
 
 void send_for_events(sql::Connection& connection, OrderId order, std::function<void(Event)> visit) {

@@ -1,8 +1,10 @@
 #include "db/reports/requests.hpp"
 
-#include "core/protocol/reference.hpp"
+#include "core/protocol/advice.hpp"
+#include "db/drivers/engine.hpp"
 #include "db/ledger/resources.hpp"
 #include "db/ledger/rows.hpp"
+#include "db/reports/conditions.hpp"
 #include "order_proxy/clock.hpp"
 
 namespace order_proxy::reports {
@@ -16,17 +18,18 @@ std::vector<Holdup> latest_turned_away(sql::Connection& connection, WallTime sin
   static const std::string kSelect = fmt::format(
       "SELECT consumer, detail, times, first_at, last_at, resource FROM (SELECT * FROM requests "
       "WHERE cause IS NOT NULL AND last_at > $1 ORDER BY last_at DESC LIMIT 20000) r "
-      "WHERE {} ORDER BY last_at DESC",
+      "WHERE {} AND detail <> $2 ORDER BY last_at DESC",
       db::kIsTurnedAway);
   std::vector<Holdup> rows;
-  connection.query(kSelect, {db::millis(since)}, [&](const sql::Row& row) {
-    rows.push_back({{row.text(0)},
-                    row.text(1),
-                    row.integer(2),
-                    db::wall_time(row.integer(3)),
-                    db::wall_time(row.integer(4)),
-                    {row.text(5)}});
-  });
+  connection.query(kSelect, {db::millis(since), std::string_view(protocol::kPausedDetail)},
+                   [&](const sql::Row& row) {
+                     rows.push_back({{row.text(0)},
+                                     row.text(1),
+                                     row.integer(2),
+                                     db::wall_time(row.integer(3)),
+                                     db::wall_time(row.integer(4)),
+                                     {row.text(5)}});
+                   });
   return rows;
 }
 
@@ -83,22 +86,36 @@ std::vector<Holdup> holdups(sql::Connection& connection) {
   return found;
 }
 
-std::vector<db::RecordedRequest> refusals(sql::Connection& connection, const Reference& reference,
-                                          const std::optional<ResourceName>& resource) {
-  std::vector<db::RecordedRequest> found;
-  connection.query(
-      "SELECT * FROM requests WHERE fence IN (SELECT prefix || $1 FROM resources WHERE $2 IN (name, '')) "
-      "AND cause IS NOT NULL AND times > 0 ORDER BY last_at DESC LIMIT 100",
-      {protocol::fence_of(reference).text, resource.value_or(ResourceName{}).text}, [&](const sql::Row& row) {
-        found.push_back({.batch = row["batch"].text(),
-                         .consumer = {row["consumer"].text()},
-                         .reference = {row["reference"].text()},
-                         .status = static_cast<int>(row["status"].integer()),
-                         .cause = row["cause"].text(),
-                         .detail = row["detail"].text(),
-                         .last_at = db::wall_time(row["last_at"].integer()),
-                         .resource = {row["resource"].text()}});
+Refusals refusals(sql::Connection& connection, const Filter& filter) {
+  if (filter != Filter{.fence = filter.fence, .part = filter.part, .resource = filter.resource})
+    throw std::invalid_argument("refusals are found by reference, part and resource only");
+  Conditions where{"cause IS NOT NULL AND times > 0"};
+  if (filter.resource) where.add("resource = {0}", filter.resource->text);
+  if (filter.fence) where.add("fence IN (SELECT prefix || {0} FROM resources)", filter.fence->text);
+  if (filter.part) {
+    where.add(fmt::format("{}(substr(fence, (SELECT length(prefix) + 1 FROM resources WHERE name = "
+                          "r.resource)), {{0}}) > 0",
+                          connection.engine().position_function()),
+              *filter.part);
+  }
+  Refusals found;
+  connection.run(
+      fmt::format(
+          "SELECT r.*, count(*) OVER () AS total FROM requests r WHERE {} ORDER BY last_at DESC LIMIT 50",
+          where.text),
+      where.parameters, [&](const sql::Row& row) {
+        found.total = row["total"].integer();
+        found.latest.push_back({.batch = row["batch"].text(),
+                                .consumer = {row["consumer"].text()},
+                                .reference = {row["reference"].text()},
+                                .status = static_cast<int>(row["status"].integer()),
+                                .cause = row["cause"].text(),
+                                .detail = row["detail"].text(),
+                                .times = static_cast<int>(row["times"].integer()),
+                                .last_at = db::wall_time(row["last_at"].integer()),
+                                .resource = {row["resource"].text()}});
       });
+  connection.finish();
   return found;
 }
 

@@ -3,6 +3,7 @@
 #include <vector>
 
 #include "db/ledger/requests.hpp"
+#include "db/reports/filter.hpp"
 
 // What the table `requests` says of orders that were refused.
 
@@ -18,11 +19,17 @@ struct Holdup {
   ResourceName resource;
 };
 
-/// The latest first, from the last 20,000 refusals at most. It reads within the caller's transaction.
+/// The latest first, from the last 20,000 refusals at most, without those of a pause. It reads within the
+/// caller's transaction.
 std::vector<Holdup> holdups(sql::Connection& connection);
 
-/// The last 100 refused requests under the fence of this reference, the latest first.
-std::vector<db::RecordedRequest> refusals(sql::Connection& connection, const Reference& reference,
-                                          const std::optional<ResourceName>& resource = std::nullopt);
+struct Refusals {
+  std::vector<db::RecordedRequest> latest;  ///< Up to 50, the latest first.
+  std::int64_t total = 0;
+};
+
+/// The refused requests that match the filter's `fence`, `part` and `resource`. Any other criterion throws
+/// `std::invalid_argument`.
+Refusals refusals(sql::Connection& connection, const Filter& filter);
 
 }  // namespace order_proxy::reports

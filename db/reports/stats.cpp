@@ -40,7 +40,8 @@ class Sums {
   /// The orders of the filter's batch as they ended for that batch, with the calls that it made.
   void add_batch(sql::Connection& connection, const Filter& filter) {
     std::map<db::Customer, Batch> by_consumer;
-    for (const Batch& batch : batches(connection, {.consumer = filter.consumer, .batch = filter.batch}, kAll))
+    for (const Batch& batch :
+         batches(connection, {.consumer = filter.consumer, .batch = filter.batch}, kAll).batches)
       by_consumer[{batch.resource, batch.consumer}] = batch;
     const auto is_own = [&](const Order& order) { return order.batch == filter.batch; };
     add_each(connection, filter, is_own, [&](const Order& order, const Event& event) {
@@ -120,6 +121,8 @@ class Sums {
       stats_.delete_latency.steps[key.within] += total;
     } else if (key.measure == measure::kPosts) {
       stats_.posts += total;
+    } else if (key.measure == measure::kUnsentPosts) {
+      stats_.unsent_posts += total;
     } else if (key.measure == measure::kOverdue) {
       stats_.overdue += total;
     } else if (key.measure == measure::kUnanswered) {
@@ -177,6 +180,11 @@ double Stats::timeout_rate() const {
   return posts == 0 ? 0 : static_cast<double>(overdue) / static_cast<double>(posts);
 }
 
+std::int64_t Stats::unanswered_posts() const {
+  const std::int64_t in_time = orders.at(static_cast<std::size_t>(State::pending));
+  return std::max<std::int64_t>(posts - unsent_posts - post_latency.answers() - in_time, 0);
+}
+
 std::optional<Duration> Stats::suggested_settle() const {
   const std::optional<Duration> slowest = std::max(post_latency.within(1), delete_latency.within(1));
   if (!slowest) return std::nullopt;
@@ -206,7 +214,9 @@ Stats stats(sql::Connection& connection, const Filter& filter) {
   } else {
     sums.add_orders(connection, filter);
   }
-  return std::move(sums).finish(filter);
+  Stats all = std::move(sums).finish(filter);
+  if (filter == times) all.outages = outages(connection, filter);
+  return all;
 }
 
 }  // namespace order_proxy::reports

@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "db/drivers/sql.hpp"
-#include "db/reports/filter.hpp"
+#include "db/reports/outages.hpp"
 
 namespace order_proxy::reports {
 
@@ -31,17 +31,22 @@ struct Stats {
   std::int64_t replayed = 0;     ///< Of a batch only: see `Batch`.
   std::int64_t turned_away = 0;  ///< Requests that got `not-sent` or `queue-full`. Of a filter of times only.
   std::int64_t posts = 0;
-  std::int64_t overdue = 0;     ///< POSTs that outlasted the deadline.
-  std::int64_t unanswered = 0;  ///< POSTs and DELETEs with no answer, or with one that may be a gateway's.
-  std::int64_t recovered = 0;   ///< Orders that a lookup found after their answer was lost.
-  std::int64_t purged = 0;      ///< Purges, whatever became of the order afterwards.
+  std::int64_t unsent_posts = 0;  ///< Those of `posts` that never left.
+  std::int64_t overdue = 0;       ///< POSTs that outlasted the deadline.
+  std::int64_t unanswered = 0;    ///< POSTs and DELETEs with no answer, or with one that may be a gateway's.
+  std::int64_t recovered = 0;     ///< Orders that a lookup found after their answer was lost.
+  std::int64_t purged = 0;        ///< Attempts that a DELETE removed.
   Latency post_latency;
   Latency delete_latency;
+  std::vector<OutageReport> outages;  ///< Of a filter of times only.
   Duration period{};
   std::vector<Period> over_time;  ///< Without gaps, oldest first, and at most about 120.
 
   [[nodiscard]] std::int64_t total() const;
   [[nodiscard]] double timeout_rate() const;
+  /// The POSTs that left and got no answer from the legacy itself, but for those that are within their
+  /// deadline.
+  [[nodiscard]] std::int64_t unanswered_posts() const;
   /// The least that the answers heard would justify. Calls that were never answered may have taken longer.
   [[nodiscard]] std::optional<Duration> suggested_settle() const;
 };

@@ -43,6 +43,19 @@ void for_each_webhook_page(sql::Connection& connection, const WebhookFilter& fil
   }
 }
 
+std::vector<WebhookCounts> count_webhooks(sql::Connection& connection,
+                                          const std::optional<ResourceName>& resource) {
+  std::vector<WebhookCounts> counts;
+  connection.query(
+      "SELECT consumer, count(*) - sum(failed), sum(failed) FROM ("
+      "  SELECT consumer, resource, 0 AS failed FROM webhooks WHERE due_at IS NOT NULL "
+      "  UNION ALL SELECT consumer, resource, 1 FROM webhooks WHERE delivery = 'failed'"
+      ") w WHERE $1 IN (resource, '') GROUP BY consumer ORDER BY consumer",
+      {resource.value_or(ResourceName{}).text},
+      [&](const sql::Row& row) { counts.push_back({{row.text(0)}, row.integer(1), row.integer(2)}); });
+  return counts;
+}
+
 void send_for_webhooks(sql::Connection& connection, OrderId order, std::vector<Webhook>& webhooks) {
   static const std::string kSelect =
       fmt::format("SELECT {} FROM webhooks w WHERE w.order_id = $1 ORDER BY w.at", db::kWebhookColumns);

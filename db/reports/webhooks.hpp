@@ -33,6 +33,15 @@ std::vector<Webhook> webhooks_after(sql::Connection& connection, const WebhookFi
 void for_each_webhook_page(sql::Connection& connection, const WebhookFilter& filter,
                            const std::function<void(std::span<const Webhook>)>& visit);
 
+/// One consumer's webhooks that no receiver has taken.
+struct WebhookCounts {
+  ConsumerId consumer;
+  std::int64_t waiting = 0;
+  std::int64_t failed = 0;
+};
+std::vector<WebhookCounts> count_webhooks(sql::Connection& connection,
+                                          const std::optional<ResourceName>& resource);
+
 /// Sends the query for an order's webhooks, oldest first. They are there once the connection has finished.
 void send_for_webhooks(sql::Connection& connection, OrderId order, std::vector<Webhook>& webhooks);
 

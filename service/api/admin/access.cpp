@@ -43,11 +43,16 @@ void check_origin(const Headers& headers, Access::Content content) {
     throw Rejection(Rejection::Code::foreign_origin,
                     fmt::format("Host must be localhost or a loopback address, unless {} is set", kVariable));
   }
+  // A browser sends Origin for a script too, and behind a proxy that is not Host. These files hold no secret.
+  if (content == Access::Content::console) return;
   const std::string* origin = find_header(headers, "Origin");
   const std::string_view site = value_of(headers, "Sec-Fetch-Site");
   if ((origin != nullptr && !same_but_for_case(*origin, fmt::format("http://{}", host))) ||
       (content == Access::Content::orders && (site == "cross-site" || site == "same-site"))) {
-    throw Rejection(Rejection::Code::foreign_origin, "a page from another origin may not use the admin port");
+    throw Rejection(
+        Rejection::Code::foreign_origin,
+        fmt::format("a page from another origin may not use the admin port; behind a proxy, set {}",
+                    kVariable));
   }
 }
 
@@ -98,7 +103,7 @@ void Access::add_token(const std::vector<std::string_view>& words, bool is_alone
 
 Caller Access::check(const Headers& headers, Content content) const {
   if (tokens_.empty()) check_origin(headers, content);
-  if (tokens_.empty() || content == Content::no_orders) return {};
+  if (tokens_.empty() || content != Content::orders) return {};
 
   const std::string_view shown = shown_token(headers);
   for (const auto& [token, caller] : tokens_) {

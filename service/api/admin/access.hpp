@@ -21,7 +21,7 @@ class Access {
   /// listen, is off loopback and there is no token.
   explicit Access(const std::string& host);
 
-  enum class Content { no_orders, orders };
+  enum class Content { console, metrics, orders };
   /// Throws a `Rejection` unless a request with these headers may have that content.
   [[nodiscard]] Caller check(const Headers& headers, Content content) const;
 

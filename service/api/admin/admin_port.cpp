@@ -38,7 +38,7 @@ class AdminPort::Parts {
                                  [this] { return insist_on(sources_.vitals); },
                                  [this] { return insist_on(sources_.config); }};
     std::ranges::move(admin::api_routes(service, queries_), std::back_inserter(routes));
-    routes.push_back({"GET", "/metrics", Content::no_orders, &scrapes_, [this](const ApiRequest&) {
+    routes.push_back({"GET", "/metrics", Content::metrics, &scrapes_, [this](const ApiRequest&) {
                         return Response{200,
                                         {{"Content-Type", "text/plain; version=0.0.4; charset=utf-8"}},
                                         sources_.metrics.text({ask_loop(sources_.vitals), ask_ledger()})};

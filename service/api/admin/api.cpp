@@ -26,12 +26,19 @@ std::string text_or_empty(std::optional<std::int64_t> number) {
   return number ? std::to_string(*number) : "";
 }
 
-/// `items` has one more than `limit` if there is a next page.
-Response skipping_page(std::string_view name, auto items, std::int64_t limit, std::int64_t skip) {
-  const bool has_more = std::ssize(items) > limit;
-  if (has_more) items.pop_back();
-  return json(json_object({{name, RawJson{array_of(items)}},
-                           {"next", null_if_empty(has_more ? std::to_string(skip + limit) : "")}}));
+std::string next_skip(std::int64_t skip, std::int64_t limit, bool has_more) {
+  return has_more ? std::to_string(skip + limit) : "";
+}
+
+/// One page of a file. The header `Next` leads to the next page, and only the first has the names.
+template <class Thing>
+Response csv(const std::vector<Thing>& things, bool is_first, const std::string& next) {
+  Response response{200, {{"Content-Type", "text/csv; charset=utf-8"}}};
+  if (!next.empty()) response.headers.push_back({"Next", next});
+  if (is_first) reports::describe(Thing{}, [&](auto fields) { response.body = csv_header(fields) + "\n"; });
+  for (const Thing& thing : things)
+    reports::describe(thing, [&](auto fields) { response.body += csv_row(fields) + "\n"; });
+  return response;
 }
 
 Order order_with(sql::Connection& connection, std::string_view id_text) {
@@ -108,12 +115,7 @@ Response export_orders(const Service& service, const ApiRequest& request) {
   const reports::Filter filter = parameters.take_filter();
   const reports::Page page = reports::list(*db::open_reader(service.ledger), filter, limit, before);
 
-  Response response{200, {{"Content-Type", "text/csv; charset=utf-8"}}};
-  if (page.next) response.headers.push_back({"Next", std::to_string(*page.next)});
-  if (!before) reports::describe(Order{}, [&](auto fields) { response.body = csv_header(fields) + "\n"; });
-  for (const Order& order : page.orders)
-    reports::describe(order, [&](auto fields) { response.body += csv_row(fields) + "\n"; });
-  return response;
+  return csv(page.orders, !before, text_or_empty(page.next));
 }
 
 Response count_orders(const Service& service, const ApiRequest& request) {
@@ -121,6 +123,8 @@ Response count_orders(const Service& service, const ApiRequest& request) {
   const WallTime now = wall_clock();
   const reports::ByState counts = reports::count(*db::open_reader(service.ledger), filter);
   return json(json_object({{"at", format_time(now)},
+                           {"since", null_if_empty(filter.since ? format_time(*filter.since) : "")},
+                           {"until", null_if_empty(filter.until ? format_time(*filter.until) : "")},
                            {"orders", reports::total(counts)},
                            {"states", RawJson{reports::to_json(counts)}}}));
 }
@@ -144,22 +148,60 @@ Response list_batches(const Service& service, const ApiRequest& request) {
   const auto limit = static_cast<std::int64_t>(parameters.take_limit());
   const std::int64_t skip = parameters.take_skip();
   const reports::Filter filter = parameters.take_filter();
-  return skipping_page("batches", reports::batches(*db::open_reader(service.ledger), filter, limit + 1, skip),
-                       limit, skip);
+  const reports::BatchPage page = reports::batches(*db::open_reader(service.ledger), filter, limit, skip);
+  return json(json_object({{"batches", RawJson{array_of(page.batches)}},
+                           {"total", page.total},
+                           {"next", null_if_empty(next_skip(skip, limit, page.total - skip > limit))}}));
 }
 
-Response list_failures(const Service& service, const ApiRequest& request) {
+struct FailurePage {
+  std::vector<reports::BatchFailure> failures;
+  bool is_first = false;
+  std::string next;
+};
+
+FailurePage read_failures(const Service& service, const ApiRequest& request, std::int64_t most_rows) {
   Parameters parameters(request.query);
-  const auto limit = static_cast<std::int64_t>(parameters.take_limit());
+  const auto limit = static_cast<std::int64_t>(parameters.take_limit(most_rows));
   const std::int64_t skip = parameters.take_skip();
   const reports::Filter filter{.consumer = ConsumerId{parameters.take_required("consumer")},
                                .batch = parameters.take_required("batch"),
                                .resource = parameters.take_resource()};
   parameters.expect_no_more();
-  std::vector<reports::BatchFailure> failures;
-  reports::for_each_failure(*db::open_reader(service.ledger), filter, limit + 1, skip,
-                            [&](const auto& failure) { failures.push_back(failure); });
-  return skipping_page("failures", std::move(failures), limit, skip);
+  auto failures = reports::failures(*db::open_reader(service.ledger), filter, limit + 1, skip);
+  const bool has_more = std::ssize(failures) > limit;
+  if (has_more) failures.pop_back();
+  return {std::move(failures), skip == 0, next_skip(skip, limit, has_more)};
+}
+
+Response list_failures(const Service& service, const ApiRequest& request) {
+  const FailurePage page = read_failures(service, request, kMostRows);
+  return json(
+      json_object({{"failures", RawJson{array_of(page.failures)}}, {"next", null_if_empty(page.next)}}));
+}
+
+Response export_failures(const Service& service, const ApiRequest& request) {
+  const FailurePage page = read_failures(service, request, kMostRowsOfCsv);
+  return csv(page.failures, page.is_first, page.next);
+}
+
+Response list_refusals(const Service& service, const ApiRequest& request) {
+  const reports::Filter filter = Parameters(request.query).take_filter();
+  const reports::Refusals found = reports::refusals(*db::open_reader(service.ledger), filter);
+  return json(json_object({{"refusals", RawJson{array_of(found.latest)}}, {"total", found.total}}));
+}
+
+Response list_consumers(const Service& service, const ApiRequest& request) {
+  Parameters parameters(request.query);
+  const std::size_t limit = parameters.take_limit();
+  reports::Filter filter;
+  reports::narrow(filter, "part", parameters.take_required("part"));
+  parameters.expect_no_more();
+  std::vector<ConsumerId> found = reports::consumers_with(*db::open_reader(service.ledger), *filter.part);
+  const std::int64_t total = std::ssize(found);
+  found.resize(std::min(limit, found.size()));
+  const std::string names = json_array(found, [](const ConsumerId& one) { return json_string(one.text); });
+  return json(json_object({{"consumers", RawJson{names}}, {"total", total}}));
 }
 
 Response list_webhooks(const Service& service, const ApiRequest& request) {
@@ -169,14 +211,16 @@ Response list_webhooks(const Service& service, const ApiRequest& request) {
   const reports::WebhookFilter filter = parameters.take_webhook_filter();
   parameters.expect_no_more();
 
-  std::vector<Webhook> page =
-      reports::webhooks_after(*db::open_reader(service.ledger), filter, last, limit + 1);
+  const auto reader = db::open_reader(service.ledger);
+  std::vector<Webhook> page = reports::webhooks_after(*reader, filter, last, limit + 1);
   std::string next;
   if (page.size() > limit) {
     page.pop_back();
     next = std::to_string(page.back().order) + "." + page.back().id;
   }
-  return json(json_object({{"webhooks", RawJson{array_of(page)}}, {"next", null_if_empty(next)}}));
+  return json(json_object({{"webhooks", RawJson{array_of(page)}},
+                           {"counts", RawJson{array_of(reports::count_webhooks(*reader, filter.resource))}},
+                           {"next", null_if_empty(next)}}));
 }
 
 // The operations from here on change the ledger.
@@ -203,9 +247,9 @@ Response resend_webhooks(const Service& service, const ApiRequest& request) {
 }
 
 /// The orders are of one resource.
-std::vector<maintenance::Resolved> resolve_checked(const Service& service, sql::Connection& reader,
-                                                   std::span<const Order> orders,
-                                                   const maintenance::Resolution& resolution) {
+maintenance::ResolvedPart resolve_checked(const Service& service, sql::Connection& reader,
+                                          std::span<const Order> orders,
+                                          const maintenance::Resolution& resolution) {
   Config config = *service.config();
   std::erase_if(config.resources,
                 [&](const Resource& one) { return orders.empty() || one.name != orders.front().resource; });
@@ -223,7 +267,8 @@ Response resolve_order(const Service& service, const ApiRequest& request) {
   // Otherwise a verdict that was meant for a stuck order would undo that of an operator who was quicker.
   if (order.state == State::confirmed && !resolution.said.seen_version)
     throw Rejection(Rejection::Code::refused, "the order is confirmed, so a verdict needs its version");
-  const maintenance::Resolved resolved = resolve_checked(service, *reader, {&order, 1}, resolution).front();
+  const maintenance::Resolved resolved =
+      resolve_checked(service, *reader, {&order, 1}, resolution).resolved.front();
   if (resolved.refusal) throw Rejection(Rejection::Code::refused, *resolved.refusal);
   return json(reports::to_json(resolved.order));
 }
@@ -237,10 +282,12 @@ Response resolve_page(const Service& service, const ApiRequest& request) {
   const auto reader = db::open_reader(service.ledger);
   filter.resource = maintenance::resource_meant(*reader, filter.resource);
   const reports::Page page = reports::list(*reader, filter, limit, before);
+  const auto [resolved, gave_up] = resolve_checked(service, *reader, page.orders, resolution);
   const std::string orders =
-      json_array(resolve_checked(service, *reader, page.orders, resolution),
-                 [](const auto& one) { return reports::to_json(one.order, one.refusal); });
-  return json(json_object({{"orders", RawJson{orders}}, {"next", null_if_empty(text_or_empty(page.next))}}));
+      json_array(resolved, [](const auto& one) { return reports::to_json(one.order, one.refusal); });
+  const auto next = resolved.size() < page.orders.size() ? page.orders[resolved.size()].id + 1 : page.next;
+  return json(json_object(
+      {{"orders", RawJson{orders}}, {"gave_up", gave_up}, {"next", null_if_empty(text_or_empty(next))}}));
 }
 
 Response pause_calls(const Service& service, const ApiRequest& request) {
@@ -282,6 +329,9 @@ std::vector<Route> api_routes(const Service& service, Workers& workers) {
       to("GET", "/api/stats", show_stats),
       to("GET", "/api/batches", list_batches),
       to("GET", "/api/batches/failures", list_failures),
+      to("GET", "/api/batches/failures.csv", export_failures),
+      to("GET", "/api/refusals", list_refusals),
+      to("GET", "/api/consumers", list_consumers),
       to("GET", "/api/webhooks", list_webhooks),
       to("POST", "/api/webhooks/resend", resend_webhooks),
       to("POST", "/api/orders/*/webhooks/*/resend", resend_webhook),

@@ -25,7 +25,7 @@ std::vector<Route> console_routes() {
   routes.reserve(kFiles.size());
   for (const File& file : kFiles) {
     routes.push_back({"GET", file.name == "index.html" ? "/" : "/" + std::string(file.name),
-                      Access::Content::no_orders, nullptr, [&file](const ApiRequest&) {
+                      Access::Content::console, nullptr, [&file](const ApiRequest&) {
                         return Response{
                             200, {{"Content-Type", media_type(file.name)}}, std::string(file.text)};
                       }});

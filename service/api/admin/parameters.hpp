@@ -12,6 +12,8 @@
 
 namespace order_proxy::admin {
 
+inline constexpr std::int64_t kMostRows = 200;
+
 /// A query string. Each part is taken out as it is used, so that none can pass unnoticed.
 class Parameters {
  public:
@@ -19,7 +21,7 @@ class Parameters {
 
   std::string take_required(const std::string& name);
   std::optional<std::string> take(const std::string& name);
-  std::size_t take_limit(std::int64_t most = 200);
+  std::size_t take_limit(std::int64_t most = kMostRows);
   std::int64_t take_skip();
   std::optional<OrderId> take_before();
   /// The order and the id of the last webhook on the page before.

@@ -11,8 +11,10 @@ namespace {
 constexpr std::size_t kMaxTarget = 4U << 10U;
 
 // The console needs nothing but its own files, and cannot turn a string into markup even by mistake.
+// The hash is that of the one script within index.html.
 constexpr const char* kContentSecurityPolicy =
-    "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; connect-src 'self'; "
+    "default-src 'none'; script-src 'self' 'sha256-xoI8iLB7efUzbqb0nPLnu1AUVutJQyNlaMufi/xnLpM='; "
+    "style-src 'self'; img-src 'self'; connect-src 'self'; "
     "base-uri 'none'; form-action 'none'; frame-ancestors 'none'; require-trusted-types-for 'script'";
 
 void send_answer(const Exchange& exchange, Response response) {

@@ -35,6 +35,7 @@ type EventType =
   | "erased";
 
 interface Order {
+  resource: string;
   id: string;
   version: string;
   reference: string;
@@ -60,6 +61,7 @@ interface OrderEvent {
   meaning: string | null;
   leaves_open: boolean;
   call: "POST" | "GET" | "DELETE" | null;
+  call_serial: number | null;
   status: number | null;
   took_ms: number | null;
   state: State;
@@ -67,11 +69,14 @@ interface OrderEvent {
   request_id: string | null;
   operator: string | null;
   detail: string | null;
+  summary: string;
 }
 
 type Verdict = "retry" | "gone" | "exists";
 
 interface Timeline extends Order {
+  summary: string;
+  has_error_texts: boolean;
   objections: Record<Verdict, string | null>;
   open_calls: ("POST" | "DELETE")[];
   purged_ids: string[];
@@ -79,7 +84,27 @@ interface Timeline extends Order {
   webhooks: Webhook[];
 }
 
+interface Refusal {
+  resource: string;
+  reference: string;
+  consumer: string;
+  batch: string | null;
+  status: number;
+  cause: string;
+  detail: string;
+  times: number;
+  summary: string;
+  last_at: string;
+}
+
+interface WebhookCounts {
+  consumer: string;
+  waiting: number;
+  failed: number;
+}
+
 interface Webhook {
+  resource: string;
   id: string;
   at: string;
   reference: string;
@@ -99,11 +124,14 @@ interface Page {
 
 interface Counts {
   at: string;
+  since: string | null;
+  until: string | null;
   orders: number;
   states: Record<State, number>;
 }
 
 interface Batch {
+  resource: string;
   batch: string;
   consumer: string;
   started_at: string;
@@ -117,10 +145,24 @@ interface Batch {
 }
 
 interface BatchFailure {
+  resource: string;
   reference: string;
   consumer: string;
   state: State;
   state_now: State | null;
+  status: number | null;
+  reason: string;
+}
+
+interface Outage {
+  resource: string;
+  call: "POST" | "GET" | "DELETE";
+  cause: string;
+  failed_calls: number;
+  started_at: string;
+  last_failure_at: string;
+  ended_at: string | null;
+  summary: string;
 }
 
 interface Latency {
@@ -134,11 +176,13 @@ interface Stats {
   states: Record<State, number>;
   turned_away: number;
   posts: number;
+  unanswered_posts: number;
   overdue: number;
   recovered: number;
   purged: number;
   post_latency: Latency;
   suggested_settle_ms: number | null;
+  outages: Outage[];
   period_ms: number;
   over_time: { start: string; states: Record<State, number> }[];
 }
@@ -151,21 +195,33 @@ interface FailingReceiver {
   waiting: number;
 }
 
+interface OrderGauges {
+  stuck: Record<string, number>;
+  active: number;
+  backlog: number;
+  oldest_active: string | null;
+  awaits_import: boolean;
+  pause: { since: string; operator: string; reason: string } | null;
+}
+
 interface Status {
   now: string;
   operator: string;
   read_only: boolean;
-  ledger: {
-    stuck: Record<string, number>;
-    active: number;
-    backlog: number;
+  resources: { name: string; deadline_ms: number; settle_ms: number }[];
+  ledger: OrderGauges & {
+    resources: (OrderGauges & { name: string })[];
     webhooks_failed: number;
-    oldest_active: string | null;
-    awaits_import: boolean;
-    pause: { since: string; operator: string; reason: string } | null;
-    awaited_credentials: { consumer: string; orders: number }[];
-    holdups: { consumer: string | null; cause: string; requests: number; last_at: string }[];
+    awaited_credentials: { resource: string; consumer: string; orders: number }[];
+    holdups: {
+      resource: string;
+      consumer: string | null;
+      cause: string;
+      requests: number;
+      last_at: string;
+    }[];
     failing_receivers: FailingReceiver[];
+    outages: Outage[];
   };
   ledger_writable: boolean;
   jwt_keys_failure: string | null;

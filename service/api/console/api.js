@@ -1,5 +1,6 @@
 // The admin API. Its URLs are relative, so the console also works behind an ingress that adds a prefix.
 
+import { h } from "./dom.js";
 import { replaceToken, token } from "./token.js";
 
 const TIMEOUT_MS = 30_000;
@@ -13,7 +14,8 @@ export class BadRequest extends Error {}
 async function send(path, query, body) {
   const shown = token();
   const patience = new AbortController();
-  setTimeout(() => patience.abort(), TIMEOUT_MS);
+  // A change goes on when its request is given up, so its answer is worth any wait.
+  if (!body) setTimeout(() => patience.abort(), TIMEOUT_MS);
   // A proxy in front may have a login of its own. That needs the Authorization header, and may have left
   // its name and password in the page's address, where fetch refuses them.
   const url = new URL(`api/${path}?${new URLSearchParams(query)}`, location.origin + location.pathname);
@@ -47,33 +49,52 @@ export const orders = (query) => call("orders", query);
 /** @param {Query} query @returns {Promise<Stats>} */
 export const stats = (query) => call("stats", query);
 
-/** @param {string} reference @returns {Promise<{orders: Timeline[]}>} */
-export const timelines = (reference) => call("timelines", { reference });
+/** @param {Query} query @returns {Promise<{orders: Timeline[]}>} */
+export const timelines = (query) => call("timelines", query);
+
+/** @param {Query} query @returns {Promise<{refusals: Refusal[], total: number}>} */
+export const refusals = (query) => call("refusals", query);
+
+/** @param {string} part @returns {Promise<{consumers: string[], total: number}>} */
+export const consumers = (part) => call("consumers", { part });
 
 /** @param {Query} query @returns {Promise<Counts>} */
 export const counts = (query) => call("counts", query);
 
-/** @param {Query} query @returns {Promise<{batches: Batch[], next: string | null}>} */
+/** @param {Query} query @returns {Promise<{batches: Batch[], total: number, next: string | null}>} */
 export const batches = (query) => call("batches", query);
 
 /** @param {Query} query @returns {Promise<{failures: BatchFailure[], next: string | null}>} */
 export const failures = (query) => call("batches/failures", query);
 
 /**
- * Every order that meets the filter. The byte-order mark tells a spreadsheet that it is UTF-8.
+ * Saves all pages of a list as one file. The byte-order mark tells a spreadsheet that it is UTF-8.
+ * @param {string} name
+ * @param {string} path
  * @param {Query} filter
+ * @param {string} cursor The parameter that takes a page's `Next` header.
  */
-export async function ordersAsCsv(filter) {
+async function download(name, path, filter, cursor) {
   /** @type {BlobPart[]} */
   const parts = ["\ufeff"];
-  for (let query = filter; ;) {
-    const response = await send("orders.csv", { ...query, limit: "5000" });
+  /** @type {Query} */
+  const query = { ...filter, limit: "5000" };
+  do {
+    const response = await send(path, query);
     parts.push(await response.blob());
-    const before = response.headers.get("Next");
-    if (!before) return new Blob(parts, { type: "text/csv" });
-    query = { ...filter, before };
-  }
+    query[cursor] = response.headers.get("Next") ?? "";
+  } while (query[cursor]);
+  const href = URL.createObjectURL(new Blob(parts, { type: "text/csv" }));
+  h("a", { href, download: name }).click();
+  setTimeout(() => URL.revokeObjectURL(href), 60_000);
 }
+
+/** @param {Query} filter */
+export const downloadOrders = (filter) => download("orders.csv", "orders.csv", filter, "before");
+
+/** @param {Query} filter */
+export const downloadFailures = (filter) =>
+  download(`${filter.batch}-failures.csv`, "batches/failures.csv", filter, "skip");
 
 /** @param {string} id @param {object} resolution */
 export const resolve = (id, resolution) => call(`orders/${id}/resolve`, {}, resolution);
@@ -81,16 +102,17 @@ export const resolve = (id, resolution) => call(`orders/${id}/resolve`, {}, reso
 /**
  * @param {Query} query
  * @param {object} resolution
- * @returns {Promise<{orders: (Order & {refusal: string | null})[], next: string | null}>}
+ * @returns {Promise<{orders: (Order & {refusal: string | null})[], gave_up: boolean, next: string | null}>}
  */
 export const resolvePage = (query, resolution) => call("resolve", query, resolution);
 
-/** @param {string} reason */
-export const pause = (reason) => call("pause", {}, { reason });
+/** @param {Query} query @param {string} reason */
+export const pause = (query, reason) => call("pause", query, { reason });
 
-export const resume = () => call("resume", {}, {});
+/** @param {Query} query */
+export const resume = (query) => call("resume", query, {});
 
-/** @param {Query} query @returns {Promise<{webhooks: Webhook[], next: string | null}>} */
+/** @param {Query} query @returns {Promise<{webhooks: Webhook[], counts: WebhookCounts[], next: string | null}>} */
 export const webhooks = (query) => call("webhooks", query);
 
 /** @param {Query} query @returns {Promise<{webhooks: number}>} */

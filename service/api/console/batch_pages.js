@@ -1,10 +1,11 @@
 // Batches as their senders saw them end: all of them, and one with its failures.
 
 import * as api from "./api.js";
-import { empty, figures, h, heading, table, update } from "./dom.js";
+import { actionButton, empty, figures, h, heading, table, update } from "./dom.js";
 import { count, counted, dateAndTime, duration, percent } from "./format.js";
 import { link, pagingBySkip } from "./links.js";
-import { batchLink, consumerLink, orderLink } from "./order_table.js";
+import { batchLink, consumerLink, taggedOrderLink } from "./order_table.js";
+import { inResource, resourceTag } from "./resources.js";
 import { badge } from "./states.js";
 
 /** @param {number} number @param {string} tone */
@@ -14,7 +15,7 @@ const marked = (number, tone) => (number > 0 ? h("span", { class: `badge ${tone}
 export const batchTable = (batches) =>
   table(
     [
-      ["Batch", "", batchLink],
+      ["Batch", "", (batch) => [resourceTag(batch), batchLink(batch)]],
       ["Consumer", "wide name", ({ consumer }) => h("bdi", {}, consumer)],
       ["Started (UTC)", "wide time", ({ started_at }) => dateAndTime(started_at)],
       ["Took", "wide number", ({ duration_ms }) => duration(duration_ms)],
@@ -58,20 +59,21 @@ const summary = ({ consumer, started_at, duration_ms, orders, confirmed, failed,
 
 /** @type {import("./dom.js").Column<BatchFailure>[]} */
 const FAILURE_COLUMNS = [
-  ["Reference", "", orderLink],
+  ["Reference", "", taggedOrderLink],
   ["In this batch", "", ({ state }) => badge(state)],
+  ["Status", "number", ({ status }) => status !== null && String(status)],
+  ["Reason", "prose", ({ reason }) => h("bdi", {}, reason)],
   ["Since then", "", ({ state, state_now }) => state_now !== state && state_now && badge(state_now)],
 ];
 
 /** @param {Record<string, string>} query @returns {import("./main.js").View} */
 export function batchPage(query) {
   const { batch = "", consumer = "" } = query;
+  const filter = inResource({ batch, consumer });
   const results = h("div");
+  const download = () => api.downloadFailures(filter);
   async function refresh() {
-    const [{ batches }, { failures, next }] = await Promise.all([
-      api.batches({ batch, consumer }),
-      api.failures(query),
-    ]);
+    const [{ batches }, { failures, next }] = await Promise.all([api.batches(filter), api.failures(query)]);
     if (batches.length === 0) return update(results, empty("The ledger has no such batch."));
     update(
       results,
@@ -81,7 +83,8 @@ export function batchPage(query) {
         { class: "card" },
         heading(
           "Failures",
-          h("a", { href: link("orders", { batch, consumer }) }, "All its orders, as they stand now"),
+          h("a", { href: link("orders", filter) }, "All its orders, as they stand now"),
+          failures.length > 0 && actionButton("Download as CSV", download),
         ),
         failures.length > 0 ? table(FAILURE_COLUMNS, failures) : empty("No order of this batch has failed."),
         pagingBySkip("batch", query, next),

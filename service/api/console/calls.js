@@ -8,6 +8,16 @@
  * @property {OrderEvent} [closed] When it stopped being open, if its end had left it so.
  */
 
+/**
+ * An event that names no call, such as a deadline, is about the latest POST. Those of release 0.2.0 name only
+ * the kind of their call.
+ * @param {OrderEvent} event
+ * @param {Call} call
+ */
+const mayBeAbout = (event, { sent }) =>
+  sent.call === (event.call ?? "POST") &&
+  (!sent.call_serial || !event.call_serial || sent.call_serial === event.call_serial);
+
 /** @param {Timeline} order */
 export function callsOf({ events, open_calls }) {
   /** @type {Call[]} */
@@ -15,7 +25,7 @@ export function callsOf({ events, open_calls }) {
   /** @type {Call[]} */
   let open = [];
   for (const event of events) {
-    const alike = open.filter((call) => call.sent.call === (event.call ?? "POST"));
+    const alike = open.filter((call) => mayBeAbout(event, call));
     const [oldest, awaited] = [alike.at(0), alike.filter((call) => !call.end).at(-1)];
     if (event.what === "sent") {
       const call = { sent: event };

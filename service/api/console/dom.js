@@ -115,9 +115,9 @@ export const empty = (...content) => h("p", { class: "empty" }, content);
 export function table(columns, rows) {
   const headings = columns.map(([title, kind]) => h("th", { class: kind }, title));
   const cells = (/** @type {Row} */ row) =>
-    columns.map(([, kind, cell]) => h("td", { class: kind }, cell(row)));
+    columns.map(([title, kind, cell]) => h("td", { class: kind, "data-heading": title }, cell(row)));
   const body = rows.map((row) => h("tr", {}, cells(row)));
-  return h("table", {}, h("thead", {}, h("tr", {}, headings)), h("tbody", {}, body));
+  return h("table", { class: "list" }, h("thead", {}, h("tr", {}, headings)), h("tbody", {}, body));
 }
 
 /** @param {[name: string, value: string, note: string][]} all */

@@ -1,7 +1,7 @@
 // How long the legacy took to answer POSTs, on either side of the deadline.
 
 import { empty, h } from "./dom.js";
-import { counted, duration } from "./format.js";
+import { count, counted, duration } from "./format.js";
 
 const MOST_LABELS = 7;
 
@@ -24,12 +24,12 @@ function splitAt({ post_latency: { histogram }, overdue }, deadline) {
   });
 }
 
-/** @param {Latency["histogram"]} histogram @param {number} deadline */
-function chart(histogram, deadline) {
-  const most = Math.max(...histogram.map((step) => step.answers));
+/** @param {Latency["histogram"]} histogram @param {number} unanswered @param {number} deadline */
+function chart(histogram, unanswered, deadline) {
+  const most = Math.max(unanswered, ...histogram.map((step) => step.answers));
   // With no late answer, an empty column still shows which side of the deadline is which.
   const inTime = histogram.filter((step) => step.within_ms <= deadline).length;
-  const columns = Math.max(histogram.length, inTime + 1);
+  const columns = Math.max(histogram.length + Number(unanswered > 0), inTime + 1);
   const stride = Math.ceil(histogram.length / MOST_LABELS);
   return h(
     "div",
@@ -44,7 +44,12 @@ function chart(histogram, deadline) {
           h("i", { class: index < inTime ? "call" : "late", "--size": Math.sqrt(answers / most) }),
         ),
       ),
-      columns > histogram.length && h("div", { class: "column" }),
+      columns > histogram.length &&
+        h(
+          "div",
+          { class: "column", title: `${counted(unanswered, "POST")} got no answer` },
+          unanswered > 0 && h("i", { class: "bad", "--size": Math.sqrt(unanswered / most) }),
+        ),
       h(
         "span",
         { class: `deadline ${inTime > columns / 2 ? "leftward" : ""}`, "--at": inTime / columns },
@@ -56,25 +61,26 @@ function chart(histogram, deadline) {
       { class: "axis" },
       histogram.map(
         (step, index) =>
-          index % stride === 0 &&
+          (histogram.length - index) % stride === 0 &&
           h("span", { "--at": (index + 0.5) / columns }, `≤${duration(step.within_ms)}`),
       ),
+      unanswered > 0 && h("span", { "--at": 1 - 0.5 / columns }, "none"),
     ),
   );
 }
 
 /** @param {Stats} stats @param {Status} status */
 export function latencyChart(stats, { deadline_ms, settle_ms }) {
-  const { post_latency: latency, suggested_settle_ms: suggested } = stats;
+  const { post_latency: latency, unanswered_posts: unanswered, suggested_settle_ms: suggested } = stats;
+  const posts = latency.answers + unanswered;
   const histogram = splitAt(stats, deadline_ms);
   const heading = h(
     "div",
     { class: "heading" },
     h("h2", {}, "The legacy’s latency"),
-    latency.answers > 0 && h("span", { class: "quiet" }, "POSTs, square-root scale"),
+    posts > 0 && h("span", { class: "quiet" }, "POSTs, square-root scale"),
   );
-  if (latency.answers === 0)
-    return h("section", { class: "card" }, heading, empty("No answers in this time."));
+  if (posts === 0) return h("section", { class: "card" }, heading, empty("No answers in this time."));
 
   /** @param {number} share of the answers */
   function within(share) {
@@ -85,19 +91,27 @@ export function latencyChart(stats, { deadline_ms, settle_ms }) {
     Median: within(0.5),
     "90%": within(0.9),
     "99%": within(0.99),
-    All: within(1),
+    Slowest: within(1),
   });
   const nearsSettle = suggested !== null && (latency.max_ms ?? 0) > settle_ms / 2;
   return h(
     "section",
     { id: "latency", class: "card" },
     heading,
-    chart(histogram, deadline_ms),
-    h(
-      "ul",
-      { class: "legend bare" },
-      marks.map(([name, ms]) => h("li", {}, `${name} `, h("b", {}, `≤ ${duration(ms ?? 0)}`))),
-    ),
+    chart(histogram, unanswered, deadline_ms),
+    unanswered > 0 &&
+      h(
+        "p",
+        { class: "bad caution" },
+        `${count(unanswered)} of ${counted(posts, "POST")} got no answer from the legacy itself.`,
+      ),
+    latency.answers > 0 &&
+      h(
+        "ul",
+        { class: "legend bare" },
+        unanswered > 0 && h("li", {}, `Of ${counted(latency.answers, "answer")}:`),
+        marks.map(([name, ms]) => h("li", {}, `${name} `, h("b", {}, `≤ ${duration(ms ?? 0)}`))),
+      ),
     nearsSettle &&
       h(
         "p",

@@ -8,10 +8,13 @@ export function link(page, query = {}) {
   return `#/${page}${parameters && "?"}${parameters}`;
 }
 
-export function current() {
-  const [page, ...rest] = location.hash.slice(2).split("?");
+/** @param {string} address As `link` makes it. */
+export function read(address) {
+  const [page, ...rest] = address.slice(2).split("?");
   return { page, query: Object.fromEntries(new URLSearchParams(rest.join("?"))) };
 }
+
+export const current = () => read(location.hash);
 
 /**
  * Links to the pages on either side, where there are any.

@@ -1,11 +1,12 @@
 // Everything about one reference: each consumer's order under it, and what happened to that.
 
 import * as api from "./api.js";
-import { empty, h, update } from "./dom.js";
+import { empty, h, update, withCode } from "./dom.js";
 import { eventTable } from "./event_table.js";
 import { dateAndTime } from "./format.js";
-import { batchLink, consumerLink } from "./order_table.js";
+import { batchLink, consumerLink, refusalTable } from "./order_table.js";
 import { resolveRegion } from "./resolve_one.js";
+import { inResource, resourceTag } from "./resources.js";
 import { badge } from "./states.js";
 import { timeline } from "./timeline.js";
 import { webhookTable } from "./webhook_table.js";
@@ -15,13 +16,20 @@ function summary(order) {
   const facts = Object.entries({
     Consumer: order.consumer ? consumerLink(order.consumer) : "none: imported",
     "Legacy id": order.legacy_id,
-    "Purged ids": order.purged_ids.join(", "),
+    "Earlier ids": order.purged_ids.join(", "),
     Batch: batchLink(order),
     Attempts: String(order.attempts),
     "First seen": `${dateAndTime(order.created_at)} UTC`,
   });
   return [
-    h("h1", { class: "title" }, h("bdi", { class: "reference" }, order.reference), badge(order.state)),
+    h(
+      "h1",
+      { class: "title" },
+      h("bdi", { class: "reference" }, order.reference),
+      resourceTag(order),
+      badge(order.state),
+    ),
+    h("p", { class: "summary" }, withCode(order.summary)),
     h(
       "dl",
       { class: "facts" },
@@ -36,11 +44,43 @@ function drawing(order) {
     "section",
     { class: "card" },
     h("h2", {}, "Timeline"),
-    order.events.length > 0
-      ? timeline(order)
-      : empty("Retention has removed this order’s history."),
+    order.events.length > 0 ? timeline(order) : empty("Retention has removed this order’s history."),
   );
 }
+
+/** @param {Timeline} order */
+const eventsCard = ({ events, has_error_texts }) =>
+  h(
+    "section",
+    { class: "card" },
+    h("h2", {}, "Events"),
+    eventTable(events),
+    has_error_texts &&
+      h(
+        "p",
+        { class: "quiet caution" },
+        withCode(
+          "The legacy’s error texts are sealed. With the ledger’s key, `ledger show --unseal` prints them.",
+        ),
+      ),
+  );
+
+/** @param {string} reference @param {Refusal | undefined} latest */
+const noOrder = (reference, latest) =>
+  latest
+    ? [
+        h("h1", { class: "title" }, h("bdi", { class: "reference" }, reference)),
+        h("p", { class: "summary" }, latest.summary),
+      ]
+    : [
+        h(
+          "p",
+          { class: "card empty" },
+          "The ledger has no order with the reference ",
+          h("bdi", {}, reference),
+          ".",
+        ),
+      ];
 
 /** @param {() => Promise<void>} refresh */
 function orderArticle(refresh) {
@@ -64,11 +104,7 @@ function orderArticle(refresh) {
       order.webhooks.length > 0 &&
         h("section", { class: "card" }, h("h2", {}, "Webhooks"), webhookTable(order, status, refresh)),
     );
-    update(
-      regions.events,
-      order.events.length > 0 &&
-        h("section", { class: "card" }, h("h2", {}, "Events"), eventTable(order.events)),
-    );
+    update(regions.events, order.events.length > 0 && eventsCard(order));
   }
   return { element, show };
 }
@@ -80,24 +116,30 @@ function orderArticle(refresh) {
  */
 export function orderPage({ reference = "", consumer }) {
   const unknown = h("div");
-  const element = h("div", { class: "page" }, unknown);
+  const refused = h("div");
+  const element = h("div", { class: "page" }, unknown, refused);
   /** @type {Map<string, ReturnType<typeof orderArticle>>} */
   const articles = new Map();
 
   async function refresh() {
-    const [{ orders }, status] = await Promise.all([api.timelines(reference), api.status()]);
+    const query = inResource({ reference });
+    const [{ orders }, { refusals }, status] = await Promise.all([
+      api.timelines(query),
+      api.refusals(query),
+      api.status(),
+    ]);
     /** @param {Order} order */
     const fit = (order) => 2 * Number(order.consumer === consumer) + Number(order.reference === reference);
     orders.sort((one, other) => fit(one) - fit(other));
+    update(unknown, ...(orders.length === 0 ? noOrder(reference, refusals[0]) : []));
     update(
-      unknown,
-      orders.length === 0 &&
+      refused,
+      refusals.length > 0 &&
         h(
-          "p",
-          { class: "card empty" },
-          "The ledger has no order with the reference ",
-          h("bdi", {}, reference),
-          ".",
+          "section",
+          { id: "refusals", class: "card" },
+          h("h2", {}, "Refused requests"),
+          refusalTable(refusals),
         ),
     );
     for (const [id, article] of articles) article.element.hidden = !orders.some((order) => order.id === id);
@@ -106,7 +148,7 @@ export function orderPage({ reference = "", consumer }) {
       const article = articles.get(order.id) ?? orderArticle(refresh);
       // An order that comes later goes to the end, so that nothing moves under the operator's hands.
       if (isFirst) unknown.after(article.element);
-      else if (!articles.has(order.id)) element.append(article.element);
+      else if (!articles.has(order.id)) refused.before(article.element);
       articles.set(order.id, article);
       article.show(order, status);
     }

@@ -3,7 +3,7 @@
 import * as api from "./api.js";
 import { actionButton, empty, h, onSubmit, update } from "./dom.js";
 import { count, counted, words } from "./format.js";
-import { link, paging } from "./links.js";
+import { link, paging, read } from "./links.js";
 import { orderTable } from "./order_table.js";
 import { resolveMany } from "./resolve_many.js";
 import { STATES, toneOf } from "./states.js";
@@ -19,24 +19,29 @@ const FIELDS = {
   until: ["Up to, not including (UTC)", "2025-03-31 06:00"],
 };
 
+const AGE = /^[\d.]+[a-z]+$/;
+
 /** @param {Filter} filter */
 const linkTo = (filter) =>
   link("orders", Object.fromEntries(Object.entries(filter).filter(([, value]) => value)));
+
+/** @param {HTMLFormElement} form @returns {Filter} */
+const typedIn = (form) =>
+  Object.fromEntries([...new FormData(form)].map(([name, value]) => [name, String(value).trim()]));
 
 /**
  * A criterion that came with a link gets a field too, so that none is hidden.
  * @param {Filter} filter
  */
-function filterForm({ state = "", ...others }) {
+function filterForm({ state = "", resource = "", ...others }) {
   const inputs = Object.keys({ ...FIELDS, ...others }).map((name) => {
     const [label, placeholder = null] = Object.hasOwn(FIELDS, name) ? FIELDS[name] : [name];
     const input = h("input", { name, placeholder, value: others[name] ?? "", spellcheck: "false" });
     return h("label", {}, label, input);
   });
   const form = h("form", { class: "filter", "aria-label": "Filter" }, inputs, h("button", {}, "Filter"));
-  return onSubmit(form, (fields) => {
-    const typed = Object.entries(fields).map(([name, value]) => [name, value.trim()]);
-    location.hash = linkTo({ state, ...Object.fromEntries(typed) });
+  return onSubmit(form, () => {
+    location.hash = linkTo({ resource, state, ...typedIn(form) });
   });
 }
 
@@ -66,19 +71,18 @@ function stateChoices(filter, states) {
   return h("nav", { class: "states", "aria-label": "Filter by state" }, choices);
 }
 
-/** @param {Filter} filter */
-async function download(filter) {
-  const href = URL.createObjectURL(await api.ordersAsCsv(filter));
-  h("a", { href, download: "orders.csv" }).click();
-  setTimeout(() => URL.revokeObjectURL(href), 60_000);
-}
-
 /** @param {Filter} query @returns {import("./main.js").View} */
 export function ordersPage(query) {
   const { before, ...filter } = query;
   const { state, ...anyState } = filter;
   const regions = { totals: h("div"), resolve: h("div"), orders: h("section", { class: "card" }) };
-  const downloadButton = actionButton("Download as CSV", () => download(filter));
+  const form = filterForm(filter);
+  // A state's link has the filter of the address, which lacks whatever has been typed since.
+  regions.totals.addEventListener("click", ({ target }) => {
+    if (!(target instanceof HTMLAnchorElement)) return;
+    target.href = linkTo({ ...read(target.hash).query, ...typedIn(form) });
+  });
+  const downloadButton = actionButton("Download as CSV", () => api.downloadOrders(filter));
 
   async function showOrders() {
     const { orders, previous, next } = await api.orders(query);
@@ -94,6 +98,12 @@ export function ordersPage(query) {
   }
   async function showTotals() {
     const [all, status] = await Promise.all([api.counts(anyState), api.status()]);
+    // An age such as 12h is replaced by its time, so that the address shows the same orders tomorrow.
+    const times = Object.entries({ since: all.since, until: all.until }).filter(([name]) =>
+      AGE.test(filter[name]),
+    );
+    if (times.length > 0 && element.isConnected)
+      return location.replace(linkTo({ ...query, .../** @type {Filter} */ (Object.fromEntries(times)) }));
     const chosen = state ? await api.counts(filter) : all;
     update(regions.totals, h("h2", {}, counted(chosen.orders, "order")), stateChoices(filter, all.states));
     // Once the form is open, it keeps the count that the operator has seen.
@@ -108,7 +118,7 @@ export function ordersPage(query) {
     "div",
     { class: "page" },
     h("h1", {}, "Orders"),
-    filterForm(filter),
+    form,
     h("div", { class: "heading totals" }, regions.totals, downloadButton),
     regions.resolve,
     regions.orders,

@@ -3,6 +3,7 @@
 import { empty, h } from "./dom.js";
 import { count, dateAndTime, duration } from "./format.js";
 import { link } from "./links.js";
+import { inResource } from "./resources.js";
 import { OUTCOMES, sumOf } from "./states.js";
 
 const TICKS = 4;
@@ -65,8 +66,7 @@ export function outcomesChart(stats, since) {
         `orders per ${stats.period_ms === 60_000 ? "minute" : duration(stats.period_ms)}, UTC`,
       ),
   );
-  if (stats.orders === 0)
-    return h("section", { class: "card" }, heading, empty("No orders in this time."));
+  if (stats.orders === 0) return h("section", { class: "card" }, heading, empty("No orders in this time."));
 
   const top = ceiling(Math.max(...stats.over_time.map((period) => sumOf(period.states))));
   return h(
@@ -93,7 +93,7 @@ export function outcomesChart(stats, since) {
           { class: tone },
           h(
             "a",
-            { href: link("orders", { state: states.join(), since }) },
+            { href: link("orders", inResource({ state: states.join(), since })) },
             `${label} `,
             h("b", {}, count(sumOf(stats.states, states))),
           ),

@@ -9,6 +9,7 @@ import { link } from "./links.js";
 import { orderTable } from "./order_table.js";
 import { outcomesChart } from "./outcomes_chart.js";
 import { pauseForm } from "./pause_form.js";
+import { inResource, narrowed, resourceTag } from "./resources.js";
 
 const MINUTE = 60_000;
 /** @type {Record<string, {minutes: number, title: string}>} */
@@ -47,17 +48,33 @@ const totals = ({ orders, states, turned_away, posts, overdue, purged, recovered
       percent(overdue, posts),
       `${counted(overdue, "POST")} over ${duration(deadline_ms)}`,
     ],
-    ["Purged", count(purged), `and ${count(recovered)} recovered`],
+    ["Removed", count(purged), `by DELETE; ${count(recovered)} recovered`],
   ]);
+
+/**
+ * One that still lasts has a notice too, but only here are its orders counted.
+ * @param {Stats} stats
+ */
+const outageHistory = ({ outages }) =>
+  outages.length > 0 &&
+  h(
+    "section",
+    { id: "outages", class: "card notice late" },
+    h("h2", {}, "Outages"),
+    outages.map((outage) =>
+      h("p", {}, resourceTag(outage), outage.summary, h("bdi", { class: "quiet detail" }, outage.cause)),
+    ),
+  );
 
 /** @param {string} range @param {Stats} stats @param {Status} status */
 function trends(range, stats, status) {
   const choices = Object.keys(RANGES).map((name) =>
-    h("a", { href: link("", { range: name }), "aria-current": String(name === range) }, name),
+    h("a", { href: link("", inResource({ range: name })), "aria-current": String(name === range) }, name),
   );
   return [
     heading(RANGES[range].title, h("nav", { class: "choices", "aria-label": "Time range" }, choices)),
     totals(stats, status),
+    outageHistory(stats),
     h("div", { class: "pair" }, outcomesChart(stats, range), latencyChart(stats, status)),
   ];
 }
@@ -67,7 +84,7 @@ function latest({ orders }) {
   return h(
     "section",
     { class: "card" },
-    heading("Latest orders", h("a", { href: link("orders") }, "All orders")),
+    heading("Latest orders", h("a", { href: link("orders", inResource()) }, "All orders")),
     orders.length > 0 ? orderTable(orders) : empty("No order has come yet."),
   );
 }
@@ -96,15 +113,16 @@ export function overviewPage(query) {
   /** @param {Status} status */
   async function showTrends(status) {
     range ??= await fittingRange(status);
-    update(regions.trends, ...trends(range, await api.stats({ since: startOf(range, status) }), status));
+    const stats = await api.stats(inResource({ since: startOf(range, status) }));
+    update(regions.trends, ...trends(range, stats, status));
   }
   async function refresh() {
-    const status = await api.status();
+    const status = narrowed(await api.status());
     showPause(status);
     await Promise.all([
       attention(status).then((section) => update(regions.attention, section)),
       showTrends(status),
-      api.orders({ limit: "8" }).then((page) => update(regions.latest, latest(page))),
+      api.orders(inResource({ limit: "8" })).then((page) => update(regions.latest, latest(page))),
     ]);
   }
   return { title: "Overview", element: h("div", { class: "page" }, Object.values(regions)), refresh };

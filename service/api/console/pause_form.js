@@ -2,11 +2,15 @@
 
 import * as api from "./api.js";
 import { actionButton, h, onSubmit } from "./dom.js";
+import { hasSeveralResources, inResource } from "./resources.js";
 import { reasonField } from "./verdict_form.js";
 
 /** @param {boolean} isPaused @param {() => Promise<unknown>} onChanged */
 export function pauseForm(isPaused, onChanged) {
-  if (isPaused) return actionButton("Resume", () => api.resume().then(onChanged), { class: "primary" });
+  const query = inResource();
+  const whose = hasSeveralResources() ? ` for ${query.resource ?? "every resource"}` : "";
+  if (isPaused)
+    return actionButton(`Resume${whose}`, () => api.resume(query).then(onChanged), { class: "primary" });
   const form = h(
     "form",
     { class: "card" },
@@ -18,7 +22,7 @@ export function pauseForm(isPaused, onChanged) {
     h("div", { class: "filter" }, reasonField(), h("button", { class: "primary" }, "Pause")),
   );
   onSubmit(form, async ({ reason }) => {
-    await api.pause(reason).then(onChanged);
+    await api.pause(query, reason).then(onChanged);
   });
-  return h("details", {}, h("summary", {}, "Pause calls to the legacy"), form);
+  return h("details", {}, h("summary", {}, `Pause calls to the legacy${whose}`), form);
 }

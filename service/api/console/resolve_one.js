@@ -20,7 +20,7 @@ function panel(order, readOnly, onResolved) {
     });
   if (!order.trouble) {
     const canCorrect = verdicts.some(([verdict]) => verdict === "exists");
-    const title = canCorrect ? "Correct the verdict" : "Mark it as gone, if the legacy has lost it";
+    const title = canCorrect ? "Correct the verdict" : "Give a verdict, if the legacy has lost it";
     const summary = h("summary", {}, title);
     return form && h("details", {}, summary, h("div", { class: "card resolve" }, form));
   }

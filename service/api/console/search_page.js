@@ -3,23 +3,34 @@
 import * as api from "./api.js";
 import { batchTable } from "./batch_pages.js";
 import { empty, find, h, heading, onSubmit, update } from "./dom.js";
+import { count } from "./format.js";
 import { link } from "./links.js";
-import { orderAddress, orderTable } from "./order_table.js";
+import { batchAddress, consumerLink, orderAddress, orderTable, refusalTable } from "./order_table.js";
+import { inResource } from "./resources.js";
 
-const WHOLE_VALUES = {
+/**
+ * The matches of one kind.
+ * @typedef {object} Matches
+ * @property {string} title
+ * @property {number} total
+ * @property {HTMLElement} content The first few.
+ * @property {string[]} addresses Where those lead.
+ * @property {string} [all] The address of the whole list.
+ */
+
+const SHOWN = 10;
+const CRITERIA = {
   reference: "By reference",
   "legacy-id": "By legacy id",
   key: "By Idempotency-Key",
-  consumer: "By consumer",
+  part: "References that hold it",
 };
-/** Tried one after the other, and only until something is found. */
-const PARTS = { prefix: "References that start with it", part: "References that hold it" };
 
 const box = find("#search input", HTMLInputElement);
 
 export function watchSearchBox() {
   onSubmit(find("#search", HTMLFormElement), ({ text }) => {
-    if (text.trim()) location.hash = link("search", { text: text.trim() });
+    if (text.trim()) location.hash = link("search", inResource({ text: text.trim() }));
   });
   addEventListener("keydown", (event) => {
     if (event.key !== "/" || document.activeElement?.matches("input, textarea, select")) return;
@@ -29,45 +40,80 @@ export function watchSearchBox() {
   });
 }
 
-/** @param {[criterion: string, title: string]} kind @param {string} text */
-async function search([criterion, title], text) {
-  // Not every text can be a key, say. Then no order has it.
-  const orders = await api.orders({ [criterion]: text, limit: "10" }).then(
-    (page) => page.orders,
-    (error) => (error instanceof api.BadRequest ? [] : Promise.reject(error)),
-  );
-  return orders.length > 0 ? [{ criterion, title, orders }] : [];
+/** @param {string} title @param {Record<string, string>} filter @returns {Promise<Matches>} */
+async function findOrders(title, filter) {
+  const { orders, next } = await api.orders({ ...filter, limit: String(SHOWN) });
+  const total = next ? (await api.counts(filter)).orders : orders.length;
+  const addresses = orders.map(orderAddress);
+  return { title, total, content: orderTable(orders), addresses, all: link("orders", filter) };
 }
 
-/** @param {Record<string, string>} query @returns {import("./main.js").View} */
+/** @param {string} part @returns {Promise<Matches>} */
+async function findRefusals(part) {
+  const { refusals, total } = await api.refusals(inResource({ part }));
+  const addresses = refusals.map(orderAddress);
+  return { title: "Refused requests", total, content: refusalTable(refusals), addresses };
+}
+
+/** @param {string} part @returns {Promise<Matches>} */
+async function findBatches(part) {
+  const filter = inResource({ part });
+  const { batches, total } = await api.batches({ ...filter, limit: String(SHOWN) });
+  const addresses = batches.map(batchAddress);
+  return { title: "Batches", total, content: batchTable(batches), addresses, all: link("batches", filter) };
+}
+
+/** @param {string} part @returns {Promise<Matches>} */
+async function findConsumers(part) {
+  const { consumers, total } = await api.consumers(part);
+  const links = consumers.map(consumerLink);
+  const addresses = links.map(({ hash }) => hash);
+  return { title: "Consumers", total, content: h("p", { class: "examples" }, links), addresses };
+}
+
+/** @param {Matches} matches */
+const section = ({ title, total, content, addresses, all }) =>
+  h(
+    "section",
+    { class: "card" },
+    heading(
+      `${title} (${count(total)})`,
+      total > addresses.length &&
+        (all
+          ? h("a", { href: all }, `See all ${count(total)}`)
+          : h("span", { class: "quiet" }, `The first ${addresses.length}. Type more to narrow them down.`)),
+    ),
+    content,
+  );
+
+/**
+ * A search reads every reference, so it is not repeated while its page is open.
+ * @param {Record<string, string>} query
+ * @returns {import("./main.js").View}
+ */
 export function searchPage({ text = "" }) {
   const results = h("div");
   const element = h("div", { class: "page" }, h("h1", {}, "Search for ", h("bdi", {}, text)), results);
   box.value = text;
 
   async function refresh() {
-    const [{ batches }, ...found] = await Promise.all([
-      api.batches({ batch: text }),
-      ...Object.entries(WHOLE_VALUES).map((kind) => search(kind, text)),
-    ]);
-    const hits = found.flat();
-    const addresses = new Set(hits.flatMap((hit) => hit.orders.map(orderAddress)));
-    if (addresses.size === 1 && batches.length === 0 && element.isConnected)
-      return location.replace([...addresses][0]);
-    for (const kind of Object.entries(PARTS)) {
-      if (hits.length + batches.length === 0) hits.push(...(await search(kind, text)));
-    }
+    const searches = [
+      ...Object.entries(CRITERIA).map(([name, title]) => findOrders(title, inResource({ [name]: text }))),
+      findBatches(text),
+      findConsumers(text),
+      findRefusals(text),
+    ];
+    // Not every text can be a key, say. Then no order has it.
+    const orNone = (/** @type {unknown} */ error) =>
+      error instanceof api.BadRequest ? [] : Promise.reject(error);
+    const kinds = await Promise.all(searches.map((search) => search.catch(orNone)));
+    const found = kinds.flat().filter(({ total }) => total > 0);
 
-    const sections = hits.map(({ criterion, title, orders }) => [
-      heading(title, h("a", { href: link("orders", { [criterion]: text }) }, "All matches")),
-      orderTable(orders),
-    ]);
-    if (batches.length > 0) sections.unshift([heading("By batch"), batchTable(batches)]);
-    if (sections.length === 0)
-      sections.push([
-        empty("No order has this in its reference, or as its legacy id, key, batch or consumer."),
-      ]);
-    update(results, ...sections.map((content) => h("section", { class: "card" }, content)));
+    const addresses = new Set(found.flatMap((matches) => matches.addresses));
+    if (addresses.size === 1 && element.isConnected) return location.replace([...addresses][0]);
+    if (found.length > 0) return update(results, ...found.map(section));
+    const none = empty("No order has this in its reference, batch or consumer, or as its legacy id or key.");
+    update(results, h("section", { class: "card" }, none));
   }
-  return { title: "Search", element, refresh };
+  return { title: "Search", element, refresh, once: true };
 }

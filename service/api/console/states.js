@@ -23,7 +23,7 @@ export const STATES = /** @type {State[]} */ (Object.keys(TONES));
 export const OUTCOMES = Object.entries({
   good: "Confirmed",
   plain: "Rejected",
-  purged: "Purged or not sent",
+  purged: "Not placed",
   late: "Under way",
   bad: "Stuck",
 }).map(([tone, label]) => ({ label, tone, states: STATES.filter((state) => TONES[state] === tone) }));

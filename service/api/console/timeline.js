@@ -68,14 +68,17 @@ function callLane(call, at) {
   const kind = sent.call === "DELETE" ? "purged" : "call";
   const heard = at(end ?? closed);
   const late = Math.min(at(overdue), heard);
-  const tone = TONES[end?.meaning ?? ""] ?? (end?.status && end.status < 500 ? "plain" : "bad");
+  const tone =
+    TONES[end?.status === 201 && end.meaning === "accepted" ? "created" : (end?.meaning ?? "")] ??
+    (end?.status && end.status < 500 ? "plain" : "bad");
   return lane(
     [h("b", {}, sent.call), h("span", { class: "quiet" }, caption(call))],
     [
       bar(kind, at(sent), late),
       heard > late && bar("late", late, heard),
       end?.leaves_open === true &&
-        bar(`open ${kind}`, heard, at(closed), closed ? "was open" : "may still land"),
+        tone !== "good" &&
+        bar(`open ${kind}`, heard, at(closed), closed ? "could still land" : "may still land"),
       overdue ? h("span", { class: "deadline", "--at": at(overdue) }, h("span", {}, "deadline")) : null,
       end ? h("span", { class: `answer ${tone}`, "--at": heard }, String(end.status ?? "✕")) : null,
     ],

@@ -18,11 +18,15 @@ export async function replaceToken(refused) {
   if (token() !== refused) return;
   asking ??= new Promise((resolve) => {
     find("#token .error", HTMLElement).textContent = refused ? "That token is wrong." : "";
+    // What an earlier token has shown goes with that token.
+    find("main", HTMLElement).replaceChildren();
+    document.title = "order-proxy";
     dialog.onclose = () => {
       if (input.checkValidity()) sessionStorage.setItem(KEY, input.value.trim());
       input.value = "";
       asking = null;
       resolve();
+      dispatchEvent(new HashChangeEvent("hashchange"));
     };
     dialog.showModal();
   });

@@ -18,7 +18,7 @@ export const webhookColumns = (status) => [
   ["Type", "", ({ type }) => h("code", {}, type)],
   [
     "Delivery",
-    "",
+    "prose",
     (webhook) => [
       h("span", { class: `badge ${TONES[webhook.delivery]}` }, webhook.delivery),
       h("bdi", { class: "quiet detail" }, webhook.result),

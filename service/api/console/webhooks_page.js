@@ -2,10 +2,49 @@
 
 import * as api from "./api.js";
 import { actionButton, empty, h, table, update } from "./dom.js";
-import { counted } from "./format.js";
+import { count, counted } from "./format.js";
 import { link, paging } from "./links.js";
-import { consumerLink, orderLink } from "./order_table.js";
+import { consumerLink, taggedOrderLink } from "./order_table.js";
 import { webhookColumns } from "./webhook_table.js";
+
+/** @typedef {"failed" | "waiting"} Delivery */
+
+/** @type {Delivery[]} */
+const DELIVERIES = ["failed", "waiting"];
+
+/** @param {WebhookCounts[]} counts @param {Delivery} delivery @param {string | undefined} consumer */
+const totalOf = (counts, delivery, consumer) =>
+  counts.reduce((sum, one) => sum + (!consumer || one.consumer === consumer ? one[delivery] : 0), 0);
+
+/** @param {Record<string, string>} filter @param {WebhookCounts[]} counts */
+function choices({ consumer, ...anyConsumer }, counts) {
+  const delivery = DELIVERIES.find((known) => known === anyConsumer.delivery) ?? "failed";
+  /** @param {string} label @param {Delivery} ofChoice @param {string} whose */
+  const choice = (label, ofChoice, whose) =>
+    h(
+      "a",
+      {
+        href: link("webhooks", { ...anyConsumer, delivery: ofChoice, ...(whose && { consumer: whose }) }),
+        "aria-current": String(ofChoice === delivery && whose === (consumer ?? "")),
+      },
+      h("bdi", {}, label),
+      ` ${count(totalOf(counts, ofChoice, whose))}`,
+    );
+  const consumers = new Set(["", ...counts.map((one) => one.consumer), consumer ?? ""]);
+  return [
+    h(
+      "nav",
+      { class: "choices", "aria-label": "Delivery" },
+      DELIVERIES.map((one) => choice(one, one, consumer ?? "")),
+    ),
+    consumers.size > 1 &&
+      h(
+        "nav",
+        { class: "choices", "aria-label": "Consumer" },
+        [...consumers].map((one) => choice(one || "All consumers", delivery, one)),
+      ),
+  ];
+}
 
 /** @param {Record<string, string>} query @returns {import("./main.js").View} */
 export function webhooksPage({ pages = "", ...given }) {
@@ -16,6 +55,7 @@ export function webhooksPage({ pages = "", ...given }) {
   /** @type {Record<string, string>} */
   const filter = { delivery: "failed", ...given };
   const outcome = h("p", { class: "outcome", role: "status" });
+  const tabs = h("div", { class: "tabs" });
   const results = h("section", { class: "card", "aria-label": "Webhooks" });
 
   async function resendAll() {
@@ -24,10 +64,16 @@ export function webhooksPage({ pages = "", ...given }) {
     await refresh();
   }
   async function refresh() {
-    const [{ webhooks, next }, status] = await Promise.all([
+    const [{ webhooks, counts, next }, status] = await Promise.all([
       api.webhooks({ ...filter, ...(after && { after }) }),
       api.status(),
     ]);
+    // Unless the address chooses, the page opens on the webhooks that there are.
+    const opensOnWaiting =
+      !given.delivery && webhooks.length === 0 && totalOf(counts, "waiting", given.consumer) > 0;
+    if (opensOnWaiting && results.isConnected && !outcome.textContent)
+      return location.replace(link("webhooks", { ...filter, delivery: "waiting" }));
+    update(tabs, ...choices(filter, counts));
     if (webhooks.length === 0) return update(results, empty(`There is no ${filter.delivery} webhook.`));
     const whose = filter.consumer ? ` of ${filter.consumer}` : "";
     update(
@@ -40,7 +86,7 @@ export function webhooksPage({ pages = "", ...given }) {
       ),
       table(
         [
-          ["Reference", "", orderLink],
+          ["Reference", "", taggedOrderLink],
           ["Consumer", "wide name", ({ consumer }) => consumerLink(consumer)],
           ...webhookColumns(status),
         ],
@@ -53,21 +99,6 @@ export function webhooksPage({ pages = "", ...given }) {
       ),
     );
   }
-  const choices = ["failed", "waiting"].map((delivery) =>
-    h(
-      "a",
-      {
-        href: link("webhooks", { ...filter, delivery }),
-        "aria-current": String(delivery === filter.delivery),
-      },
-      delivery,
-    ),
-  );
-  const title = h(
-    "div",
-    { class: "heading" },
-    h("h1", {}, "Webhooks"),
-    h("nav", { class: "choices", "aria-label": "Delivery" }, choices),
-  );
-  return { title: "Webhooks", element: h("div", { class: "page" }, title, outcome, results), refresh };
+  const title = h("h1", {}, "Webhooks");
+  return { title: "Webhooks", element: h("div", { class: "page" }, title, tabs, outcome, results), refresh };
 }

@@ -3,6 +3,7 @@
 #include "commands/ledger/commands.hpp"
 #include "commands/ledger/options.hpp"
 #include "core/protocol/advice.hpp"
+#include "core/protocol/reference.hpp"
 #include "ops/reports/forms.hpp"
 #include "util/text/unicode.hpp"
 #include "util/text/units.hpp"
@@ -35,25 +36,8 @@ int list(sql::Connection& ledger, const reports::Filter& filter, Format format, 
   return 0;
 }
 
-std::string rounded(Duration duration) {
-  return duration < std::chrono::seconds{1}
-             ? fmt::format("{}ms", duration.count())
-             : fmt::format("{:.1f}s", static_cast<double>(duration.count()) / 1000);
-}
-
 std::string story_of(const Event& event) {
-  std::string story = event.call ? fmt::format("{} ", name_of(*event.call)) : "";
-  story += event.what == EventType::overdue ? "deadline passed" : name_of(event.what);
-  if (!event.operator_name.empty()) story += " by " + event.operator_name;
-  if (event.status != 0) story += fmt::format(" {}", event.status);
-  if (event.meaning && event.status != 0) story += fmt::format(" ({})", name_of(*event.meaning));
-  if (event.took) story += " after " + rounded(*event.took);
-  const bool tells_id = is_success(event.status)
-                            ? event.call != Verb::remove
-                            : event.what == EventType::purged || event.state == State::confirmed;
-  if (tells_id && !event.legacy_id.empty()) story += ", id " + event.legacy_id;
-  if (!event.detail.empty()) story += ": " + event.detail;
-  return story;
+  return reports::line_of(event) + (event.error_text.empty() ? "" : "; the legacy said: " + event.error_text);
 }
 
 void say_fact(std::string_view label, std::string_view value) {
@@ -96,14 +80,15 @@ void say_timeline(const History& history) {
 void say_history(const History& history) {
   const Order& order = history.order;
   say(fmt::format("{} is {}", printable(order.reference.text), name_of(order.state)));
+  say(printable(reports::summary_of(history)));
   if (order.resource != kDefaultResource) say_fact("resource", order.resource.text);
   say_fact("consumer", order.is_import() ? "none: it was imported" : order.consumer.text);
   say_fact("batch", order.batch);
   say_fact("legacy id", may_exist(order) ? order.legacy_id : "");
-  say_fact("purged ids", fmt::format("{}", fmt::join(history.purged_ids(), ", ")));
+  say_fact("earlier ids", fmt::format("{}", fmt::join(history.purged_ids(), ", ")));
   if (order.awaits_credential()) say_fact("waits for", "a new credential of " + order.consumer.text);
   if (order.stuck_reason) {
-    say_fact("trouble", name_of(*order.stuck_reason));
+    say_fact("reason", name_of(*order.stuck_reason));
     say_fact("why", protocol::advice(*order.stuck_reason).why);
     say_fact("what to do", protocol::advice(*order.stuck_reason).what_to_do);
   }
@@ -112,6 +97,9 @@ void say_history(const History& history) {
   }
   say("");
   say_timeline(history);
+  const auto is_sealed = [](const Event& event) { return event.error_text.empty(); };
+  if (!history.sealed_error_texts.empty() && std::ranges::all_of(history.events, is_sealed))
+    say("\nWith the ledger's key, --unseal adds what the legacy said when it failed.");
 }
 
 void say_events_as_csv(const std::vector<History>& histories) {
@@ -131,16 +119,30 @@ void say_events_as_csv(const std::vector<History>& histories) {
   }
 }
 
-int show(sql::Connection& ledger, const Reference& reference, const std::optional<ResourceName>& resource,
-         Format format) {
-  const std::vector<History> histories = reports::show(ledger, reference, resource);
+void say_refusals(std::FILE* stream, std::span<const db::RecordedRequest> refusals) {
+  for (const db::RecordedRequest& refusal : refusals) {
+    fmt::print(stream, "At {}, a request of {} was refused with {} {}: {}.\n", format_time(refusal.last_at),
+               printable(refusal.consumer.text), refusal.status, refusal.cause, printable(refusal.detail));
+  }
+}
+
+int show(const db::Location& location, const Reference& reference,
+         const std::optional<ResourceName>& resource, Format format, bool unseals) {
+  if (unseals && format != Format::table) throw std::invalid_argument("--unseal goes with --format table");
+  const auto connection = db::open_reader(location);
+  sql::Connection& ledger = *connection;
+  std::vector<History> histories = reports::show(ledger, reference, resource);
+  const auto refusals =
+      reports::refusals(ledger, {.fence = protocol::fence_of(reference), .resource = resource}).latest;
   if (histories.empty()) {
+    if (!refusals.empty()) fmt::print(stderr, "{}\n", printable(reports::summary_of(refusals.front())));
     fmt::print(stderr, "The ledger has no order '{}'.\n", printable(reference.text));
-    for (const db::RecordedRequest& refusal : reports::refusals(ledger, reference, resource)) {
-      fmt::print(stderr, "At {}, a request of {} was refused with {} {}: {}.\n", format_time(refusal.last_at),
-                 printable(refusal.consumer.text), refusal.status, refusal.cause, printable(refusal.detail));
-    }
+    say_refusals(stderr, refusals);
     return kNo;
+  }
+  if (unseals) {
+    const db::Keys keys = db::unlock_keys(ledger, location);
+    for (History& history : histories) history.unseal(keys);
   }
   if (format == Format::csv) say_events_as_csv(histories);
   for (const History& history : histories) {
@@ -148,6 +150,10 @@ int show(sql::Connection& ledger, const Reference& reference, const std::optiona
     if (format != Format::table) continue;
     if (&history != histories.data()) say("");
     say_history(history);
+  }
+  if (format == Format::table && !refusals.empty()) {
+    say("");
+    say_refusals(stdout, refusals);
   }
   flush_output();
   return 0;
@@ -173,11 +179,18 @@ void say_stats(const Stats& stats) {
   if (stats.replayed > 0) say(fmt::format("{} of these had been sent by another batch.", stats.replayed));
   if (stats.turned_away > 0)
     say("\n" + counted(stats.turned_away, "request") + " turned away, with nothing sent");
+  for (const reports::OutageReport& report : stats.outages) {
+    const db::Outage& outage = report.outage;
+    const std::string resource = outage.resource == kDefaultResource ? "" : outage.resource.text + ": ";
+    say(fmt::format("\n{}{}\n  {} failed; the latest: {}", resource, reports::summary_of(report),
+                    counted(outage.failed_calls, "call"), printable(outage.cause)));
+  }
   if (stats.posts == 0) return;
   say("\n" + counted(stats.posts, "POST"));
   say_count("past the deadline", stats.overdue, stats.posts);
+  say_count("without an answer", stats.unanswered_posts(), stats.posts);
   say_count("recovered", stats.recovered, stats.posts);
-  say_count("purged", stats.purged, stats.posts);
+  say_count("removed", stats.purged, stats.posts);
   say_latency("POST", stats.post_latency);
   say_latency("DELETE", stats.delete_latency);
   if (const auto settle = stats.suggested_settle()) {
@@ -207,6 +220,8 @@ void say_stats_as_csv(const Stats& stats) {
   add("purged", stats.purged);
   add("replayed", stats.replayed);
   add("turned_away", stats.turned_away);
+  add("unanswered_posts", stats.unanswered_posts());
+  add("outages", std::ssize(stats.outages));
   for (const auto& [step, answers] : stats.post_latency.steps)
     add(fmt::format("post_within_{}_ms", step.count()), answers);
   for (const auto& [step, answers] : stats.delete_latency.steps)
@@ -228,8 +243,10 @@ void add_show(Command& ledger) {
   Command command = ledger.add("show", "Tell all that happened under one reference");
   command.runs([reference = add_option(command, {"REFERENCE", "", "In any letter case"}),
                 resource = add_resource_option(command, "Only in this resource"),
+                unseal = add_flag(
+                    command, {"--unseal", "", "Add the legacy's error texts. This needs the ledger's key"}),
                 location = add_ledger_option(command), format = add_format_option(command)] {
-    return show(*db::open_reader(location()), {*reference()}, resource(), format());
+    return show(location(), {*reference()}, resource(), format(), unseal());
   });
 }
 

@@ -7,20 +7,19 @@
 namespace order_proxy::ledger_commands {
 namespace {
 
-/// Prints up to `limit` of the things that `find` visits, and returns how many it visited.
+/// `things` has one more than `limit` if there are more.
 template <class Thing>
-std::int64_t say_records(sql::Connection& ledger, Format format, std::int64_t limit, const auto& find) {
+void say_records(sql::Connection& ledger, Format format, std::int64_t limit,
+                 const std::vector<Thing>& things) {
   Records records(format);
   records.name_resources_of(ledger);
-  std::int64_t found = 0;
   reports::describe(Thing{}, [&](auto fields) { records.begin(fields); });
-  find([&](const Thing& thing) {
-    if (++found <= limit) reports::describe(thing, [&](auto fields) { records.add(fields); });
-  });
+  for (const Thing& thing : things) {
+    if (records.count() < limit) reports::describe(thing, [&](auto fields) { records.add(fields); });
+  }
   records.end();
-  if (format == Format::table && found > limit)
+  if (format == Format::table && std::ssize(things) > limit)
     fmt::print(stderr, "These are the first {}. --limit all shows the rest.\n", limit);
-  return found;
 }
 
 }  // namespace
@@ -33,23 +32,23 @@ void add_batches(Command& ledger) {
                 location = add_ledger_option(command), format = add_format_option(command),
                 most = add_limit_option(command),
                 filter = add_filter_options(
-                    command, {"state", "trouble", "reference", "prefix", "part", "key", "legacy-id"})] {
-    const reports::Filter which = filter();
+                    command, {"state", "trouble", "reference", "prefix", "part", "key", "legacy-id"}),
+                part = add_option(command,
+                                  {"--part", "TEXT", "Whose name holds this anywhere, in any letter case",
+                                   "Which orders"})] {
+    reports::Filter which = filter();
+    if (part()) reports::narrow(which, "part", *part());
     const std::int64_t limit = most(format());
     if (failures() && (!which.batch || which.since || which.until))
       throw std::invalid_argument("--failures needs --batch, and cannot be combined with --since or --until");
     const auto connection = db::open_reader(location());
-    const std::vector<reports::Batch> batches = reports::batches(*connection, which, limit + 1);
+    const std::vector<reports::Batch> batches = reports::batches(*connection, which, limit + 1).batches;
     if (!failures()) {
-      say_records<reports::Batch>(*connection, format(), limit,
-                                  [&](const auto& visit) { std::ranges::for_each(batches, visit); });
-    } else if (say_records<reports::BatchFailure>(*connection, format(), limit,
-                                                  [&](const auto& visit) {
-                                                    reports::for_each_failure(*connection, which, limit + 1,
-                                                                              0, visit);
-                                                  }) == 0 &&
-               !batches.empty()) {
-      fmt::print(stderr, "No order of this batch has failed.\n");
+      say_records(*connection, format(), limit, batches);
+    } else {
+      const auto failed = reports::failures(*connection, which, limit + 1);
+      say_records(*connection, format(), limit, failed);
+      if (failed.empty() && !batches.empty()) fmt::print(stderr, "No order of this batch has failed.\n");
     }
     if (batches.empty()) fmt::print(stderr, "No batch matches.\n");
     return batches.empty() && which.batch ? kNo : 0;

@@ -162,7 +162,7 @@ std::string value_of(const Cells& row, std::optional<std::size_t> column, std::s
     throw flaw(
         "looks like a footer: remove the line, or if it is an order, put an apostrophe before that text");
   if (cell.starts_with('\'') &&
-      (looks_like_formula(cell) || has_empty_fraction(cell.substr(1)) || is_footer_text(cell.substr(1))))
+      (needs_apostrophe(cell) || has_empty_fraction(cell.substr(1)) || is_footer_text(cell.substr(1))))
     cell.erase(0, 1);
   return cell;
 }

@@ -34,10 +34,6 @@ void flush_output() {
     throw std::system_error(errno, std::generic_category(), "cannot write the output");
 }
 
-std::string counted(std::int64_t count, std::string_view noun) {
-  return fmt::format("{} {}{}", count, noun, count == 1 ? "" : "s");
-}
-
 void Records::name_resources_of(sql::Connection& ledger) {
   names_resources_ = db::read_resources(ledger).size() > 1;
 }

@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "db/drivers/sql.hpp"
+#include "ops/reports/sentences.hpp"
 #include "order_proxy/values.hpp"
 #include "util/text/csv.hpp"
 
@@ -16,8 +17,7 @@ enum class Format { table, jsonl, csv };
 void say(std::string_view line);
 void flush_output();
 
-/// "1 order", "2 orders".
-std::string counted(std::int64_t count, std::string_view noun);
+using reports::counted;
 
 /// Records on standard output, in constant memory. No cell can act on a terminal or in a spreadsheet.
 class Records {

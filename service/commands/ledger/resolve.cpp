@@ -51,8 +51,16 @@ class Resolver {
       : store_(store), resolution_(std::move(resolution)), inspector_(inspector) {}
 
   void resolve(std::span<const Order> orders) {
-    for (const auto& [order, refusal] :
-         maintenance::resolve(store_.connection(), writer_, orders, resolution_, inspector_)) {
+    do {
+      const auto part = maintenance::resolve(store_.connection(), writer_, orders, resolution_, inspector_);
+      tell(part.resolved);
+      flush_output();
+      orders = orders.subspan(part.resolved.size());
+    } while (!orders.empty());
+  }
+
+  void tell(std::span<const maintenance::Resolved> resolved) {
+    for (const auto& [order, refusal] : resolved) {
       const std::string reference = printable(order.reference.text);
       ++(refusal ? refused_ : resolved_);
       if (refusal) {

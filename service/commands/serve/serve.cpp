@@ -16,6 +16,7 @@
 #include "db/ledger/resource_ledgers.hpp"
 #include "ops/logging/log.hpp"
 #include "ops/logging/log_observer.hpp"
+#include "ops/maintenance/legacy_monitor.hpp"
 #include "ops/maintenance/request_recorder.hpp"
 #include "ops/maintenance/retention.hpp"
 #include "outbound/legacy/http_legacy.hpp"
@@ -40,22 +41,26 @@ struct ResourceParts {
     EventLoop& loop;
     MemoryAccount& memory;
     db::ResourceLedgers& ledgers;
+    db::Writer& writer;
     Observer& observer;
   };
 
   ResourceParts(const Config& config, const Resource& resource, Instant first_post, const Shared& shared)
       : no_posts_before(first_post),
         legacy(shared.loop, config, resource, &shared.memory),
+        monitor(shared.loop, legacy, shared.writer, resource.name, resource.policy),
         coordinator(coordinator_settings(config, resource, no_posts_before), shared.loop, shared.memory,
-                    shared.ledgers.of(resource.name), legacy, shared.observer, random_seed()) {}
+                    shared.ledgers.of(resource.name), monitor, shared.observer, random_seed()) {}
 
   void configure(const Config& config, const Resource& resource) {
     legacy.configure(config, resource);
+    monitor.configure(resource.policy);
     coordinator.configure(coordinator_settings(config, resource, no_posts_before));
   }
 
   Instant no_posts_before;
   HttpLegacy legacy;
+  LegacyMonitor monitor;
   Coordinator coordinator;
 };
 
@@ -110,7 +115,7 @@ class Service {
     for (const Resource& resource : config_->resources) {
       parts.try_emplace(resource.name, *config_, resource,
                         loop_.now() + waits_after_restore_.at(resource.name),
-                        ResourceParts::Shared{loop_, memory_, ledgers_, observers_});
+                        ResourceParts::Shared{loop_, memory_, ledgers_, ledger_, observers_});
     }
     return parts;
   }

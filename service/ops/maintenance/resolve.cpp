@@ -27,7 +27,7 @@ class Checker {
     if (inspector_ == nullptr)
       return {.cause = "the ledger is served with a lookup, so give the --config of serve"};
     if (db::read_resource(reader_, listed.resource).pause) return {.cause = "calls to the legacy are paused"};
-    if (failures_in_a_row_ == kMostFailuresOfChecks) return {.cause = "the lookup keeps failing"};
+    if (has_given_up()) return {.cause = "the lookup keeps failing"};
 
     // The lookup needs the order's own headers, which only a load unseals.
     const Load load{.fence = protocol::fence_of_order(listed), .controls = {listed.consumer}};
@@ -37,8 +37,15 @@ class Checker {
     const Order* order = loaded ? loaded->fence.find(listed.id) : nullptr;
     if (order == nullptr) return {.cause = "the order cannot be read"};
     CallResult result = inspector_->look_for(*order, loaded->latest_confirmed.at(listed.consumer));
+    has_asked_ = true;
     failures_in_a_row_ = is_inconclusive(result.meaning) ? failures_in_a_row_ + 1 : 0;
     return result;
+  }
+
+  [[nodiscard]] bool has_given_up() const { return failures_in_a_row_ == kMostFailuresOfChecks; }
+  /// Never amid failures, or a later call would begin to count them anew.
+  [[nodiscard]] bool is_time_to_stop() const {
+    return has_asked_ && failures_in_a_row_ == 0 && std::chrono::steady_clock::now() > stop_at_;
   }
 
  private:
@@ -49,6 +56,8 @@ class Checker {
   db::Writer& writer_;
   Inspector* inspector_;
   int failures_in_a_row_ = 0;
+  bool has_asked_ = false;
+  Instant stop_at_ = std::chrono::steady_clock::now() + std::chrono::seconds{2};
 };
 
 }  // namespace
@@ -68,8 +77,8 @@ reports::Filter stuck_among(reports::Filter filter, const Resolution& resolution
   return filter;
 }
 
-std::vector<Resolved> resolve(sql::Connection& reader, db::Writer& writer, std::span<const Order> orders,
-                              const Resolution& resolution, Inspector* inspector) {
+ResolvedPart resolve(sql::Connection& reader, db::Writer& writer, std::span<const Order> orders,
+                     const Resolution& resolution, Inspector* inspector) {
   protocol::Resolve said = resolution.said;
   check_reason(said.reason);
   if (!is_utf8(said.legacy_id) || said.legacy_id.find('\0') != std::string::npos)
@@ -85,6 +94,7 @@ std::vector<Resolved> resolve(sql::Connection& reader, db::Writer& writer, std::
   Checker checker(reader, writer, inspector);
   std::vector<Change> changes;
   for (const Order& order : orders) {
+    if (checker.is_time_to_stop()) break;
     protocol::Resolve one = said;
     one.order = order.id;
     one.seen_version = said.seen_version.value_or(protocol::version_of(order));
@@ -98,7 +108,7 @@ std::vector<Resolved> resolve(sql::Connection& reader, db::Writer& writer, std::
     const auto after = std::ranges::find(result.orders, listed.id, &Order::id);
     resolved.push_back({after != result.orders.end() ? without_secrets(*after) : listed, result.refusal});
   }
-  return resolved;
+  return {std::move(resolved), checker.has_given_up()};
 }
 
 }  // namespace order_proxy::maintenance

@@ -19,6 +19,11 @@ struct Resolved {
   std::optional<std::string> refusal;
 };
 
+struct ResolvedPart {
+  std::vector<Resolved> resolved;  ///< For the first of the orders, and for one at least.
+  bool gave_up = false;            ///< The lookup kept failing, so the last orders were refused unasked.
+};
+
 /// How long a verdict waits for the lookup.
 inline constexpr Duration kTimeToCheck = std::chrono::seconds{5};
 
@@ -26,10 +31,11 @@ inline constexpr Duration kTimeToCheck = std::chrono::seconds{5};
 /// `std::invalid_argument` for what cannot be meant.
 reports::Filter stuck_among(reports::Filter filter, const Resolution& resolution);
 
-/// Gives the verdict on each of these orders of one resource, as `list` or `show` found them. The service
+/// Gives the verdict on these orders of one resource, as `list` or `show` found them. The service
 /// acts on it by itself. If the ledger is served with a lookup, a verdict that `inspector` cannot check is
 /// refused.
-std::vector<Resolved> resolve(sql::Connection& reader, db::Writer& writer, std::span<const Order> orders,
-                              const Resolution& resolution, Inspector* inspector);
+/// It stops after a few seconds of lookups, so that no check grows old and the caller can show its progress.
+ResolvedPart resolve(sql::Connection& reader, db::Writer& writer, std::span<const Order> orders,
+                     const Resolution& resolution, Inspector* inspector);
 
 }  // namespace order_proxy::maintenance

@@ -152,7 +152,7 @@ Metrics::~Metrics() = default;
 void Metrics::recorded(const Order& order, const Event& event) {
   const Series& series = families_->resources.at(order.resource);
   if (event.changed_state) series.transitions.count(event.state);
-  if (event.meaning) series.meanings.count(*event.meaning);
+  if (event.call && event.meaning) series.meanings.count(*event.meaning);
   if (event.what == EventType::overdue) series.overdue.Increment();
   if (event.what == EventType::recovered) series.recovered.Increment();
   if (event.what == EventType::stuck && order.stuck_reason) series.troubles.count(*order.stuck_reason);

@@ -3,6 +3,7 @@
 #include "core/protocol/advice.hpp"
 #include "core/protocol/amend.hpp"
 #include "db/ledger/counters.hpp"
+#include "ops/reports/sentences.hpp"
 #include "util/text/units.hpp"
 
 namespace order_proxy::reports {
@@ -15,6 +16,10 @@ Value name_or_null(std::optional<Enum> value) {
   return value ? Value{name_of(*value)} : Value{nullptr};
 }
 
+Value null_if_zero(std::int64_t number) {
+  return number != 0 ? Value{number} : Value{nullptr};
+}
+
 Value millis_or_null(std::optional<Duration> duration) {
   return duration ? Value{duration->count()} : Value{nullptr};
 }
@@ -25,7 +30,7 @@ std::string time_or_empty(std::optional<WallTime> time) {
 
 /// The event that says that the proxy was restarted during a call has no meaning, since nothing was heard.
 bool leaves_its_call_open(const Event& event) {
-  if (event.call == Verb::lookup) return false;
+  if (event.call.value_or(Verb::lookup) == Verb::lookup) return false;
   return event.meaning ? leaves_open(*event.meaning) : event.what == EventType::unanswered;
 }
 
@@ -38,6 +43,20 @@ std::string object_of(const Thing& thing, std::initializer_list<Field> more = {}
     text = json_object(all);
   });
   return text;
+}
+
+std::string outage_json(const db::Outage& outage, std::vector<Field> more) {
+  const std::string started_at = format_time(outage.started_at);
+  const std::string last_failure_at = format_time(outage.last_failure_at);
+  const std::string ended_at = time_or_empty(outage.ended_at);
+  more.insert(more.end(), {{"call", name_of(outage.call)},
+                           {"cause", outage.cause},
+                           {"failed_calls", outage.failed_calls},
+                           {"started_at", started_at},
+                           {"last_failure_at", last_failure_at},
+                           {"ended_at", null_if_empty(ended_at)},
+                           {"resource", outage.resource.text}});
+  return json_object(more);
 }
 
 std::string latency_json(const Latency& latency) {
@@ -78,21 +97,22 @@ void describe(const Order& order, const OnFields& take) {
 }
 
 void describe(const Event& event, const OnFields& take) {
-  take(std::to_array<Field>(
-      {{"number", std::int64_t{event.number}},
-       {"at", format_time(event.at)},
-       {"attempt", std::int64_t{event.attempt}},
-       {"what", name_of(event.what)},
-       {"call", name_or_null(event.call)},
-       {"status", event.status != 0 ? Value{std::int64_t{event.status}} : Value{nullptr}},
-       {"took_ms", millis_or_null(event.took)},
-       {"state", name_of(event.state)},
-       {"legacy_id", null_if_empty(event.legacy_id)},
-       {"request_id", null_if_empty(event.request_id)},
-       {"detail", null_if_empty(event.detail)},
-       {"meaning", name_or_null(event.meaning)},
-       {"leaves_open", leaves_its_call_open(event)},
-       {"operator", null_if_empty(event.operator_name)}}));
+  take(std::to_array<Field>({{"number", std::int64_t{event.number}},
+                             {"at", format_time(event.at)},
+                             {"attempt", std::int64_t{event.attempt}},
+                             {"what", name_of(event.what)},
+                             {"call", name_or_null(event.call)},
+                             {"status", null_if_zero(event.status)},
+                             {"took_ms", millis_or_null(event.took)},
+                             {"state", name_of(event.state)},
+                             {"legacy_id", null_if_empty(event.legacy_id)},
+                             {"request_id", null_if_empty(event.request_id)},
+                             {"detail", null_if_empty(event.detail)},
+                             {"meaning", name_or_null(event.meaning)},
+                             {"leaves_open", leaves_its_call_open(event)},
+                             {"operator", null_if_empty(event.operator_name)},
+                             {"call_serial", null_if_zero(event.serial)},
+                             {"summary", summary_of(event)}}));
 }
 
 void describe(const Batch& batch, const OnFields& take) {
@@ -113,6 +133,9 @@ void describe(const BatchFailure& failure, const OnFields& take) {
                              {"consumer", failure.consumer.text},
                              {"state", name_of(failure.state)},
                              {"state_now", name_or_null(failure.state_now)},
+                             {"status", null_if_zero(failure.status)},
+                             {"cause", null_if_empty(failure.cause)},
+                             {"reason", reason_of(failure)},
                              {"resource", failure.resource.text}}));
 }
 
@@ -172,6 +195,24 @@ std::string to_json(const BatchFailure& failure) {
   return object_of(failure);
 }
 
+std::string to_json(const db::RecordedRequest& refusal) {
+  return json_object({{"reference", refusal.reference.text},
+                      {"consumer", refusal.consumer.text},
+                      {"batch", null_if_empty(refusal.batch)},
+                      {"status", refusal.status},
+                      {"cause", refusal.cause},
+                      {"detail", refusal.detail},
+                      {"times", refusal.times},
+                      {"last_at", format_time(refusal.last_at)},
+                      {"summary", summary_of(refusal)},
+                      {"resource", refusal.resource.text}});
+}
+
+std::string to_json(const WebhookCounts& counts) {
+  return json_object(
+      {{"consumer", counts.consumer.text}, {"waiting", counts.waiting}, {"failed", counts.failed}});
+}
+
 std::string to_json(const History& history) {
   const std::string open_calls = json_array(history.order.progress.open_calls, [](const OpenCall& call) {
     return json_string(name_of(call.verb));
@@ -180,7 +221,9 @@ std::string to_json(const History& history) {
   objections.reserve(history.objections.size());
   for (const auto& [verdict, objection] : history.objections)
     objections.push_back({verdict, objection ? Value{*objection} : nullptr});
-  return object_of(history.order, {{"objections", RawJson{json_object(objections)}},
+  return object_of(history.order, {{"summary", summary_of(history)},
+                                   {"has_error_texts", !history.sealed_error_texts.empty()},
+                                   {"objections", RawJson{json_object(objections)}},
                                    {"open_calls", RawJson{open_calls}},
                                    {"purged_ids", RawJson{json_array(history.purged_ids(), json_string)}},
                                    {"events", RawJson{array_of(history.events)}},
@@ -195,6 +238,10 @@ std::string to_json(const Stats& stats) {
   const std::string over_time = json_array(stats.over_time, [](const Stats::Period& period) {
     return json_object({{"start", format_time(period.start)}, {"states", RawJson{to_json(period.orders)}}});
   });
+  const std::string outages = json_array(stats.outages, [](const OutageReport& report) {
+    return outage_json(report.outage,
+                       {{"summary", summary_of(report)}, {"waited", RawJson{to_json(report.waited)}}});
+  });
   return json_object({{"orders", stats.total()},
                       {"states", RawJson{to_json(stats.orders)}},
                       {"replayed", stats.replayed},
@@ -203,11 +250,13 @@ std::string to_json(const Stats& stats) {
                       {"overdue", stats.overdue},
                       {"timeout_rate", stats.timeout_rate()},
                       {"unanswered", stats.unanswered},
+                      {"unanswered_posts", stats.unanswered_posts()},
                       {"recovered", stats.recovered},
                       {"purged", stats.purged},
                       {"post_latency", RawJson{latency_json(stats.post_latency)}},
                       {"delete_latency", RawJson{latency_json(stats.delete_latency)}},
                       {"suggested_settle_ms", millis_or_null(stats.suggested_settle())},
+                      {"outages", RawJson{outages}},
                       {"period_ms", stats.period.count()},
                       {"over_time", RawJson{over_time}}});
 }
@@ -224,6 +273,9 @@ std::string to_json(const Gauges& gauges) {
                         {"last_at", format_time(holdup.last_at)},
                         {"resource", holdup.resource.text}});
   });
+  const std::string outages = json_array(gauges.outages, [](const db::Outage& outage) {
+    return outage_json(outage, {{"summary", summary_of(outage)}});
+  });
   const std::string receivers = json_array(gauges.failing_receivers, [](const FailingReceiver& receiver) {
     return json_object({{"consumer", receiver.consumer.text},
                         {"failure", receiver.failure},
@@ -239,6 +291,7 @@ std::string to_json(const Gauges& gauges) {
                                          {"webhooks_failed", gauges.webhooks_failed},
                                          {"resources", RawJson{resources}},
                                          {"holdups", RawJson{holdups}},
+                                         {"outages", RawJson{outages}},
                                          {"awaited_credentials", RawJson{awaited}},
                                          {"failing_receivers", RawJson{receivers}}});
 }

@@ -31,9 +31,11 @@ std::string to_json(const Webhook& webhook);
 /// With `states`, which a table has no room for.
 std::string to_json(const Batch& batch);
 std::string to_json(const BatchFailure& failure);
+std::string to_json(const db::RecordedRequest& refusal);
+std::string to_json(const WebhookCounts& counts);
 /// An object with a member for each state.
 std::string to_json(const ByState& orders);
-/// The order's members, with `open_calls`, `purged_ids`, `objections`, `events` and `webhooks`.
+/// The order's members, with its summary, events, webhooks and all else that only its history tells.
 std::string to_json(const History& history);
 /// The order's members, with the reason why a verdict on it was refused, or null.
 std::string to_json(const Order& order, const std::optional<std::string>& refusal);

@@ -7,9 +7,9 @@ namespace order_proxy {
 /// A value as plain text. Null is empty.
 std::string text_of(const Field::Value& value);
 
-/// Whether a spreadsheet might run this cell, even after dropping the apostrophes in front. Such a cell is
-/// written with one more apostrophe.
-bool looks_like_formula(std::string_view cell);
+/// Whether a spreadsheet might run this text, or change it as a number, even after dropping the apostrophes
+/// in front. Such a cell is written with one more apostrophe.
+bool needs_apostrophe(std::string_view cell);
 
 /// Lines of CSV, without their ends. No cell can act in a spreadsheet.
 std::string csv_header(std::span<const Field> record);

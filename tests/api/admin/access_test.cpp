@@ -92,7 +92,7 @@ TEST_F(Access, ATokenHasANameAndMayBeReadOnly) {
   EXPECT_EQ(proxy.state("PO-1"), "stuck");
 
   EXPECT_EQ(post("/api/resolve?state=stuck", kToken, gone).status, 200);
-  EXPECT_TRUE(contains(proxy.ledger({"show", "PO-1"}).out, "resolved by night-desk"));
+  EXPECT_TRUE(contains(proxy.ledger({"show", "PO-1"}).out, "Resolved by night-desk"));
   EXPECT_EQ(post("/api/pause", kToken, R"({"reason":"x"})").status, 200);
   EXPECT_EQ(get("/api/status", kBearer).json()["ledger"]["pause"]["operator"], "night-desk");
 }

@@ -227,6 +227,9 @@ TEST_F(Api, IsAsItsOpenApiFileSays) {
   make_late("LATE");
   make_stuck({"A"});
   make_stuck({.reference = "B", .headers = {{"Batch-Id", "night"}}});
+  make_stuck({"C"});
+  ASSERT_EQ(proxy.post({"A"}).status, 503);
+  ASSERT_TRUE(eventually([&] { return get("/api/status").json()["ledger"]["outages"].items().size() == 1; }));
   const std::string resolve_a = "/api/orders/" + id_of("A") + "/resolve";
   const std::string webhook = get("/api/webhooks").json()["webhooks"].items().at(0)["id"].text();
   const std::vector<Request> operations{
@@ -236,6 +239,9 @@ TEST_F(Api, IsAsItsOpenApiFileSays) {
       {"GET", "/api/counts?prefix=a"},
       {"GET", "/api/batches?limit=1"},
       {"GET", "/api/batches/failures?batch=night&consumer=" + std::string(kAcme)},
+      {"GET", "/api/batches/failures.csv?batch=night&consumer=" + std::string(kAcme)},
+      {"GET", "/api/refusals?part=a"},
+      {"GET", "/api/consumers?part=a"},
       {"POST", "/api/webhooks/resend?delivery=delivered", kJson, "{}"},
       {"POST", "/api/pause?", kJson, R"({"reason":"a test"})"},
       {"GET", "/api/status?"},

@@ -43,7 +43,7 @@ TEST_F(Console, ALateOrderIsDrawnInTheOrderOfItsEvents) {
   // The chart marks the deadline that is in force.
   proxy.reload(kRoomyDeadline);
   open();
-  ASSERT_TRUE(browser.shows("#outcomes", "Purged or not sent 1"));
+  ASSERT_TRUE(browser.shows("#outcomes", "Not placed 1"));
   EXPECT_TRUE(browser.shows(".figures", "50.0%"));
   EXPECT_TRUE(browser.shows("#latency .deadline", "deadline 3"));
   EXPECT_GT(browser.count("#latency .call"), 0);
@@ -75,7 +75,7 @@ TEST_F(Console, ARecoveryIsDrawnAndItsOpenPostIsNotCountedAsUnsettled) {
   open("order?reference=PO-1");
   ASSERT_TRUE(browser.shows(".timeline", "recovered the order"));
   EXPECT_EQ(browser.count(".bar[title='may still land']"), 1);
-  EXPECT_TRUE(browser.shows(".events", "502 (unknown)"));
+  EXPECT_TRUE(browser.shows(".events", "it may have taken effect, or may still"));
   EXPECT_EQ(browser.count("summary"), 0);
   EXPECT_EQ(get("/api/status").json()["ledger"]["active"], 0);
   EXPECT_EQ(get("/api/status").json()["ledger"]["oldest_active"], nullptr);
@@ -134,7 +134,7 @@ TEST_F(Console, OrdersAreFilteredAndPaged) {
   EXPECT_EQ(browser.count("[rel=prev]"), 0);
 
   browser.press("/night" + kEnter);
-  EXPECT_TRUE(browser.shows("h2", "By batch"));
+  ASSERT_TRUE(browser.shows(".figures", "Orders\n51"));
   browser.press("/" + *legacy.id_of("PO-7") + kEnter);
   EXPECT_TRUE(browser.shows("h1.title", "PO-7"));
   browser.press("/\"nothing é" + kEnter);

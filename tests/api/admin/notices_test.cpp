@@ -141,7 +141,7 @@ TEST_F(Figures, APurgeCountsAlthoughTheOrderIsPlacedAgain) {
     ASSERT_EQ(proxy.persist({reference}).status, 201);
   }
   open();
-  EXPECT_TRUE(browser.shows(".figures", "Purged\n2"));
+  EXPECT_TRUE(browser.shows(".figures", "Removed\n2"));
 }
 
 TEST_F(Figures, AnAnswerJustWithinTheDeadlineIsDrawnInTime) {

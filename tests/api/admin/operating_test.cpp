@@ -29,7 +29,8 @@ TEST_F(Operating, ABatchKeepsItsFailuresWhenItIsSentAgain) {
   EXPECT_TRUE(browser.shows("tbody tr:nth-child(2)", "\t3\t1\t0\t0\t2"));
   browser.click("tbody tr:nth-child(2) a");
   ASSERT_TRUE(browser.shows("h1", name + "1"));
-  EXPECT_TRUE(browser.shows("tbody", "PO-2\trejected\tconfirmed\nPO-3\trejected\tconfirmed"));
+  EXPECT_TRUE(browser.shows("tbody td:not(.prose)",
+                            "PO-2\nrejected\n422\nconfirmed\nPO-3\nrejected\n422\nconfirmed"));
 
   open("orders");
   ASSERT_TRUE(browser.shows("tbody", name));
@@ -112,11 +113,11 @@ TEST_F(Operating, ASearchFindsWhatWasMeant) {
     EXPECT_TRUE(browser.shows("article:first-of-type .facts", consumer)) << key;
   }
   search("po-7");
-  ASSERT_TRUE(browser.shows("h2", "start with it"));
+  ASSERT_TRUE(browser.shows("h2", "References that hold it (3)"));
   EXPECT_EQ(browser.count("tbody tr"), 3);
   EXPECT_EQ(browser.evaluate("document.querySelector('#search input').value"), "po-7");
   search("muller");
-  EXPECT_TRUE(browser.shows("tbody", "ÄÖ-Müller-1"));
+  EXPECT_TRUE(browser.shows("h1.title", "ÄÖ-Müller-1"));
 }
 
 TEST_F(Operating, AListIsNarrowedToSeveralStatesAndDownloaded) {
@@ -153,7 +154,8 @@ TEST_F(Operating, OneVerdictTakesTheStuckOrdersThatWereCountedAndNoLaterOne) {
   browser.click("[value=retry]");
   browser.press(kTab + "none came through v1" + kEnter);
   EXPECT_TRUE(browser.shows(".outcome", "25 resolved, 1 refused"));
-  EXPECT_TRUE(browser.shows(".outcome", "PO-late: the order has changed"));
+  EXPECT_TRUE(browser.shows(".outcome", "the order has changed"));
+  EXPECT_EQ(browser.text(".outcome .reference"), "PO-late");
   EXPECT_TRUE(eventually([&] { return legacy.orders().size() == 2; }));
 }
 

@@ -154,7 +154,7 @@ TEST_P(OnEitherLedger, AnErasureRemovesAnswersAndKeepsWhatProtectsTheOrders) {
                    1, "PO-4 is not erased"));
   EXPECT_EQ(sql(with_answers), "PO-3");
 
-  EXPECT_TRUE(contains(ledger({"show", "PO-1"}), "erased by privacy, id 1001: asked for"));
+  EXPECT_TRUE(contains(ledger({"show", "PO-1"}), "erased by privacy; asked for"));
   EXPECT_EQ(proxy.post({"PO-1"}).json()["legacy_id"].text(), legacy.id_of("PO-1"));
   EXPECT_EQ(legacy.count("POST", "PO-1"), 1);
   EXPECT_TRUE(contains(ledger({"verify"}), "no flaw"));
@@ -236,7 +236,7 @@ TEST_F(Audit, ATimelineHasEveryAttemptAndThePurgedId) {
                             "1 purged", "2 sent"}));
   EXPECT_EQ(order["purged_ids"].dump(), "[\"" + purged + "\"]");
   EXPECT_EQ(listed({"--legacy-id", purged}), Strings{"PO-1"});
-  EXPECT_TRUE(contains(ledger({"show", "PO-1"}), "purged, id " + purged));
+  EXPECT_TRUE(contains(ledger({"show", "PO-1"}), "The order " + purged + " is removed"));
   EXPECT_TRUE(contains(ledger({"show", "PO-1", "--format", "csv"}), R"("answered","DELETE",204)"));
   EXPECT_TRUE(ends(proxy.ledger({"show", "PO-2"}), 1, "no order 'PO-2'"));
 
