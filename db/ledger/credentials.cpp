@@ -16,9 +16,9 @@ constexpr std::int64_t kMostRenewed = 256;
 // An order that is confirmed within its deadline is never among these.
 const std::string kSelectConsumersInNeed = fmt::format(
     "SELECT consumer FROM backlogs WHERE resource = $1 UNION "
-    "SELECT o.consumer FROM orders o WHERE {} AND o.resource = $1 AND "
-    "(o.state IN ('in_doubt', 'unclaimed', 'compensating') OR "
-    "(o.state = 'stuck' AND o.awaits_credential IS NOT NULL))",
+    "SELECT o.consumer FROM orders o WHERE {} AND o.resource = $1 "
+    "AND o.state IN ('in_doubt', 'unclaimed', 'compensating', 'stuck') "
+    "AND (o.state <> 'stuck' OR o.awaits_credential IS NOT NULL)",
     kInIndexOfStates);
 
 /// A grant without a digest is stored as no bytes.
