@@ -11,8 +11,9 @@ target_compile_definitions(order-proxy PRIVATE ORDER_PROXY_VERSION="${PROJECT_VE
 target_link_libraries(order-proxy PRIVATE init ledger_commands serve submit)
 
 # The loop spends a fifth of its time in the C library's allocator. A sanitizer brings its own.
-if(NOT CMAKE_CXX_FLAGS MATCHES "-fsanitize")
-  find_library(MIMALLOC_LIBRARY mimalloc REQUIRED)
+# Only mimalloc 2 will do: 3.0.1, as in Debian 13, keeps every block above 1 MiB that another thread has freed.
+find_library(MIMALLOC_2 libmimalloc.so.2)
+if(MIMALLOC_2 AND NOT CMAKE_CXX_FLAGS MATCHES "-fsanitize")
   target_sources(order-proxy PRIVATE out_of_memory.cpp)
-  target_link_libraries(order-proxy PRIVATE ${MIMALLOC_LIBRARY})
+  target_link_libraries(order-proxy PRIVATE ${MIMALLOC_2})
 endif()

@@ -26,11 +26,11 @@ KeyPair Authority::issue(const std::string& name, const std::string& valid_for) 
                  "-addext", "basicConstraints=CA:FALSE"});
 }
 
-// `openssl req` makes no certificate that has expired, so a self-signed one is signed again.
+// `openssl req` makes no certificate that has expired, so a self-signed one is signed again, for no time.
 KeyPair Authority::issue_expired(const std::string& name) const {
   KeyPair pair = create(folder_, name, {});
   const Output made = run({{"openssl", "x509", "-in", pair.certificate, "-CA", own_.certificate, "-CAkey",
-                            own_.key, "-days", "-1", "-clrext"}});
+                            own_.key, "-days", "0", "-clrext"}});
   if (made.status != 0) throw std::runtime_error("openssl: " + made.err);
   folder_.write(name + ".crt", made.out);
   return pair;

@@ -203,7 +203,8 @@ TEST_F(Backups, VerifyNamesEachKindOfDamage) {
             "file is damaged"},
        }) {
     proxy.folder().write("orders.db", sound);
-    sqlite(damage);
+    // A newer shell guards the schema unless it is told not to.
+    ASSERT_EQ(run({{"sqlite3", file("orders.db"), ".dbconfig defensive off", damage}}).status, 0) << damage;
     EXPECT_TRUE(ends(proxy.ledger({"verify"}), 1, words)) << damage;
   }
 }
