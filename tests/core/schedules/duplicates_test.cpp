@@ -20,7 +20,8 @@ void make_confirmed_after_unseen_attempt(Stage& stage) {
   stage.answer("DELETE", 404);
   ASSERT_EQ(stage.answer("GET", 404), "compensated");
   make_pending_after_lookup(stage);
-  ASSERT_EQ(stage.answer("POST", 201), "confirmed, #2 gets 201");
+  stage.answer("POST", 201);
+  ASSERT_EQ(stage.answer("GET", 200), "confirmed, #2 gets 201");
 }
 
 TEST(Duplicates, AreRefusedUnsentWhereTheLedgerKnowsAnOrder) {
@@ -28,9 +29,11 @@ TEST(Duplicates, AreRefusedUnsentWhereTheLedgerKnowsAnOrder) {
   make_confirmed(stage);
   EXPECT_EQ(stage.place({.consumer = "globex"}), "#2 gets reference-in-use");
   EXPECT_EQ(stage.place({.reference = "po-1", .async = true}), "#3 gets reference-in-use");
-  stage.amend(protocol::Import{{"PO-2"}});
-  EXPECT_EQ(stage.place({.reference = "PO-2"}), "#4 gets reference-in-use");
-  EXPECT_EQ(stage.place(), "#5 gets 201 replayed");
+  EXPECT_EQ(stage.place(), "#4 gets 201 replayed");
+
+  Stage imported(kLedgerAlone);
+  imported.amend(protocol::Import{{"PO-1"}});
+  EXPECT_EQ(imported.place(), "#1 gets reference-in-use");
 }
 
 TEST(Duplicates, AreNoneForAnotherConsumerUnderConsumerScope) {
@@ -103,7 +106,7 @@ TEST(Duplicates, ThatHaveLandedMakeTheConfirmedOrderStuckAndAreNotDeleted) {
     stage.search_from_now_on();
     EXPECT_EQ(stage.say("GET", found), "stuck");
     EXPECT_EQ(stage.order().stuck_reason, StuckReason::doubled);
-    EXPECT_TRUE(stage.resolve(protocol::Resolve::Verdict::retry).starts_with("there is nothing to retry"));
+    EXPECT_TRUE(stage.resolve(protocol::Resolve::Verdict::retry).starts_with("refused: there is nothing to retry"));
     stage.resolve(protocol::Resolve::Verdict::exists, "1001");
     EXPECT_EQ(stage.place(), "#3 gets 200 confirmed");
   }
