@@ -138,9 +138,9 @@ class SqliteConnection final : public Connection {
   void begin(Access access) override { send(access == Access::write ? "BEGIN IMMEDIATE" : "BEGIN"); }
   void commit() override {
     constexpr int kSyncsEachCommit = 2;
-    const auto commit = [this] { send("COMMIT"); };
     const bool has_written = sqlite3_txn_state(database_.getHandle(), nullptr) == SQLITE_TXN_WRITE;
-    has_written&& number("PRAGMA synchronous") == kSyncsEachCommit ? gather_writes(commit) : commit();
+    if (!has_written || number("PRAGMA synchronous") != kSyncsEachCommit) return send("COMMIT");
+    gather_writes([this] { send("COMMIT"); });
   }
   // It fails where SQLite has rolled back by itself.
   void rollback() noexcept override { database_.tryExec("ROLLBACK"); }

@@ -2,7 +2,6 @@
 
 #include <sqlite3.h>
 
-#include <cassert>
 #include <memory>
 #include <string>
 
@@ -94,7 +93,8 @@ void gather_writes(const std::function<void()>& commit) {
   const std::unique_ptr<Gathered, void (*)(Gathered*)> until_the_end(gathered = &writes,
                                                                      [](Gathered*) { gathered = nullptr; });
   commit();
-  assert(writes.bytes.empty());
+  // All that SQLite can write after the sync is padding, which repeats the last page.
+  write_gathered();
 }
 
 }  // namespace order_proxy::sql

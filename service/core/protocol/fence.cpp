@@ -69,7 +69,9 @@ bool is_held_by_another(const Fence& fence, const Order& order) {
 }
 
 bool confirmed_order_exists(const Fence& fence, Party party) {
-  return is_explained(fence, party, {});
+  need_all_orders(fence);
+  return find_under_fence(fence, party, [](const Order& order) { return order.state == State::confirmed; }) !=
+         nullptr;
 }
 
 // Rule 4: a DELETE by reference could hit that one.
