@@ -1,4 +1,5 @@
-// Stands before a back end on loopback, and delays or loses some of its answers. Every call has its effect.
+// Stands before a back end on loopback, and gives some calls a fault. A `late` call waits before its effect, and
+// a `delayed` call after it. A `lost` call has its effect but no answer, and a `dropped` call never arrives.
 // Usage: node shim.mjs PORT BACK_END_PORT
 //
 // It starts without faults. `PUT /shim` sets them, with any of the members of `faults` as JSON, and
@@ -9,7 +10,7 @@ import { buffer } from "node:stream/consumers";
 import { setTimeout as sleep } from "node:timers/promises";
 
 const [port, backEndPort] = process.argv.slice(2).map(Number);
-const none = { lost: 0, delayed: 0, delayMs: 0, methods: ["POST", "GET", "DELETE"], seed: 1 };
+const none = { lost: 0, delayed: 0, late: 0, dropped: 0, delayMs: 0, methods: ["POST", "GET", "DELETE"], seed: 1 };
 let faults = none;
 const counts = {};
 const drawn = {};
@@ -17,9 +18,9 @@ const drawn = {};
 // The nth call of a method meets the same fate in every run with the same seed.
 function fateOf(method) {
   drawn[method] = (drawn[method] ?? 0) + 1;
-  const chance = createHash("sha256").update(`${faults.seed} ${method} ${drawn[method]}`).digest().readUInt32BE() / 2 ** 32;
-  if (!faults.methods.includes(method) || chance >= faults.lost + faults.delayed) return "prompt";
-  return chance < faults.lost ? "lost" : "delayed";
+  let chance = createHash("sha256").update(`${faults.seed} ${method} ${drawn[method]}`).digest().readUInt32BE() / 2 ** 32;
+  if (!faults.methods.includes(method)) return "prompt";
+  return ["lost", "delayed", "late", "dropped"].find((fault) => (chance -= faults[fault]) < 0) ?? "prompt";
 }
 
 function forward({ method, url, headers }, body) {
@@ -40,6 +41,8 @@ async function serve(call, response) {
   }
   const fate = fateOf(call.method);
   counts[`${call.method} ${fate}`] = (counts[`${call.method} ${fate}`] ?? 0) + 1;
+  if (fate === "dropped") return response.destroy();
+  if (fate === "late") await sleep(faults.delayMs);
   const answer = await forward(call, body);
   const answerBody = await buffer(answer);
   if (fate === "lost") return response.destroy();
