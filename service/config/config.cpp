@@ -24,7 +24,11 @@ void store_settings(Target& target) {
     const auto given = target.written.find(declaration.name);
     if (store == nullptr || given == target.written.end()) continue;
     naming(fmt::format("--{}:", declaration.name), [&] {
-      require(!given->second.empty() && std::ranges::none_of(given->second, &std::string::empty), "is empty");
+      // An empty list takes back what a resource would inherit.
+      const bool may_be_empty = declaration.name == "ignore" || declaration.name == "only";
+      require((may_be_empty || !given->second.empty()) &&
+                  std::ranges::none_of(given->second, &std::string::empty),
+              "is empty");
       (*store)(target, given->second);
     });
   }

@@ -1,6 +1,6 @@
 # Every build compiles the targets, so that they keep up with the parsers. scripts/fuzz links and runs them.
 set(CMAKE_UNITY_BUILD OFF)
-set(targets answers json request settings_and_records)
+set(targets answers json request settings_and_records xml_and_forms)
 list(TRANSFORM targets APPEND .cpp OUTPUT_VARIABLE sources)
 add_library(fuzz_targets OBJECT ${sources})
 target_link_libraries(fuzz_targets PRIVATE consumer_api db legacy protocol)

@@ -15,7 +15,7 @@ using Reading = std::variant<Payload, BadPayload>;
 std::optional<std::string> flaw_of_part(const std::string& part, bool is_last, const OrderShape& shape) {
   if (const auto flaw = protocol::flaw_of_reference(part)) return std::string(*flaw);
   if (!is_last && part.find('/') != std::string::npos) return "holds a slash, which only the last part may";
-  if (!is_utf8(part)) {
+  if (!is_ascii(part) && !is_utf8(part)) {
     return shape.format == BodyFormat::json ? "holds half of a surrogate pair"
                                             : "is not UTF-8; name its charset in Content-Type";
   }

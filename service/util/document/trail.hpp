@@ -19,7 +19,6 @@ class Trail {
 
   /// Whether a pointer names this value, or a value that holds it.
   [[nodiscard]] bool has_arrived() const { return has_arrived_; }
-  [[nodiscard]] bool leads_on() const { return !rests_.empty(); }
 
   [[nodiscard]] Trail into(std::string_view name) const {
     Trail inner;

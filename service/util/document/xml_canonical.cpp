@@ -77,7 +77,10 @@ class XmlCanonical {
   }
 
   void add_children(pugi::xml_node element, const Trail& ignored) {
-    std::string text = element.value();
+    const std::string_view first = element.value();
+    // A long text is nearly always alone in its element, and is then not copied.
+    if (!element.first_child() && !first.empty()) return form_.long_string(first);
+    std::string text(first);
     bool has_elements = false;
     const auto end_text = [&] {
       if (!trimmed(text, has_elements ? kXmlSpace : "").empty()) form_.long_string(text);

@@ -35,6 +35,12 @@ class Canonical::Hash {
   crypto_generichash_state state_{};
 };
 
+// Room for an ordinary order, which then needs no further allocation.
+Canonical::Canonical() {
+  form_.reserve(2 * kLongestInline);
+  containers_.reserve(8);
+}
+
 void Canonical::literal(char letter) {
   hash_long_array();
   form_ += letter;
@@ -43,10 +49,11 @@ void Canonical::literal(char letter) {
 // As significant digits and a power of ten: 10.50, 10.5 and 1.05e1 are all 105e-1.
 void Canonical::number(std::string_view spelling) {
   hash_long_array();
-  const std::size_t e = std::min(spelling.find_first_of("eE"), spelling.size());
+  const std::size_t e = std::ranges::find(spelling, 'e', ascii_lower) - spelling.begin();
   const std::string_view mantissa = spelling.substr(0, e);
   const std::string_view power = e == spelling.size() ? "0" : spelling.substr(e + 1);
-  const auto magnitude = parse_count(power.substr(power.find_first_not_of("+-")));
+  const auto magnitude = e == spelling.size() ? std::optional<std::int64_t>(0)
+                                              : parse_count(power.substr(power.find_first_not_of("+-")));
   if (!magnitude || *magnitude > kLargestExponent) {
     fmt::format_to(std::back_inserter(form_), "N{};", spelling);
     return;
@@ -72,8 +79,9 @@ void Canonical::number(std::string_view spelling) {
 
 void Canonical::string(std::string_view text) {
   hash_long_array();
+  const fmt::format_int size(text.size());
   form_ += 's';
-  form_ += std::to_string(text.size());
+  form_.append(size.data(), size.size());
   form_ += ':';
   form_ += text;
 }
@@ -140,6 +148,7 @@ void Canonical::sort_members(Container& object) {
   });
 
   std::string sorted = "{";
+  sorted.reserve(kLongestInline);
   if (form.size() - object.begin > kLongestInline) {
     object.hash = std::make_shared<Hash>();
     object.hash->add(std::exchange(sorted, ""));

@@ -15,6 +15,8 @@ namespace order_proxy {
 /// theirs of the same parts.
 class Canonical {
  public:
+  Canonical();
+
   /// `t`, `f` or `z`, for true, false and null.
   void literal(char letter);
   void number(std::string_view spelling);

@@ -19,7 +19,9 @@ namespace {
 class Scanner : public rapidjson::BaseReaderHandler<rapidjson::UTF8<>, Scanner> {
  public:
   explicit Scanner(Canonical* canonical = nullptr, std::span<const JsonPointer> ignored = {})
-      : canonical_(canonical), next_(ignored) {}
+      : canonical_(canonical), ignores_any_(!ignored.empty()), next_(ignored) {
+    levels_.reserve(8);
+  }
 
   std::string whole_string;  ///< What the text says, if it is one string.
   bool is_too_deep = false;
@@ -36,7 +38,7 @@ class Scanner : public rapidjson::BaseReaderHandler<rapidjson::UTF8<>, Scanner> 
     return true;
   }
   bool Key(const char* data, rapidjson::SizeType size, bool /*copy*/) {
-    next_ = levels_.back().ignored.into({data, size});
+    if (ignores_any_) next_ = levels_.back().ignored.into({data, size});
     if (counts(next_)) canonical_->key({data, size});
     return true;
   }
@@ -58,10 +60,8 @@ class Scanner : public rapidjson::BaseReaderHandler<rapidjson::UTF8<>, Scanner> 
 
   /// Whether the value that begins goes into the canonical form.
   bool begin_value() {
-    if (!levels_.empty() && levels_.back().is_array) {
-      Level& level = levels_.back();
-      next_ = level.ignored.leads_on() ? level.ignored.into(std::to_string(level.index++)) : level.ignored;
-    }
+    if (ignores_any_ && !levels_.empty() && levels_.back().is_array)
+      next_ = levels_.back().ignored.into(std::to_string(levels_.back().index++));
     return counts(next_);
   }
   bool literal(char letter) {
@@ -81,6 +81,7 @@ class Scanner : public rapidjson::BaseReaderHandler<rapidjson::UTF8<>, Scanner> 
   }
 
   Canonical* canonical_;
+  bool ignores_any_;
   std::vector<Level> levels_;
   Trail next_;  ///< Of the value that comes next.
 };
@@ -89,7 +90,8 @@ std::optional<BadPayload> scan(std::string_view body, Scanner& scanner) {
   using namespace rapidjson;
   body = without_byte_order_mark(body);
   MemoryStream stream(body.data(), body.size());
-  constexpr unsigned kFlags = kParseIterativeFlag | kParseNumbersAsStringsFlag;
+  // The parser recurses, but the scanner stops it at `kMaxNesting`.
+  constexpr unsigned kFlags = kParseNumbersAsStringsFlag;
   constexpr unsigned kValidating = kFlags | kParseValidateEncodingFlag;
   // Checking the encoding is a quarter of the work, and ASCII needs none of it.
   const ParseResult result =

@@ -9,7 +9,7 @@
 
 #include "order_proxy/values.hpp"
 
-// Reads the JSON of orders and answers: in one pass, without recursion, and never through a double.
+// Reads the JSON of orders and answers: in one pass, to a limited depth, and never through a double.
 
 namespace order_proxy {
 

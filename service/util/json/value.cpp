@@ -11,11 +11,11 @@ namespace {
 std::string_view take_until_separator(std::string_view& text) {
   std::size_t end = 0;
   int depth = 0;
-  for (bool is_in_string = false; end < text.size(); ++end) {
+  for (; end < text.size(); ++end) {
     const char c = text[end];
-    if (c == '\\') ++end;
-    if (c == '"') is_in_string = !is_in_string;
-    if (is_in_string) continue;
+    if (c == '"') {
+      for (++end; text[end] != '"'; ++end) end += text[end] == '\\' ? 1 : 0;
+    }
     if (c == '{' || c == '[') ++depth;
     if (c == '}' || c == ']') --depth;
     if (depth == 0 && (c == ',' || c == ':')) break;
@@ -27,8 +27,9 @@ std::string_view take_until_separator(std::string_view& text) {
 
 /// What a string of valid JSON says. Most have no escape, and need no parser.
 std::string unquoted(std::string_view string) {
-  string = trimmed(string, " \t\r\n");
-  if (string.find('\\') == std::string_view::npos) return as_utf8(string.substr(1, string.size() - 2));
+  const std::size_t first = string.find('"') + 1;
+  if (string.find('\\') == std::string_view::npos)
+    return as_utf8(string.substr(first, string.rfind('"') - first));
   return read_string(as_utf8(string));
 }
 

@@ -1,0 +1,3 @@
+find_package(rapidcheck REQUIRED)
+
+suite(payloads LINK protocol rapidcheck)
