@@ -4,6 +4,24 @@
 #include "db/ledger/rows.hpp"
 
 namespace order_proxy::db {
+namespace {
+
+constexpr std::string_view kBeforePart = " --reference ";
+
+}  // namespace
+
+std::string reading_of(const OrderShape& shape) {
+  std::string flags = fmt::format("--format {}", name_of(shape.format));
+  for (const JsonPointer& part : shape.reference) flags.append(kBeforePart).append(part.text);
+  return flags;
+}
+
+std::size_t Serving::joints() const {
+  std::size_t parts = 0;
+  for (auto at = reading.find(kBeforePart); at != std::string::npos; at = reading.find(kBeforePart, at + 1))
+    ++parts;
+  return std::max<std::size_t>(parts, 1) - 1;
+}
 
 std::vector<ResourceRow> read_resources(sql::Connection& connection) {
   std::vector<ResourceRow> rows;
@@ -34,6 +52,18 @@ std::vector<ResourceName> served_resources(sql::Connection& connection) {
     if (row.is_served) names.push_back(row.name);
   }
   return names;
+}
+
+FenceName fence_meant(sql::Connection& connection, const FenceName& typed,
+                      const std::optional<ResourceName>& resource) {
+  if (typed.text.find('/') == std::string::npos) return typed;
+  for (const ResourceRow& row : read_resources(connection)) {
+    FenceName in_parts = protocol::fence_of({typed.text, row.serving.joints()});
+    if (in_parts == typed || resource.value_or(row.name) != row.name) continue;
+    const std::string name = protocol::fence_prefix(row.name) + in_parts.text;
+    if (connection.number("SELECT 1 FROM fences WHERE name = $1", {name}) == 1) return in_parts;
+  }
+  return typed;
 }
 
 void lock_resources(sql::Connection& connection) {
@@ -85,6 +115,15 @@ std::int64_t count_unfinished_orders(sql::Connection& connection, const Resource
                   "SELECT id FROM orders o WHERE state IN {} AND {} AND resource = $1) n",
                   states_in(Phase::waiting), kInIndexOfStates),
       {name.text});
+}
+
+bool has_misread_imports(sql::Connection& connection, const ResourceName& name, std::size_t joints) {
+  std::string enough_parts = "%";
+  for (std::size_t n = 0; n < joints; ++n) enough_parts += "/%";
+  return connection.number(
+             "SELECT 1 FROM orders WHERE resource = $1 AND consumer = '' AND "
+             "(reference NOT LIKE $2 OR reference LIKE '% /%' OR reference LIKE '%/ %') LIMIT 1",
+             {name.text, enough_parts}) == 1;
 }
 
 bool has_live_orders(sql::Connection& connection, const ResourceName& name) {

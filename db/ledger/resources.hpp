@@ -6,6 +6,7 @@
 
 #include "db/drivers/sql.hpp"
 #include "order_proxy/order.hpp"
+#include "util/document/shape.hpp"
 
 // The table `resources` has a row for `order`, and for every other resource that has been served or imported.
 // No row is ever removed. Each function works within the caller's transaction.
@@ -18,7 +19,13 @@ struct Serving {
   std::string reading;  ///< The settings that find the reference in an order's body. Empty if not known.
   bool has_lookup = false;
   Scope scope = Scope::global;
+
+  /// `Reference::joints` of the resource's orders, by `reading`.
+  [[nodiscard]] std::size_t joints() const;
 };
+
+/// For `Serving::reading`: the settings as flags.
+std::string reading_of(const OrderShape& shape);
 
 struct ResourceRow {
   ResourceName name;
@@ -39,6 +46,11 @@ std::vector<ResourceRow> read_resources(sql::Connection& connection);
 ResourceRow read_resource(sql::Connection& connection, const ResourceName& name);
 /// The resources that are served. If the ledger has never been served, there are none.
 std::vector<ResourceName> served_resources(sql::Connection& connection);
+
+/// The fence, without a prefix, of a reference that an operator has typed and that was folded as one text.
+/// It is another if the ledger has that reference in parts, each of which has lost its surrounding spaces.
+FenceName fence_meant(sql::Connection& connection, const FenceName& typed,
+                      const std::optional<ResourceName>& resource);
 
 /// A transaction that may change several rows calls this first, so that no two of them deadlock.
 void lock_resources(sql::Connection& connection);
@@ -61,6 +73,9 @@ void note_import(sql::Connection& connection, const ResourceName& name);
 
 /// The orders of the resource that a service still has to work on, or that await a verdict.
 std::int64_t count_unfinished_orders(sql::Connection& connection, const ResourceName& name);
+/// Whether one of the resource's imports lacks the parts that its references have, or may be under another
+/// fence than those parts give it.
+bool has_misread_imports(sql::Connection& connection, const ResourceName& name, std::size_t joints);
 /// Whether a consumer has placed an order of the resource that exists, or may yet.
 bool has_live_orders(sql::Connection& connection, const ResourceName& name);
 

@@ -1,7 +1,10 @@
 #include "db/reports/dump.hpp"
 
+#include <fmt/format.h>
+
 #include "core/protocol/reference.hpp"
 #include "db/drivers/sqlite.hpp"
+#include "util/text/unicode.hpp"
 
 namespace order_proxy::reports {
 namespace {
@@ -25,8 +28,24 @@ void Dump::add(const Reference& reference, std::string_view legacy_id) {
               {protocol::fence_of(reference).text, reference.text, sql::Value{legacy_id}});
 }
 
+void Dump::fold_by_parts() {
+  file_->query("SELECT rowid, fence, reference FROM unsorted", {}, [this](const sql::Row& row) {
+    const Reference reference{row.text(2), joints_};
+    if (reference.parts().size() <= joints_) {
+      throw std::runtime_error(fmt::format(
+          "the dump's reference '{}' has too few parts: this resource's references have {}. Give one "
+          "--reference-column for each, in the sequence of --reference",
+          printable(reference.text), joints_ + 1));
+    }
+    if (const FenceName fence = protocol::fence_of(reference); fence.text != row.bytes(1))
+      file_->send("UPDATE unsorted SET fence = $1 WHERE rowid = $2", {fence.text, row.integer(0)});
+  });
+}
+
 // Without ids, two rows of one reference may be two clients' orders. Their lines keep them apart.
-void Dump::sort() {
+void Dump::sort(std::size_t joints) {
+  joints_ = joints;
+  if (joints > 0) fold_by_parts();
   file_->send(
       "INSERT OR IGNORE INTO sorted SELECT fence, reference, legacy_id, iif(legacy_id = '', rowid, 0) "
       "FROM unsorted ORDER BY 1, 2, 3");
@@ -36,7 +55,7 @@ void Dump::sort() {
 std::vector<Existing> Dump::under(const FenceName& fence) {
   std::vector<Existing> rows;
   file_->query("SELECT reference, legacy_id FROM sorted WHERE fence = $1", {fence.text},
-               [&](const sql::Row& row) { rows.push_back({fence, {row.text(0)}, row.text(1)}); });
+               [&](const sql::Row& row) { rows.push_back({fence, {row.text(0), joints_}, row.text(1)}); });
   return rows;
 }
 
@@ -50,7 +69,7 @@ void Dump::for_each_page(const std::function<void(std::span<const Existing>)>& v
   std::vector<Existing> page;
   file_->query("SELECT fence, reference, legacy_id FROM sorted WHERE fence NOT IN ticked", {},
                [&](const sql::Row& row) {
-                 page.push_back({{row.text(0)}, {row.text(1)}, row.text(2)});
+                 page.push_back({{row.text(0)}, {row.text(1), joints_}, row.text(2)});
                  if (page.size() < kRowsInPage) return;
                  visit(page);
                  page.clear();

@@ -28,7 +28,8 @@ class Dump {
 
   void add(const Reference& reference, std::string_view legacy_id);
   /// After the last `add`, and before anything else. Rows with the same reference and id become one.
-  void sort();
+  /// `joints` is that of the resource's references. Throws if a reference has too few parts.
+  void sort(std::size_t joints);
 
   [[nodiscard]] std::int64_t size() const { return size_; }
   std::vector<Existing> under(const FenceName& fence);
@@ -44,7 +45,10 @@ class Dump {
                          const std::function<void(const Reference&, const std::string& ids)>& visit);
 
  private:
+  void fold_by_parts();
+
   std::unique_ptr<sql::Connection> file_;
+  std::size_t joints_ = 0;
   std::int64_t size_ = 0;
 };
 

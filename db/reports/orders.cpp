@@ -38,6 +38,7 @@ bool has_own_index(State state) {
 class Search {
  public:
   Search(sql::Connection& connection, const Filter& filter) : connection_(connection), filter_(filter) {
+    if (filter.fence) fence_ = db::fence_meant(connection, *filter.fence, filter.resource);
     if (filter.key || filter.legacy_id) tail_ = db::start_of_tail(connection);
     if (!filter.prefix && !filter.part) return;
     Conditions names{""};
@@ -138,7 +139,7 @@ class Search {
     if (filter_.stuck_reason) where.add("o.trouble = {0}", name_of(*filter_.stuck_reason));
     if (filter_.consumer) where.add("o.consumer = {0}", filter_.consumer->text);
     if (filter_.resource) where.add("o.resource = {0}", filter_.resource->text);
-    if (filter_.fence) where.add("o.fence_id IN " + kFencesOfReference, filter_.fence->text);
+    if (filter_.fence) where.add("o.fence_id IN " + kFencesOfReference, fence_.text);
     if (filter_.key) {
       where.add("o.id IN (SELECT order_id FROM filed_keys WHERE key = {0}",
                 sql::Blob{bytes_of(*filter_.key)});
@@ -195,6 +196,7 @@ class Search {
   sql::Connection& connection_;
   const sql::Engine& engine_ = connection_.engine();
   const Filter& filter_;
+  FenceName fence_;
   bool has_few_references_ = false;
   OrderId tail_ = Range{}.end;
 };

@@ -1,5 +1,6 @@
 #include "db/reports/webhooks.hpp"
 
+#include "db/ledger/resources.hpp"
 #include "db/ledger/rows.hpp"
 #include "db/reports/conditions.hpp"
 
@@ -21,9 +22,10 @@ std::vector<Webhook> webhooks_after(sql::Connection& connection, const WebhookFi
   if (filter.order) where.add("w.order_id = {0}", *filter.order);
   if (filter.id) where.add("w.id = {0}", *filter.id);
   if (filter.resource) where.add("w.resource = {0}", filter.resource->text);
+  const FenceName fence = db::fence_meant(connection, filter.fence.value_or(FenceName{}), filter.resource);
   if (filter.fence)
     where.add("w.order_id IN (SELECT id FROM orders WHERE fence_id IN " + kFencesOfReference + ")",
-              filter.fence->text);
+              fence.text);
 
   std::vector<Webhook> page;
   connection.run(fmt::format("SELECT {} FROM webhooks w WHERE {} ORDER BY w.order_id, w.id LIMIT {}",

@@ -2,6 +2,7 @@
 
 #include <csv.h>
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <cstdio>
 #include <memory>
@@ -122,7 +123,8 @@ std::optional<HeaderRow> as_header(const std::string& line, const DumpColumns& c
   std::optional<HeaderRow> best;
   for (const char delimiter : {',', ';', '\t', '|'}) {
     const auto cells = Csv(delimiter, 0).feed(line);
-    if (cells && column_of(*cells, columns.reference) && (!best || cells->size() > best->cells.size())) {
+    if (cells && column_of(*cells, columns.reference.front()) &&
+        (!best || cells->size() > best->cells.size())) {
       best = {delimiter, *cells};
     }
   }
@@ -167,14 +169,19 @@ std::string value_of(const Cells& row, std::optional<std::size_t> column, std::s
   return cell;
 }
 
-/// The proxy accepts no order under such a reference, so no DELETE of its own can name it.
-bool is_out_of_reach(const Reference& reference) {
-  const auto flaw = protocol::flaw_of_reference(reference.text);
-  if (flaw) {
-    fmt::print(stderr, "Passing over '{}': it {}, so the proxy never sends or deletes it.\n",
-               printable(reference.text.substr(0, 80)), *flaw);
+/// Nothing if the proxy accepts no order under such a reference, so that no DELETE of its own can name it.
+std::optional<Reference> reference_in(const Cells& row, const std::vector<std::size_t>& columns) {
+  std::vector<std::string> parts;
+  for (const std::size_t column : columns) {
+    if (parts.emplace_back(value_of(row, column, "reference")).empty())
+      throw std::runtime_error("it has no reference: add one, or remove the row");
   }
-  return flaw.has_value();
+  auto reference = Reference::of_parts(parts);
+  const auto flaw = reference ? protocol::flaw_of_parts(*reference) : "has a slash before its last part";
+  if (!flaw) return reference;
+  fmt::print(stderr, "Passing over '{}': it {}, so the proxy never sends or deletes it.\n",
+             printable(fmt::to_string(fmt::join(parts, "/")).substr(0, 80)), *flaw);
+  return std::nullopt;
 }
 
 /// Whether the row holds nothing. Throws if it holds more than the header has columns for.
@@ -192,12 +199,16 @@ bool is_blank(const Cells& row, const HeaderRow& header) {
 /// `line_at_fault` is set for a flaw that shows only after its line has been read.
 void read_rows(Lines& lines, const HeaderRow& header, const DumpColumns& columns, reports::Dump& dump,
                std::int64_t& line_at_fault) {
-  const auto reference_column = column_of(header.cells, columns.reference);
-  const auto id_column = column_of(header.cells, columns.legacy_id.value_or("legacy_id"));
-  if (columns.legacy_id && !id_column)
-    throw std::runtime_error("the header has no column named " + printable(*columns.legacy_id));
+  const auto needed = [&](const std::string& name) {
+    if (const auto column = column_of(header.cells, name)) return *column;
+    throw std::runtime_error("the header has no column named " + printable(name));
+  };
+  std::vector<std::size_t> reference_columns;
+  std::ranges::transform(columns.reference, std::back_inserter(reference_columns), needed);
+  const auto id_column =
+      columns.legacy_id ? needed(*columns.legacy_id) : column_of(header.cells, "legacy_id");
   Csv csv(header.delimiter, CSV_STRICT | CSV_STRICT_FINI);
-  RowShapes shapes(*reference_column);
+  RowShapes shapes(reference_columns.back());
   ProgressLines progress("Read {} lines of the dump.");
   std::int64_t last_whole_line = lines.number();
   std::int64_t last_order_line = 0;
@@ -206,10 +217,9 @@ void read_rows(Lines& lines, const HeaderRow& header, const DumpColumns& columns
     if (!row) continue;
     progress(last_whole_line = lines.number());
     if (*row == header.cells || is_blank(*row, header)) continue;
-    const Reference reference{value_of(*row, reference_column, "reference")};
-    if (reference.text.empty()) throw std::runtime_error("it has no reference: add one, or remove the row");
+    const auto reference = reference_in(*row, reference_columns);
     const std::string legacy_id = value_of(*row, id_column, "legacy_id");
-    if (!is_out_of_reach(reference)) dump.add(reference, legacy_id);
+    if (reference) dump.add(*reference, legacy_id);
     row->resize(std::min(row->size(), header.cells.size()));
     shapes.add(std::move(*row));
     last_order_line = lines.number();
@@ -256,9 +266,8 @@ reports::Dump read_dump(const std::string& path, const DumpColumns& columns) {
     throw std::runtime_error(
         fmt::format("{} has no column named {}: start it with a header such as reference,legacy_id, or give "
                     "--reference-column",
-                    path, printable(columns.reference)));
+                    path, printable(columns.reference.front())));
   }
-  dump.sort();
   return dump;
 }
 

@@ -8,6 +8,7 @@
 #include "commands/ledger/options.hpp"
 #include "commands/ledger/progress.hpp"
 #include "config/sources.hpp"
+#include "db/ledger/resources.hpp"
 #include "ops/maintenance/importing.hpp"
 #include "ops/maintenance/live_reconcile.hpp"
 #include "ops/maintenance/resources.hpp"
@@ -24,12 +25,14 @@ using Report = std::function<void(const Discrepancy&)>;
 constexpr const char* kDumpHelp = "CSV with a reference column and perhaps a legacy_id; - for standard input";
 
 std::function<DumpColumns()> add_column_options(Command& command) {
-  return [reference = add_option(
-              command, {"--reference-column", "NAME", "The dump's column of references. Default: reference"}),
+  return [reference = add_repeated_option(command, {"--reference-column", "NAME",
+                                                    "The dump's column of references. Repeat it for a "
+                                                    "reference of several fields. Default: reference"}),
           id = add_option(command, {"--id-column", "NAME",
                                     "The dump's column of the legacy's ids. Default: legacy_id"})] {
-    if (reference() == "" || id() == "") throw std::invalid_argument("a column's name cannot be empty");
-    return DumpColumns{reference().value_or("reference"), id()};
+    if (std::ranges::count(reference(), "") > 0 || id() == "")
+      throw std::invalid_argument("a column's name cannot be empty");
+    return DumpColumns{reference().empty() ? std::vector<std::string>{"reference"} : reference(), id()};
   };
 }
 
@@ -42,6 +45,7 @@ int import_file(const db::Location& location, reports::Dump dump, bool force, co
   }
   db::Store store = db::open_store(location, db::IfMissing::create);
   const ResourceName resource = maintenance::resource_meant(store.connection(), named, configured);
+  dump.sort(db::read_resource(store.connection(), resource).serving.joints());
   const maintenance::Imported imported = maintenance::import_dump(
       store, dump,
       {force, ProgressLines(fmt::format("Imported {{}} of {} rows.", dump.size())), by, resource});
@@ -164,6 +168,7 @@ void add_reconcile(Command& ledger) {
                                        read_header_options(headers()), rate().value_or("10/s"), which,
                                        format());
         reports::Dump dump = read_dump(*path(), columns());
+        dump.sort(db::read_resource(*connection, *which.resource).serving.joints());
         return say_findings(
             [&](const Report& report) {
               return reports::reconcile(*connection, dump, which, report,

@@ -1,21 +1,12 @@
 #include "commands/serve/resource_checks.hpp"
 
 #include <fmt/format.h>
-#include <fmt/ranges.h>
 
 #include "db/ledger/resources.hpp"
 #include "ops/logging/log.hpp"
 
 namespace order_proxy {
 namespace {
-
-/// The settings that decide which reference a body has, as flags.
-std::string reading_of(const Resource& resource) {
-  const auto format = resource.written.find("format");
-  return fmt::format("--format {} --reference {}",
-                     format != resource.written.end() ? format->second.back() : "json",
-                     fmt::join(resource.written.at("reference"), " --reference "));
-}
 
 void retire(sql::Connection& ledger, const db::ResourceRow& row) {
   if (const std::int64_t orders = db::count_unfinished_orders(ledger, row.name); orders > 0) {
@@ -38,7 +29,7 @@ void retire(sql::Connection& ledger, const db::ResourceRow& row) {
 
 void take_on(sql::Connection& ledger, const db::ResourceRow& row, const Resource& resource) {
   const db::Serving& last = row.serving;
-  const db::Serving now{resource.policy.route, reading_of(resource), resource.policy.has_lookup,
+  const db::Serving now{resource.policy.route, db::reading_of(resource.shape), resource.policy.has_lookup,
                         resource.policy.scope};
   if (!last.reading.empty() && last.reading != now.reading && db::has_live_orders(ledger, row.name)) {
     throw std::runtime_error(
@@ -47,6 +38,16 @@ void take_on(sql::Connection& ledger, const db::ResourceRow& row, const Resource
                     "order could be placed again. Go back to those settings, or give the new ones a resource "
                     "of another name",
                     row.name.text, last.reading, now.reading));
+  }
+  // An import before the first start cannot know how many parts a reference has.
+  if (last.reading != now.reading && now.joints() > 0 &&
+      db::has_misread_imports(ledger, row.name, now.joints())) {
+    db::await_import(ledger, row.name);
+    log::warning("import_misread",
+                 {{"resource", row.name.text},
+                  {"detail",
+                   "its references have several parts, and the earlier import was not read in those. "
+                   "Import the dump again, with one --reference-column for each part"}});
   }
   if (!last.route.empty() && last.route != now.route) {
     log::warning(
