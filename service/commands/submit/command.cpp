@@ -5,6 +5,8 @@
 #include <csignal>
 
 #include "commands/submit/batch.hpp"
+#include "config/sources.hpp"
+#include "util/http/headers.hpp"
 #include "util/http/url.hpp"
 #include "util/text/file.hpp"
 #include "util/text/unicode.hpp"
@@ -19,6 +21,7 @@ enum ExitStatus { all_placed = 0, some_rejected = 1, some_unresolved = 3 };
 struct Options {
   std::string input;
   std::string url;
+  std::string resource = kDefaultResource.text;
   std::vector<std::string> headers;
   std::string header_command;
   std::string results;
@@ -41,11 +44,15 @@ Duration duration_of(std::string_view flag, const std::string& text) {
   return duration;
 }
 
-std::string orders_url(const std::string& base) {
+std::string orders_url(const std::string& base, const std::string& resource) {
   if (const auto flaw = flaw_of_url(base)) throw std::runtime_error("--url " + *flaw);
   require(base.find('?') == std::string::npos, "--url is the proxy's base address, and takes no query");
   const std::string url(trimmed(base, "/"));
-  return url.ends_with("/v2/order") || url.ends_with("/v2/service/order") ? url : url + "/v2/order";
+  const std::string path = "/v2/" + parse_resource_name(resource).text;
+  const bool names_orders = url.ends_with("/v2/order") || url.ends_with("/v2/service/order");
+  require(!names_orders || resource == kDefaultResource.text,
+          "--url names the resource 'order' and --resource another; give the proxy's base address");
+  return names_orders || url.ends_with(path) ? url : url + path;
 }
 
 Batch::Settings settings_of(const Options& options) {
@@ -54,7 +61,7 @@ Batch::Settings settings_of(const Options& options) {
   require(options.batch.size() <= 255 && printable(trimmed(options.batch)) == options.batch,
           "--batch-id must be at most 255 bytes of printable UTF-8, with no space at either end");
   const Duration timeout = duration_of("--timeout", options.timeout);
-  return {.orders_url = orders_url(options.url),
+  return {.orders_url = orders_url(options.url, options.resource),
           .headers = HeaderSource(options.headers, options.header_command, timeout),
           .is_async = options.is_async,
           .concurrency = static_cast<int>(concurrency),
@@ -71,9 +78,14 @@ int run(const Options& options) {
   const Instant start = std::chrono::steady_clock::now();
   Batch::Settings settings = settings_of(options);
   settings.first_headers = settings.headers.read();
-  Input input(options.input);
+  Input input(options.input, options.results);
   ResultsFile results(options.results);
-  Manifest manifest(input, results, options.batch, options.resends_dropped);
+  const std::string* type = find_header(settings.first_headers, "Content-Type");
+  Manifest manifest(input, results,
+                    {options.batch,
+                     options.resends_dropped,
+                     {options.resource},
+                     std::string(type != nullptr ? parameter_of(*type, "charset") : "")});
   const Tally tally = Batch(std::move(settings), manifest, results).run();
   results.close(manifest.has_ended() ? manifest.last_read() : results.last_order());
 
@@ -95,10 +107,13 @@ int run(const Options& options) {
 
 void add_submit_command(Command& program) {
   const auto options = std::make_shared<submit::Options>();
-  program.add("submit", "Send a file of orders through a proxy, until each has a result")
-      .option({"file", "FILE", "JSON Lines or a JSON array; - for standard input"}, options->input)
+  program.add("submit", "Send a file or folder of orders through a proxy, until each has a result")
+      .option({"file", "FILE",
+               "JSON Lines or a JSON array; - for standard input; or a folder with one order in each file"},
+              options->input)
       .option({.name = "--url", .shape = "URL", .help = "The proxy's base address", .required = true},
               options->url)
+      .option({"--resource", "NAME", "The resource that the orders are for"}, options->resource)
       .option(
           {"--header", "'NAME: VALUE'", "For every request; @FILE reads such lines from a file. Repeatable"},
           options->headers)

@@ -43,8 +43,6 @@ Headers HeaderSource::read() const {
       throw std::runtime_error(fmt::format("--header cannot set {}: {}", name, hint));
   }
   drop_hop_by_hop(headers);
-  if (find_header(headers, "Content-Type") == nullptr)
-    headers.push_back({"Content-Type", "application/json"});
   return headers;
 }
 

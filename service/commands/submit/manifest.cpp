@@ -4,7 +4,8 @@
 
 #include "commands/submit/verdict.hpp"
 #include "util/crypto/digest.hpp"
-#include "util/json/reader.hpp"
+#include "util/document/form.hpp"
+#include "util/document/xml.hpp"
 #include "util/text/unicode.hpp"
 
 namespace order_proxy::submit {
@@ -14,17 +15,27 @@ std::string digest_of(std::string_view bytes) {
   return to_hex(bytes_of(plain_digest(bytes)));
 }
 
-std::string cause_of(const BadPayload& flaw, std::string_view bytes) {
-  if (!bytes.starts_with('{')) return "it is no JSON object; the input must be JSON Lines or a JSON array";
-  return is_utf8(bytes) ? flaw.reason : "it is not UTF-8; save the input as UTF-8";
+std::variant<std::string, BadPayload> canonical_form_of(const Entry& entry, std::string_view charset) {
+  if (entry.format == BodyFormat::form) return FormNode(entry.bytes).canonical({});
+  if (entry.format == BodyFormat::xml) {
+    const auto xml = XmlNode::parse_order(entry.bytes, charset);
+    if (const auto* bad = std::get_if<BadPayload>(&xml)) return *bad;
+    return std::get<XmlNode>(xml).canonical({});
+  }
+  auto form = canonical_form(entry.bytes);
+  if (std::holds_alternative<std::string>(form)) return form;
+  if (!entry.bytes.starts_with('{') && entry.file.empty())
+    return BadPayload{"it is no JSON object; the input must be JSON Lines or a JSON array"};
+  if (!is_utf8(entry.bytes)) return BadPayload{"it is not UTF-8; save the input as UTF-8"};
+  return form;
 }
 
 }  // namespace
 
-Manifest::Manifest(Input& input, const ResultsFile& results, std::string batch, bool resends_dropped)
-    : input_(input), results_(results), batch_(std::move(batch)), resends_dropped_(resends_dropped) {
-  if (batch_.empty()) batch_ = results.batch();
-  if (!results.batch().empty() && batch_ != results.batch()) {
+Manifest::Manifest(Input& input, const ResultsFile& results, Settings settings)
+    : input_(input), results_(results), settings_(std::move(settings)) {
+  if (batch().empty()) settings_.batch = results.batch();
+  if (!results.batch().empty() && batch() != results.batch()) {
     throw std::runtime_error(
         fmt::format("{} holds the results of the batch {}; name another file for --results", results.name(),
                     printable(results.batch())));
@@ -49,27 +60,35 @@ std::optional<Item> Manifest::next() {
   if (!earlier || earlier->key != item.result.key || !item.body) return item;
 
   const Ending outcome = earlier->outcome;
-  const bool is_over = outcome == Ending::placed || (outcome == Ending::dropped && !resends_dropped_) ||
+  const bool is_over = outcome == Ending::placed ||
+                       (outcome == Ending::dropped && !settings_.resends_dropped) ||
                        (outcome == Ending::rejected && !is_worth_another_run(*earlier));
   // What the proxy has accepted is only asked about: to send it again would undo a cancellation.
   if (!is_over && !earlier->stands()) return item;
   if (!is_over) earlier->outcome = Ending::accepted;
-  const bool is_news = earlier->outcome != outcome || earlier->line != item.result.line;
+  const bool is_news = earlier->outcome != outcome || earlier->place() != item.result.place();
   earlier->line = item.result.line;
+  earlier->file = item.result.file;
   return Item{.result = std::move(*earlier), .is_news = is_news, .is_earlier = is_over};
 }
 
 Item Manifest::read(Entry entry) {
-  Result result{.order = entry.number, .line = entry.line, .detail = std::move(entry.flaw)};
+  Result result{.order = entry.number,
+                .line = entry.line,
+                .file = as_utf8(entry.file),
+                .detail = std::move(entry.flaw)};
   if (result.detail.empty()) {
-    const auto form = canonical_form(entry.bytes);
+    const auto form = canonical_form_of(entry, settings_.charset);
     if (const auto* value = std::get_if<std::string>(&form)) {
-      if (batch_.empty()) batch_ = "batch-" + digest_of(*value).substr(0, 12);
-      result.batch = batch_;
-      result.key = digest_of(batch_ + '\n' + *value);
-      return {std::move(result), std::make_shared<const std::string>(std::move(entry.bytes))};
+      if (batch().empty()) settings_.batch = "batch-" + digest_of(*value).substr(0, 12);
+      result.batch = batch();
+      // With the resource in its key, an order does not pass for placed because another resource has it.
+      const std::string resource =
+          settings_.resource == kDefaultResource ? "" : '/' + settings_.resource.text + '\n';
+      result.key = digest_of(batch() + '\n' + resource + *value);
+      return {std::move(result), std::make_shared<const std::string>(std::move(entry.bytes)), entry.format};
     }
-    result.detail = cause_of(std::get<BadPayload>(form), entry.bytes);
+    result.detail = std::get<BadPayload>(form).reason;
   }
   result.outcome = Ending::invalid;
   return {.result = std::move(result), .is_news = true};
@@ -85,9 +104,10 @@ void Manifest::end() {
 
 void Manifest::refuse_change(const Result& earlier) const {
   throw std::runtime_error(fmt::format(
-      "the input has changed: {} has order {} (line {}) as {}, and the input no longer has that order there. "
+      "the input has changed: {} has order {} ({}) as {}, and the input no longer has that order there, "
+      "or it went to another --resource. "
       "Name another file for --results; no order is placed twice",
-      results_.name(), earlier.order, earlier.line,
+      results_.name(), earlier.order, earlier.place(),
       earlier.outcome == Ending::placed ? "placed" : "accepted"));
 }
 

@@ -95,14 +95,15 @@ void Progress::report(const Result& result) {
     if (reported_ == kMostReported + 1) say("further orders that are not placed are only in the results");
     return;
   }
-  const std::string order = result.order == result.line ? "" : fmt::format(" (order {})", result.order);
-  say(fmt::format("line {}{}: {}: {}", result.line, order, name_of(result.outcome), reason(result)));
+  const std::string order =
+      result.order == result.line || !result.file.empty() ? "" : fmt::format(" (order {})", result.order);
+  say(fmt::format("{}{}: {}: {}", result.place(), order, name_of(result.outcome), reason(result)));
 }
 
 void Progress::report_retry(const Result& result, Instant now) {
   if (now < next_retry_report_at_) return;
   next_retry_report_at_ = now + 3 * kLineInterval;
-  say(fmt::format("line {}: trying again: {}", result.line, reason(result)));
+  say(fmt::format("{}: trying again: {}", result.place(), reason(result)));
 }
 
 void Progress::say(std::string_view line) const {

@@ -6,6 +6,10 @@
 
 namespace order_proxy::submit {
 
+std::string Result::place() const {
+  return file.empty() ? "line " + std::to_string(line) : printable(file);
+}
+
 std::string to_line(const Result& result) {
   std::string line =
       json_object({{"order", result.order},
@@ -16,7 +20,8 @@ std::string to_line(const Result& result) {
                    {"detail", null_if_empty(result.detail)},
                    {"reference", null_if_empty(result.reference)},
                    {"batch", null_if_empty(result.batch)},
-                   {"key", null_if_empty(result.key)}});
+                   {"key", null_if_empty(result.key)},
+                   {"file", null_if_empty(result.file)}});
   // In JSON a line break can only be white space.
   std::erase_if(line, [](char byte) { return byte == '\n' || byte == '\r'; });
   return line + '\n';
@@ -29,6 +34,7 @@ std::optional<Result> parse_result(std::string_view line) {
   if (!outcome || members.count("order") < 1 || members.count("order") > kMostOrders) return std::nullopt;
   return Result{.order = members.count("order"),
                 .line = members.count("line"),
+                .file = members.text("file"),
                 .outcome = *outcome,
                 .status = static_cast<int>(members.count("status")),
                 .answer = std::string(members.raw("answer")),

@@ -14,7 +14,7 @@ enum class Ending {
   placed,
   rejected,
   dropped,  ///< Accepted, and then cancelled or given up: it does not exist.
-  invalid,  ///< Not JSON, and never sent.
+  invalid,  ///< It cannot be read, and was never sent.
 };
 
 }  // namespace submit
@@ -29,14 +29,17 @@ namespace submit {
 struct Result {
   std::int64_t order = 0;
   std::int64_t line = 0;
+  std::string file;  ///< Its name, if the input is a folder.
   Ending outcome = Ending::unresolved;
   int status = 0;
   std::string answer;  ///< As JSON.
   std::string detail;
   std::string reference;  ///< Set once the proxy has accepted the order, which is then only asked about.
   std::string batch;
-  std::string key;  ///< The Idempotency-Key. Within a batch it stands for the order's JSON value.
+  std::string key;  ///< The Idempotency-Key. Within a batch it stands for the order's content.
 
+  /// Where it stands in the input, for a message: "line 3", or the name of its file.
+  [[nodiscard]] std::string place() const;
   /// Whether the order is known to exist, or may come to without a further request.
   [[nodiscard]] bool stands() const {
     return outcome == Ending::placed || (outcome <= Ending::accepted && !reference.empty());

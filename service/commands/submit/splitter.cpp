@@ -11,8 +11,6 @@
 namespace order_proxy::submit {
 namespace {
 
-constexpr std::size_t kLargestOrder = 64U << 20U;
-
 bool ends_line(char byte) {
   return byte == '\n' || byte == '\r';
 }

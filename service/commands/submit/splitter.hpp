@@ -4,17 +4,10 @@
 #include <string>
 #include <string_view>
 
+#include "commands/submit/entry.hpp"
 #include "commands/submit/outline.hpp"
 
 namespace order_proxy::submit {
-
-/// What stands in the input where an order should.
-struct Entry {
-  std::int64_t number = 0;  ///< From 1. Blank lines do not count.
-  std::int64_t line = 0;    ///< Where it begins.
-  std::string bytes;
-  std::string flaw;  ///< Why it could not be cut out whole.
-};
 
 /// Cuts JSON Lines, or a JSON array, into entries, however the bytes are divided among the calls.
 class Splitter {

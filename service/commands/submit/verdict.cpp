@@ -5,6 +5,7 @@
 #include "commands/submit/members.hpp"
 #include "commands/submit/outline.hpp"
 #include "order_proxy/request.hpp"
+#include "util/http/charset.hpp"
 #include "util/json/reader.hpp"
 #include "util/json/writer.hpp"
 #include "util/text/unicode.hpp"
@@ -21,7 +22,7 @@ std::string as_json(std::string_view body) {
 
 void take_answer(const CallResult& call, Result& result) {
   result.status = call.status();
-  result.answer = call.response ? as_json(call.response->body) : "";
+  result.answer = call.response ? as_json(in_utf8(call.response)->body) : "";
   result.detail = call.cause;
   if (result.status >= 300) result.detail = Members(result.answer).text("detail");
 }

@@ -1,0 +1,1 @@
+suite(formats LINK support RUNS order-proxy)
