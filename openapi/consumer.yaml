@@ -32,7 +32,7 @@ paths:
 
         A request with the same consumer, reference and payload is a repeat. It joins the attempt under
         way or replays the answer, and never places a second order. The payload is the query and the
-        body's JSON value, so member order, white space and escapes do not matter. Nor does the sequence
+        body's value, so member order, white space and escapes do not matter. Nor does the sequence
         of differently named query parameters.
       parameters: &place-parameters
         - name: Idempotency-Key
@@ -62,8 +62,25 @@ paths:
                 integer, of at most 255 bytes. `7` and `"7"` are one reference. Refused are control
                 characters, only spaces, a leading or trailing slash, `.` or `..` as the whole or between
                 slashes, a member that occurs twice on the way to it, more characters than `--reference-length`,
-                and an array of several orders.
+                and an array of several orders. So is a body without the values that `--only` demands. What
+                `--ignore` names is no part of the payload.
             example: { orderRef: PO-1234, sku: A-17, quantity: 2 }
+          application/xml: &xml
+            schema:
+              description: |
+                Under `--format xml`. The reference is an element's text or an attribute, with the same limits.
+                A DOCTYPE is refused. Prefixes, the sequence of attributes, white space between elements and
+                the encoding make no other payload.
+            example: <order><orderRef>PO-1234</orderRef><quantity>2</quantity></order>
+          text/xml: *xml
+          application/soap+xml: *xml
+          application/x-www-form-urlencoded:
+            schema:
+              type: object
+              description: |
+                Under `--format form`. The reference is one field, with the same limits. The sequence of
+                differently named fields makes no other payload.
+            example: { "order[ref]": PO-1234, "order[quantity]": "2" }
       responses: &place-responses
         2XX: { $ref: "#/components/responses/Placed" }
         "202": { $ref: "#/components/responses/Accepted" }
@@ -98,7 +115,7 @@ paths:
         name: reference
         in: path
         required: true
-        description: The order's unique field, percent-encoded.
+        description: The order's unique field, percent-encoded. Several fields are joined by `/`, as in `Berlin%2F1001`.
         schema: { type: string, minLength: 1, maxLength: 255 }
         example: PO-1234
     get:
@@ -336,7 +353,7 @@ components:
       content:
         "*/*": { example: { error: unknown sku } }
     InvalidRequest:
-      description: The request, its JSON, its key or its reference is malformed. Nothing was sent.
+      description: The request, its body, its key or its reference is malformed. Nothing was sent.
       content:
         application/problem+json:
           schema:

@@ -18,6 +18,7 @@ import migration
 import restart
 import rig
 import strain
+import xml_orders
 from figures import Row
 
 Measure = Callable[[Path], Iterator[Row] | AsyncIterator[Row]]
@@ -26,7 +27,7 @@ USUAL: list[Measure] = [
     figures.throughput, figures.syncs, figures.one_million, figures.postgresql, figures.memory,
     growth.crowded_reference, growth.large_answers, memory.memory_limit, strain.four_workers, strain.rate_limit,
     strain.slow_calls, strain.outage, restart.restart, batches.batch, batches.webhooks, figures.import_dump,
-    interfaces.interfaces, migration.migration, many_resources.resources]
+    interfaces.interfaces, migration.migration, many_resources.resources, xml_orders.xml]
 LONG: list[Measure] = [figures.ten_million, figures.soak, batches.batch_in_real_time]
 
 

@@ -76,11 +76,14 @@ def accepts(port: int) -> bool:
 
 
 @contextmanager
-def nginx(folder: Path, upstream: int | None = None) -> Iterator[Server]:
+def nginx(folder: Path, upstream: int | None = None, is_xml: bool = False) -> Iterator[Server]:
     """One worker. It passes requests to `upstream`, or else answers at once: 404 to a GET, and else 201."""
     port = free_port()
     answer = """default_type application/json; if ($request_method = GET) { return 404 '{}'; }
                 return 201 '{"id":$connection$connection_requests,"status":"new"}';"""
+    if is_xml:
+        answer = """default_type application/xml;
+                    return 201 '<order><id>$connection$connection_requests</id><status>new</status></order>';"""
     forward = 'proxy_pass http://legacy; proxy_http_version 1.1; proxy_set_header Connection "";'
     temporary = "".join(f"{kind}_temp_path {folder};" for kind in ("client_body", "proxy", "fastcgi", "uwsgi", "scgi"))
     config = folder / f"nginx-{port}.conf"
@@ -102,9 +105,10 @@ def practice_legacy(folder: Path, *flags: str) -> Iterator[Server]:
         yield server
 
 
-def serve_command(legacy: Listener, ledger: object, port: int, lookup: bool = False) -> list[object]:
+def serve_command(legacy: Listener, ledger: object, port: int, lookup: bool = False,
+                  reference: str = "/orderRef") -> list[object]:
     url = f"http://127.0.0.1:{legacy.port}{ORDER_PATH}"
-    return [BUILD / "order-proxy", "serve", "--legacy-url", url, "--reference", "/orderRef",
+    return [BUILD / "order-proxy", "serve", "--legacy-url", url, "--reference", reference,
             *(["--lookup-url", url + "/{reference}"] if lookup else ["--no-lookup"]),
             "--ledger", ledger, "--listen", f"127.0.0.1:{port}", "--admin-listen", f"127.0.0.1:{free_port()}",
             "--drain", "2s"]
@@ -112,10 +116,10 @@ def serve_command(legacy: Listener, ledger: object, port: int, lookup: bool = Fa
 
 @contextmanager
 def proxy(folder: Path, legacy: Listener, ledger: object, *flags: str, lookup: bool = False,
-          env: Mapping[str, str] = {}) -> Iterator[Server]:
+          reference: str = "/orderRef", env: Mapping[str, str] = {}) -> Iterator[Server]:
     """With the default settings, but for `flags`. Its log goes to a file."""
     port = free_port()
-    command = [*serve_command(legacy, ledger, port, lookup), *flags]
+    command = [*serve_command(legacy, ledger, port, lookup, reference), *flags]
     subprocess.run([BUILD / "order-proxy", "ledger", "import", "-", "--ledger", str(ledger)], input=b"reference\n",
                    cwd=folder, env={**os.environ, **env}, capture_output=True, check=True)
     log = folder / f"proxy-{port}.log"
@@ -175,6 +179,7 @@ class Orders:
     padding: int = 0
     headers: Sequence[str] = ()
     resources: int = 1  # They are named order, kind-1, kind-2 and so on.
+    format: str = "json"
 
 
 def start_load(server: Server, seconds: int, connections: int = 256, cycle: int = 0,
@@ -182,7 +187,7 @@ def start_load(server: Server, seconds: int, connections: int = 256, cycle: int 
     seed = 1 if cycle else random.getrandbits(31)
     command = ["wrk", "-t1", f"-c{connections}", f"-d{seconds}s", "--timeout", "30s", "-s", HERE / "orders.lua",
                f"{orders.scheme}://127.0.0.1:{server.port}", "--", seed, cycle, pause_ms, orders.padding,
-               orders.resources, *orders.headers]
+               orders.resources, orders.format, *orders.headers]
     return subprocess.Popen([str(word) for word in command], stdout=subprocess.PIPE, text=True)
 
 
