@@ -166,6 +166,20 @@ void check_webhooks(const Config& c) {
   }
 }
 
+/// Two kinds of order have ids and references of their own, so one DELETE cannot be right for both.
+void check_deletes_differ(const Resource& one, const Resource& other) {
+  const bool is_one_kind = one.written.at("legacy-url") == other.written.at("legacy-url") &&
+                           one.shape.only == other.shape.only && one.lookup_url == other.lookup_url &&
+                           one.dialect.lookup == other.dialect.lookup;
+  const bool is_one_delete =
+      one.delete_url == other.delete_url && one.dialect.removal == other.dialect.removal;
+  require(
+      is_one_kind || !is_one_delete || one.policy.no_delete || other.policy.no_delete,
+      fmt::format("[resource.{}] and [resource.{}] would send the very same DELETE, so either could remove "
+                  "the other's orders. Give each a delete-url or a [delete] of its own",
+                  one.name.text, other.name.text));
+}
+
 std::vector<ResourceName> names_of(const auto& resources) {
   std::vector<ResourceName> names;
   names.reserve(resources.size());
@@ -202,6 +216,8 @@ Config parse_config(const Sources& sources) {
   for (const Sources& table : sources.resources) {
     naming(fmt::format("[resource.{}]", table.name.text),
            [&] { c.resources.push_back(parse_resource(table, c)); });
+    for (const Resource& earlier : std::span(c.resources).first(c.resources.size() - 1))
+      check_deletes_differ(earlier, c.resources.back());
   }
   return c;
 }

@@ -7,6 +7,7 @@
 #include <algorithm>
 #include <cctype>
 #include <cstdlib>
+#include <set>
 
 #include "config/declarations.hpp"
 #include "config/dialect_tables.hpp"
@@ -138,6 +139,20 @@ void check_urls_go_together(const Written& own, const Written& defaults) {
   }
 }
 
+bool inherits_credential(const toml::table& table, const Sources& defaults) {
+  return (!defaults.dialect.credential.command.empty() && !table.contains("credential")) ||
+         (defaults.written.contains("compensation-headers-file") &&
+          !read_entries(table).contains("compensation-headers-file"));
+}
+
+/// Adds the scheme, host and port of the `legacy-url`. A URL that is missing or malformed is refused later.
+void add_origin(const Sources& sources, std::set<std::string>& origins) {
+  const auto url = sources.written.find("legacy-url");
+  if (url == sources.written.end()) return;
+  const std::string& text = url->second.back();
+  origins.insert(ascii_lowered(text.substr(0, text.find_first_of("/?", text.find("//") + 2))));
+}
+
 Sources read_resource(std::string_view name, const toml::node& node, Sources sources) {
   sources.name = parse_resource_name(name);
   if (!node.is_table()) throw std::runtime_error("must be a table");
@@ -160,9 +175,18 @@ std::vector<Sources> read_resources(const toml::table& file, const Sources& defa
   if (tables == nullptr) return resources;
   if (!tables->is_table() || tables->as_table()->empty())
     throw std::runtime_error("resource must be tables such as [resource.order]");
+  std::set<std::string> origins_of_credential;
+  add_origin(defaults, origins_of_credential);
   for (const auto& [name, table] : *tables->as_table()) {
     try {
       resources.push_back(read_resource(name.str(), table, defaults));
+      if (inherits_credential(*table.as_table(), defaults))
+        add_origin(resources.back(), origins_of_credential);
+      if (origins_of_credential.size() > 1) {
+        throw std::runtime_error(
+            "would send the default [credential] or compensation-headers-file to a second host. Move that "
+            "into the table of each resource that it is meant for");
+      }
     } catch (const std::runtime_error& error) {
       throw std::runtime_error(fmt::format("[resource.{}] {}", printable(name.str()), error.what()));
     }

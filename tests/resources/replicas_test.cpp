@@ -117,6 +117,9 @@ TEST_F(ReplicatedResources, DoNotStartWithOneMissingOrChanged) {
       "has changed to ";
   EXPECT_TRUE(contains(second.refusal().err, changed + "--format json --reference /number"));
 
+  configure("format = 'xml'");
+  EXPECT_TRUE(contains(second.refusal().err, changed + "--format xml --reference /orderRef"));
+
   refunds.come_up();
   ASSERT_TRUE(refund_becomes("R", "confirmed"));
   EXPECT_TRUE(contains(second.refusal().err, changed)) << "a repeat of a confirmed order must find it";

@@ -65,10 +65,42 @@ TEST_F(ResourceSettings, AreRefusedWithTheTableAndTheCause) {
            {"[resource.refund.create]\nanswers = 1", "[resource.refund] line 2"},
            {"delete-url = '" + legacy.url() + "/by-id/{id}'\n" + own_url,
             "so it needs its own delete-url too"},
-           {"lookup-url = '" + lookup_url() + "'\n" + own_url, "so it needs its own lookup-url too"}}) {
+           {"lookup-url = '" + lookup_url() + "'\n" + own_url, "so it needs its own lookup-url too"},
+           {"[delete]\nmethod = 'POST'\nbody = 'sale.cancel \"{id}\"'\n[resource.sale]\nonly = { '/m' = "
+            "'sale' }\n"
+            "[resource.refund]\nonly = { '/m' = 'refund' }",
+            "[resource.refund] and [resource.sale] would send the very same DELETE"},
+           {"[credential]\ncommand = 'true'\n[resource.order]\n" + own_url,
+            "[resource.refund] would send the default [credential]"},
+           {"compensation-headers-file = 'token'\n[resource.order]\n" + own_url, "to a second host"}}) {
     write_config(toml);
     EXPECT_TRUE(contains(proxy.refusal().err, cause));
   }
+}
+
+TEST_F(ResourceSettings, ReplaceTheDefaultCredentialWithTheirOwn) {
+  write_config(
+      "[credential]\ncommand = 'echo X-Api-Key: erp'\n" + table_of("order", legacy) +
+      table_of("refund", refunds, "[resource.refund.credential]\ncommand = 'echo X-Api-Key: payments'"));
+  proxy.start();
+  place({"R"});
+  place(as_refund({"R"}));
+  EXPECT_EQ(legacy.calls("GET").at(0).header("X-Api-Key"), "erp");
+  EXPECT_EQ(refunds.calls("GET").at(0).header("X-Api-Key"), "payments");
+}
+
+TEST_F(ResourceSettings, CannotReadTheOrdersOfAnEarlierReleaseInANewWay) {
+  proxy.start();
+  place({"R"});
+  proxy.stop();
+  // This is how an upgrade leaves the ledger.
+  sqlite("UPDATE resources SET reading = NULL");
+  for (const char* change : {"format = 'xml'", "reference = ['/store', '/orderRef']"}) {
+    configure("", change);
+    EXPECT_TRUE(contains(proxy.refusal().err, "the resource 'order' has orders of an earlier release"));
+  }
+  configure();
+  proxy.start();
 }
 
 }  // namespace

@@ -61,6 +61,20 @@ void take_on(sql::Connection& ledger, const db::ResourceRow& row, const Resource
   db::note_serving(ledger, row.name, now);
 }
 
+/// Earlier releases did not record how they read a body, but they knew only JSON and one pointer.
+void check_orders_of_earlier_release(sql::Connection& ledger, const Resource& resource) {
+  if (resource.shape.format == BodyFormat::json && resource.shape.reference.size() == 1) return;
+  if (!db::read_resource(ledger, resource.name).serving.reading.empty() ||
+      !db::has_live_orders(ledger, resource.name))
+    return;
+  throw std::runtime_error(fmt::format(
+      "the resource '{}' has orders of an earlier release, which read JSON with one --reference, and that "
+      "has "
+      "changed. A repeat of such an order could be placed again. Go back to those settings, or give the new "
+      "ones a resource of another name",
+      resource.name.text));
+}
+
 void warn_of_shared_routes(const Config& config) {
   std::map<std::string, ResourceName> first_with_route;
   for (const Resource& resource : config.resources) {
@@ -80,7 +94,10 @@ void warn_of_shared_routes(const Config& config) {
 void take_over_resources(sql::Connection& ledger, const Config& config) {
   sql::Transaction transaction(ledger, sql::Access::write);
   db::lock_resources(ledger);
-  for (const Resource& resource : config.resources) db::add_resource(ledger, resource.name);
+  for (const Resource& resource : config.resources) {
+    db::add_resource(ledger, resource.name);
+    check_orders_of_earlier_release(ledger, resource);
+  }
   for (const db::ResourceRow& row : db::read_resources(ledger)) {
     const Resource* resource = config.find(row.name);
     resource != nullptr ? take_on(ledger, row, *resource) : retire(ledger, row);
