@@ -107,6 +107,12 @@ TEST_F(OwnCredential, CancelsAConfirmedOrderOnlyIfItMay) {
   proxy.stop();
   describe(kLogIn, "cancels = true");
   proxy.start();
+  legacy.script("DELETE", "A0",
+                {.refuse = 409, .body = "shipped", .headers = {{"Set-Cookie", "ours"}, {"X-Token", "ours"}}});
+  const Reply refusal = proxy.cancel("A0");
+  EXPECT_EQ(refusal.status, 409);
+  EXPECT_EQ(refusal.body, "shipped");
+  EXPECT_FALSE(refusal.header("Set-Cookie") || refusal.header("X-Token"));
   EXPECT_EQ(proxy.cancel("A0").status, 204);
   EXPECT_TRUE(legacy.orders().empty());
 }

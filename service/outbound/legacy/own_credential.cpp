@@ -34,10 +34,22 @@ CallResult without_blame(Verb verb, CallResult result) {
   return result;
 }
 
+/// A consumer may be given the answer, whose other headers may carry the proxy's session, as Set-Cookie does.
+CallResult without_session(CallResult result) {
+  if (!result.answer) return result;
+  Response answer = *result.answer;
+  std::erase_if(answer.headers, [](const Header& header) {
+    return !header.is("Content-Type") && !header.is("Legacy-Status");
+  });
+  result.answer = std::make_shared<const Response>(std::move(answer));
+  return result;
+}
+
 }  // namespace
 
 void OwnCredential::call(Call call, Done done) {
-  Pending pending{std::move(call), std::move(done)};
+  Pending pending{std::move(call),
+                  [done = std::move(done)](CallResult result) { done(without_session(std::move(result))); }};
   if (!resource_.dialect.credential.each_call) return send_in_session(std::move(pending));
   waiting_.push_back(std::move(pending));
   sign_waiting_calls();
