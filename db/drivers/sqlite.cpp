@@ -86,11 +86,9 @@ class SqliteConnection final : public Connection {
  public:
   SqliteConnection(const std::string& path, Access access)
       : is_scratch_(path.empty()),
-        database_(
-            path,
-            SQLite::OPEN_NOMUTEX | (access == Access::write ? SQLite::OPEN_READWRITE | SQLite::OPEN_CREATE
-                                                            : SQLite::OPEN_READONLY),
-            0, gathering_file_system()) {
+        database_(path, SQLite::OPEN_NOMUTEX |
+                            (access == Access::write ? SQLite::OPEN_READWRITE | SQLite::OPEN_CREATE
+                                                     : SQLite::OPEN_READONLY)) {
     sqlite3_busy_handler(database_.getHandle(), wait_for_lock, nullptr);
     sqlite3_wal_hook(database_.getHandle(), checkpoint_alone, nullptr);
     // secure_delete overwrites a request's sealed secrets when they are erased.
@@ -137,10 +135,9 @@ class SqliteConnection final : public Connection {
 
   void begin(Access access) override { send(access == Access::write ? "BEGIN IMMEDIATE" : "BEGIN"); }
   void commit() override {
-    constexpr int kSyncsEachCommit = 2;
-    const bool has_written = sqlite3_txn_state(database_.getHandle(), nullptr) == SQLITE_TXN_WRITE;
-    if (!has_written || number("PRAGMA synchronous") != kSyncsEachCommit) return send("COMMIT");
-    gather_writes([this] { send("COMMIT"); });
+    std::optional<GatheredWrites> gathered;
+    if (commit_syncs_a_log()) gathered.emplace(database_.getHandle());
+    send("COMMIT");
   }
   // It fails where SQLite has rolled back by itself.
   void rollback() noexcept override { database_.tryExec("ROLLBACK"); }
@@ -155,6 +152,13 @@ class SqliteConnection final : public Connection {
   struct Reset {
     void operator()(SQLite::Statement* statement) const { statement->tryReset(); }
   };
+
+  bool commit_syncs_a_log() {
+    return sqlite3_txn_state(database_.getHandle(), "main") == SQLITE_TXN_WRITE &&
+           number(
+               "SELECT synchronous = 2 AND journal_mode = 'wal' FROM pragma_synchronous, "
+               "pragma_journal_mode") != 0;
+  }
 
   [[nodiscard]] Error explain(const SQLite::Exception& error) const {
     const int code = error.getErrorCode();

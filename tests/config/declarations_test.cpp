@@ -31,7 +31,7 @@ TEST(Declarations, PutTheMainSettingsFirstInTheHelp) {
   const std::string help = run({{built("order-proxy"), "serve", "--help"}}).out;
   EXPECT_LT(help.find("--listen "), help.find("More about the legacy"));
   EXPECT_LT(help.find("Rarely needed"), help.find("--breaker-failures "));
-  EXPECT_EQ(std::ranges::count(declarations(), "Main settings", &Declaration::group), 12);
+  EXPECT_EQ(std::ranges::count(declarations(), "Main settings", &Declaration::group), 13);
 }
 
 }  // namespace

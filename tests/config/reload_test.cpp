@@ -110,6 +110,15 @@ const std::map<std::string, void (*)(Scene&)> kEffects{
     s.reload({{"reference-length", "3"}});
     EXPECT_TRUE(contains(s.proxy.post({"PO-1"}).body, "--reference-length"));
   }},
+  {"only", [](Scene& s) {
+    s.reload({{"only", "/quantity=2"}});
+    EXPECT_EQ(s.proxy.post({"PO-1"}).status, 400);
+  }},
+  {"ignore", [](Scene& s) {
+    s.reload({{"ignore", "/quantity"}});
+    EXPECT_EQ(s.proxy.post({"PO-1"}).status, 201);
+    EXPECT_EQ(s.proxy.post({.reference = "PO-1", .quantity = 2}).status, 201);
+  }},
   {"harmless-query", [](Scene& s) {
     s.reload({{"harmless-query", "source"}});
     s.fail({.reference = "PO-1", .target = "/v2/order?source=web"});
