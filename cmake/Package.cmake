@@ -14,7 +14,7 @@ set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
 set(CPACK_DEBIAN_PACKAGE_SECTION net)
 set(CPACK_DEBIAN_PACKAGE_DESCRIPTION
     "It stands between a gateway and an order API that cannot be changed, keeps a\n\
-ledger of every call, replays answers, and purges orders that nobody was told of.")
+ledger of every call, replays answers, and removes orders that nobody was told of.")
 # The libraries are found in the binary. These are for an https legacy, postinst and the unit's `kill`.
 set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
 set(CPACK_DEBIAN_PACKAGE_DEPENDS "ca-certificates, init-system-helpers, passwd, procps")

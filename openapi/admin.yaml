@@ -545,7 +545,7 @@ components:
     legacy-id:
       name: legacy-id
       in: query
-      description: "Has this id at the legacy, or had it before a purge."
+      description: "Has this id at the legacy, or had it before it was removed."
       schema: {type: string}
     before:
       name: before
@@ -669,7 +669,7 @@ components:
         phase: {type: string, enum: [waiting, active, settled], description: The group that its state is in.}
         version: {type: string, description: Differs whenever anything has happened to the order.}
         attempts: {type: integer}
-        legacy_id: {type: string, nullable: true, description: Null once the order is purged.}
+        legacy_id: {type: string, nullable: true, description: Null once the order is removed.}
         batch: {type: string, nullable: true}
         created_at: {$ref: "#/components/schemas/Time"}
         updated_at: {$ref: "#/components/schemas/Time"}
@@ -718,7 +718,7 @@ components:
               duration_ms: {type: integer, description: From its first request to its last outcome so far.}
               orders: {type: integer}
               confirmed: {type: integer}
-              failed: {type: integer, description: "Rejected, purged, not sent or stuck."}
+              failed: {type: integer, description: "Rejected, removed, not sent or stuck."}
               under_way: {type: integer}
               replayed: {type: integer, description: Orders that another batch had sent before.}
               resource: {$ref: "#/components/schemas/Resource"}

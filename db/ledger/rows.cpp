@@ -1,6 +1,7 @@
 #include "db/ledger/rows.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <cassert>
 

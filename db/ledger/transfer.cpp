@@ -1,6 +1,7 @@
 #include "db/ledger/transfer.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <cstring>
 #include <map>

@@ -1,6 +1,7 @@
 #include "db/reports/verify.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include "core/protocol/invariants.hpp"
 #include "core/protocol/reference.hpp"

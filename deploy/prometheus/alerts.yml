@@ -46,7 +46,7 @@ groups:
           )
         labels: {severity: critical}
         annotations:
-          summary: "A POST may have landed after its window, so ghost orders are possible"
+          summary: "A POST may have taken effect after --settle, so ghost orders are possible"
           runbook: docs/runbook.md#orderproxysettletooshort
 
       # An unanswered POST and an unanswered DELETE take a window each, so three are too many.

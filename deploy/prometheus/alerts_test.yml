@@ -64,7 +64,7 @@ tests:
         exp_alerts:
           - exp_labels: {severity: critical, ledger: L, trouble: straggler}
             exp_annotations:
-              summary: "A POST may have landed after its window, so ghost orders are possible"
+              summary: "A POST may have taken effect after --settle, so ghost orders are possible"
               runbook: docs/runbook.md#orderproxysettletooshort
       - {eval_time: 70m, alertname: OrderProxySettleTooShort, exp_alerts: []}
 
@@ -82,7 +82,7 @@ tests:
         exp_alerts:
           - exp_labels: {severity: critical, ledger: L, trouble: straggler}
             exp_annotations:
-              summary: "A POST may have landed after its window, so ghost orders are possible"
+              summary: "A POST may have taken effect after --settle, so ghost orders are possible"
               runbook: docs/runbook.md#orderproxysettletooshort
       - {eval_time: 3m, alertname: OrderProxyOrdersStuck, exp_alerts: []}
 

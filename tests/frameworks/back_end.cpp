@@ -1,6 +1,7 @@
 #include "frameworks/back_end.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 namespace order_proxy::test {
 

@@ -1,6 +1,7 @@
 #include "api/consumer/responses.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include "util/http/charset.hpp"
 #include "util/http/problem.hpp"

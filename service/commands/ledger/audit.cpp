@@ -1,4 +1,5 @@
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include "commands/ledger/commands.hpp"
 #include "commands/ledger/options.hpp"

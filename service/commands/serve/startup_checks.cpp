@@ -1,6 +1,7 @@
 #include "commands/serve/startup_checks.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <set>

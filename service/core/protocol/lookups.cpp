@@ -97,7 +97,7 @@ std::optional<Look> Miss::weigh(const CallResult& result) {
   Look look{absent_};
   if (has_failed) {
     look = {result};
-    look.cause = "asking for the confirmed order " + control.reference.text + " as a control" +
+    look.cause = "looking up the earlier confirmed order " + control.reference.text +
                  (result.cause.empty() ? "" : ": " + result.cause);
   } else if (is_shown) {
     look.cause = "the same lookup finds the confirmed order " + control.reference.text;

@@ -112,9 +112,10 @@ bool has_slot(StepBuilder& step, Waiter& waiter) {
       has_looked ? step.now < waiter.request->deadline : !step.reached(last_start(step, waiter));
   if (!may_go) {
     refuse(step, waiter, Code::not_sent,
-           has_looked ? "the lookup took too long"
-                      : "no slot for a call to the legacy came free in time: it has all that it can take, "
-                        "or that --max-in-flight and --max-rate allow");
+           has_looked
+               ? "the lookup took too long"
+               : "the order did not get its turn in time: the legacy has all the calls that it can take, "
+                 "or that --max-in-flight and --max-rate allow");
   }
   return may_go && slot != nullptr;
 }

@@ -28,8 +28,7 @@ void add_vitals(const Gauges& gauges, const ResourceVitals& vitals) {
   const Coordinator::Vitals& now = vitals.coordinator;
   for (const auto& [method, calls] :
        {std::pair{"POST", now.posts_in_flight}, {"DELETE", now.deletes_in_flight}})
-    gauges.set("calls_in_flight", "Slots for calls to the legacy that are in use.", calls,
-               {{"method", method}});
+    gauges.set("calls_in_flight", "Calls to the legacy that are under way.", calls, {{"method", method}});
   gauges.set("concurrency_limit", "Orders that the legacy is given at once, as found under --max-in-flight.",
              now.concurrency_limit);
   gauges.set("rate_limit",
@@ -52,7 +51,7 @@ void add_orders(const Gauges& gauges, const reports::OrderGauges& ledger) {
                {{"trouble", std::string(name_of(stuck_reason))}});
   }
   gauges.set("active_orders", "Orders that are pending, in doubt, unclaimed or compensating.", ledger.active);
-  gauges.set("backlog_orders", "Orders that were accepted with 202 and are not yet settled.", ledger.backlog);
+  gauges.set("backlog_orders", "Orders that were queued and are not yet settled.", ledger.backlog);
   gauges.set("awaits_import", "1 while blind DELETEs wait for the legacy's references to be imported.",
              ledger.awaits_import);
   gauges.set("paused", "1 from `ledger pause` until `ledger resume`.", ledger.pause.has_value());

@@ -1,6 +1,7 @@
 #include "ops/reports/criteria.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <stdexcept>
 
@@ -71,7 +72,7 @@ constexpr auto kCriteria = std::to_array<Criterion>({
     {"part", "TEXT", "Whose reference holds this anywhere",
      [](Filter& filter, std::string_view value) { filter.part = folded_part(value); }},
     {"key", "KEY", "Sent with this Idempotency-Key", store_key},
-    {"legacy-id", "ID", "That has this id at the legacy, or had it before a purge",
+    {"legacy-id", "ID", "That has this id at the legacy, or had it before it was removed",
      [](Filter& filter, std::string_view value) { filter.legacy_id = value; }},
 });
 

@@ -64,7 +64,7 @@ class Comparison {
       });
       if (was_imported && !was_purged) continue;
       report({Kind::ghost, row.reference, row.legacy_id, &*ours,
-              was_purged             ? "purged, but in the dump"
+              was_purged             ? "removed, but in the dump"
               : without_row_.empty() ? "no confirmed order accounts for it"
                                      : "it may be the missing order, under another id: do not remove it"});
     }
@@ -134,7 +134,7 @@ std::int64_t reconcile(sql::Connection& connection, Dump& dump, const Filter& fi
   dump.for_each_page([&](std::span<const Existing> rows) {
     for (const Existing& row : rows) {
       report({Kind::ghost, row.reference, row.legacy_id, nullptr,
-              "unknown to the ledger: import it if it was made through v1"});
+              "unknown to the ledger: import it if it was placed without the proxy"});
     }
   });
   return compared;

@@ -1,6 +1,7 @@
 #include "outbound/webhooks/message.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 #include <sodium.h>
 
 #include <array>

@@ -1,6 +1,7 @@
 #include "util/crypto/consumer_id.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <span>
 

@@ -1,5 +1,6 @@
 // Two requests have one fingerprint just when their queries and their JSON values are the same.
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include "api/consumer/reading.hpp"
 #include "property.hpp"

@@ -1,6 +1,7 @@
 #include "stage.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <deque>
 #include <list>

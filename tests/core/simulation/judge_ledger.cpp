@@ -114,7 +114,8 @@ void note_what_was_seen(History& history, const Owner& owner, const Event& event
     dossier.was_stuck = true;
     for (Row& row : dossier.rows) row.must_be_missed = false;
   }
-  if (event.detail.find("as a control") != std::string::npos && (event.status == 401 || event.status == 403))
+  if (event.detail.find("earlier confirmed order") != std::string::npos &&
+      (event.status == 401 || event.status == 403))
     dossier.causes.insert(StuckReason::unauthorized);
   constexpr std::string_view kBlind = "misses confirmed orders, such as ";
   const std::size_t at = event.detail.find(kBlind);
