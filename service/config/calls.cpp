@@ -7,6 +7,7 @@
 #include "core/protocol/reference.hpp"
 #include "util/crypto/digest.hpp"
 #include "util/text/unicode.hpp"
+#include "util/text/units.hpp"
 
 namespace order_proxy {
 namespace {
@@ -45,6 +46,31 @@ void check_parts(std::string_view call, const Slots& slots, const Resource& r) {
     require(slot.number <= r.shape.reference.size(),
             fmt::format("{} holds {{reference.{}}}, but --reference has no such part", call, slot.number));
   }
+}
+
+/// What stands between one part of the reference and the next part in a template.
+struct Separator {
+  std::size_t after = 0;  ///< The number of the first of those parts.
+  std::string text;
+};
+
+std::vector<Separator> separators_of(const Resource& r) {
+  constexpr std::string_view kPart = "{reference.";
+  std::vector<Separator> separators;
+  for (const Template* one :
+       {&r.create_url, &r.lookup_url, &r.delete_url, &r.dialect.lookup.body, &r.dialect.removal.body}) {
+    const std::string& text = one->source();
+    for (std::size_t at = text.find(kPart), next = 0; at != std::string::npos; at = next) {
+      const std::size_t end = text.find('}', at);
+      next = text.find(kPart, end);
+      if (next == std::string::npos) break;
+      const auto number = parse_count(text.substr(at + kPart.size(), end - at - kPart.size()));
+      if (number)
+        separators.push_back(
+            {static_cast<std::size_t>(*number), percent_decoded(text.substr(end + 1, next - end - 1))});
+    }
+  }
+  return separators;
 }
 
 bool is_json_template(const Template& body, const Resource& r) {
@@ -99,11 +125,14 @@ void complete_create(Resource& r, const std::string& legacy_url) {
   require(!r.create_url.holds(Placeholder::id) && !r.create_url.holds(Placeholder::record),
           "--legacy-url: can hold no placeholder but {reference}");
   check_parts("--legacy-url", r.create_url.slots(), r);
+  require(r.dialect.create_method != "PUT" || r.create_url.slots().empty() ||
+              holds_all_parts(r.create_url.slots(), r),
+          "--legacy-url: a PUT must hold every part of the reference, or it would overwrite another order");
 }
 
 void complete_lookup(Resource& r) {
   Dialect& dialect = r.dialect;
-  r.policy.has_lookup = r.written.contains("lookup-url");
+  r.policy.has_lookup = dialect.has_lookup = r.written.contains("lookup-url");
   require(!r.policy.has_lookup || !r.no_lookup, "--lookup-url and --no-lookup contradict each other");
   require(
       r.policy.has_lookup || r.no_lookup,
@@ -178,6 +207,39 @@ void complete_delete(Resource& r) {
           "the DELETE holds {record:...}, which needs --lookup-url: only a lookup shows the record");
 }
 
+std::optional<std::string> flaw_in_urls(const Resource& r, const Reference& reference) {
+  if (r.create_url.slots().empty() && r.shape.reference.size() == 1) return std::nullopt;
+  const Template::Values values = template_values(r.dialect, Verb::post, reference);
+  for (const Template::Slot& slot : r.create_url.slots()) {
+    const auto is_addressable = slot.part == Template::Part::path ? protocol::is_addressable_in_path
+                                                                  : protocol::is_addressable_in_search;
+    if (!is_addressable({std::string(values.of(slot))}, r.policy))
+      return "might lead to another order in --legacy-url: it has characters that --reference-characters "
+             "does not name, or 16 digits or more";
+  }
+  for (const auto& [after, text] : separators_of(r)) {
+    const std::string part(values.of({.number = after}));
+    if (ascii_lowered(part + text).find(ascii_lowered(text)) < part.size())
+      return fmt::format(
+          "might read like another: its part {} holds what separates the parts in a call to the legacy",
+          after);
+  }
+  return std::nullopt;
+}
+
+std::optional<std::string> flaw_in_lookup(const Dialect& dialect, const Reference& reference) {
+  const CallShape& lookup = dialect.lookup;
+  if (lookup.body.slots().empty() && lookup.headers.empty()) return std::nullopt;
+  const Template::Values values = template_values(dialect, Verb::lookup, reference);
+  if (!lookup.body.expand(values)) {
+    return "cannot stand in the body of the lookup: without quotes of its own it must be an integer, or "
+           "within a text one word, and in CDATA it cannot hold any of & < > \" ' \\";
+  }
+  if (std::ranges::any_of(lookup.headers, [&](const auto& header) { return !header.value.expand(values); }))
+    return "cannot stand in a header of the lookup, which takes only ASCII without spaces around it";
+  return std::nullopt;
+}
+
 }  // namespace
 
 void complete_calls(Resource& r) {
@@ -197,6 +259,9 @@ void complete_calls(Resource& r) {
   r.policy.changes_case = r.dialect.letter_case != LetterCase::kept;
   complete_lookup(r);
   complete_delete(r);
+  require(std::ranges::none_of(separators_of(r), [](const Separator& one) { return one.text.empty(); }),
+          "two parts of the reference stand side by side in a URL or a body, so that 1 and 23 would read "
+          "like 12 and 3: put a separator between them");
 
   for (const Template* url : {&r.lookup_url, &r.delete_url}) {
     for (const Template::Slot& slot : url->slots()) {
@@ -215,28 +280,17 @@ Template::Values template_values(const Dialect& dialect, Verb verb, const Refere
           .escapes_by_backslash = verb != Verb::post && dialect.shape_of(verb).escapes_by_backslash};
 }
 
-std::optional<std::string> why_unplaceable(const Resource& resource, const Reference& reference) {
-  if (!resource.create_url.slots().empty()) {
-    const Template::Values values = template_values(resource.dialect, Verb::post, reference);
-    for (const Template::Slot& slot : resource.create_url.slots()) {
-      const Reference value{std::string(values.of(slot))};
-      if (!(slot.part == Template::Part::path ? protocol::is_addressable_in_path(value, resource.policy)
-                                              : protocol::is_addressable_in_search(value, resource.policy)))
-        return "might lead to another order in --legacy-url: it has characters that --reference-characters "
-               "does "
-               "not name, or 16 digits or more";
-    }
+std::optional<std::string> why_unplaceable(const Resource& resource, const Reference& reference,
+                                           const std::string& query) {
+  if (resource.dialect.create_method == "PUT" && resource.policy.has_lookup && !query.empty() &&
+      protocol::may_have_other_tenant({.envelope = std::make_shared<const Envelope>(Envelope{query})},
+                                      resource.policy)) {
+    return "the query may select a tenant that the lookup does not see, where a PUT might overwrite an "
+           "order: --harmless-query must name each of its parameters";
   }
-  const CallShape& lookup = resource.dialect.lookup;
-  if (lookup.body.slots().empty() && lookup.headers.empty()) return std::nullopt;
-  const Template::Values values = template_values(resource.dialect, Verb::lookup, reference);
-  if (!lookup.body.expand(values)) {
-    return "cannot stand in the body of the lookup: a place without quotes takes only an integer, and CDATA "
-           "or "
-           "embedded XML takes none of & < > \" ' \\";
-  }
-  if (std::ranges::any_of(lookup.headers, [&](const auto& header) { return !header.value.expand(values); }))
-    return "cannot stand in a header of the lookup, which takes only ASCII without spaces around it";
+  const auto flaw = flaw_in_urls(resource, reference);
+  if (const auto reason = flaw ? flaw : flaw_in_lookup(resource.dialect, reference))
+    return "the reference " + *reason;
   return std::nullopt;
 }
 

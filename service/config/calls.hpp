@@ -14,8 +14,9 @@ void complete_calls(Resource& resource);
 /// What the templates of this kind of call are given for a reference.
 Template::Values template_values(const Dialect& dialect, Verb verb, const Reference& reference);
 
-/// Why no order can be placed under this reference, if the legacy's URL or the lookup cannot hold it. The
-/// reason completes the sentence "the reference ...".
-std::optional<std::string> why_unplaceable(const Resource& resource, const Reference& reference);
+/// Why no order can be placed under this reference and with this query, if a call could not hold the
+/// reference or might reach another order.
+std::optional<std::string> why_unplaceable(const Resource& resource, const Reference& reference,
+                                           const std::string& query = "");
 
 }  // namespace order_proxy

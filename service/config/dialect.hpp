@@ -80,6 +80,7 @@ struct Dialect {
   CredentialTable credential;
 
   // These follow from the settings above and from the URLs.
+  bool has_lookup = true;
   /// The lookup asks for the whole reference and nothing else, so a record need not show the reference.
   bool lookup_is_exact = true;
   bool lookup_is_search = false;  ///< A miss is known from the start to be an empty list, and never a 404.

@@ -188,8 +188,9 @@ std::optional<Problem> read_body(const Recognition& recognition, Request& reques
     request.earlier_payloads.push_back(request.payload);
   }
   if (auto flaw = read_body_as(shape, recognition, request)) return flaw;
-  if (const auto reason = why_unplaceable(*recognition.config->find(request.resource), request.reference))
-    return invalid("the reference " + *reason);
+  if (const auto reason = why_unplaceable(*recognition.config->find(request.resource), request.reference,
+                                          request.envelope->query))
+    return invalid(*reason);
   return std::nullopt;
 }
 

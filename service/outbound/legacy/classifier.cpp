@@ -179,7 +179,7 @@ Meaning Classifier::read_create(const std::optional<Node>& body, CallResult& res
   if (!takes_order(meaning)) return meaning;
 
   // An RPC endpoint answers 200 whatever happens, and the id beside its error is that of the request.
-  if (!described && body && dialect_.lookup.method != "GET" && reports_error(*body)) {
+  if (!described && body && reports_error(response, *body)) {
     result.cause =
         "its body reports an error. If that error says that nothing was saved, describe it in [create] "
         "answers";
@@ -234,6 +234,12 @@ Meaning Classifier::read_delete(const std::optional<Node>& body, CallResult& res
   const Response& response = *result.response;
   if (const auto described = described_meaning(dialect_.delete_answers, response, body)) return *described;
   const Meaning meaning = delete_status_means(response.status);
+  if (body && reports_error(response, *body)) {
+    result.cause = "its body reports an error. Describe what that error means in [delete] answers";
+    // A lookup follows each `deleted`, and shows whether the order has gone. Without one an operator must
+    // look.
+    return dialect_.has_lookup ? Meaning::deleted : Meaning::refused;
+  }
   if (meaning != Meaning::deleted || !is_web_page(response)) return meaning;
   result.cause = "its body is a web page";
   return Meaning::failed;

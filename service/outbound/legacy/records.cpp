@@ -51,6 +51,29 @@ bool is_error(std::string_view name, const Node& value) {
   return !is_empty && !is_nothing(value) && exact_text(value) != "0";
 }
 
+bool has_child(const Node& node, const Node::Visitor& matches) {
+  bool is_there = false;
+  node.for_each_child([&](std::string_view name, const Node& child) {
+    is_there = matches(name, child);
+    return !is_there;
+  });
+  return is_there;
+}
+
+/// Whether the node has an error among its children, or any node that the steps lead through.
+bool has_error_on(const Node& node, std::span<const std::string> steps) {
+  return has_child(node, [&](std::string_view name, const Node& child) {
+    return is_error(name, child) ||
+           (!steps.empty() && name == steps.front() && has_error_on(child, steps.subspan(1)));
+  });
+}
+
+bool has_descendant(const Node& node, std::string_view wanted) {
+  return has_child(node, [&](std::string_view name, const Node& child) {
+    return same_but_for_case(name, wanted) || has_descendant(child, wanted);
+  });
+}
+
 /// How many records match by the answer's own account, if it gives one. `listed` is how many it holds.
 std::optional<std::int64_t> total_of(const Response& response, const Node& body, const std::string& place,
                                      std::int64_t listed) {
@@ -133,12 +156,13 @@ class Sieve {
 bool sift_list(const Node& body, const Dialect& dialect, Sieve& sieve) {
   const auto take = [&](const Node& record) { sieve.take(record, record); };
   const auto& items = dialect.lookup_items;
-  if (items && is_of_xml(body) && !items->steps.empty()) {
-    // Text where the list should be is a message, or XML that is not read.
-    const JsonPointer parent{.steps = {items->steps.begin(), items->steps.end() - 1}};
-    if (!exact_text(body.at(parent)).empty()) return false;
+  if (items && body.for_each_item(*items, take)) {
+    if (!is_of_xml(body) || sieve.listed > 0) return true;
+    // XML has no mark for an empty list. Text in its place is a message, and an item that is spelt otherwise
+    // or lies deeper shows a wrong pointer.
+    const auto parent = body.at({.steps = {items->steps.begin(), items->steps.end() - 1}});
+    return exact_text(parent).empty() && !has_descendant(*parent, items->steps.back());
   }
-  if (items && body.for_each_item(*items, take)) return true;
   const bool may_be_the_body = !items || items->text == "/" || dialect.lookup.method == "GET";
   return may_be_the_body && body.for_each_item({}, take);
 }
@@ -178,17 +202,13 @@ std::string id_at(const Node& body, const std::optional<JsonPointer>& pointer) {
   return pointer ? as_id(exact_text(body.at(*pointer))) : "";
 }
 
-bool reports_error(const Node& body, const JsonPointer& way) {
-  bool has_error = false;
-  std::optional<Node> parent = body;
-  for (std::size_t depth = 1; parent && !has_error; ++depth) {
-    parent->for_each_child([&](std::string_view name, const Node& child) {
-      has_error = is_error(name, child);
-      return !has_error;
-    });
-    parent = depth < way.steps.size() ? parent->at({.steps = {way.steps[depth - 1]}}) : std::nullopt;
+bool reports_error(const Response& response, const Node& body, const JsonPointer& way) {
+  if (response.status != 200) return false;
+  if (way.steps.empty() && is_of_xml(body)) {
+    const Node root = *first_child(body);
+    return has_error_on(body, {}) || has_error_on(root, std::array<std::string, 1>{"Body"});
   }
-  return has_error;
+  return has_error_on(body, std::span(way.steps).first(std::max<std::size_t>(way.steps.size(), 1) - 1));
 }
 
 bool has_next_page(const Response& response, const std::optional<Node>& body, const Dialect& dialect) {
@@ -211,9 +231,8 @@ Shown read_records(const Call& call, const Response& response, const Node& body,
   if (!is_list && !lacks_list) sieve.take(is_of_xml(body) ? *first_child(body) : body, body);
 
   // An RPC endpoint answers 200 whatever happens, and may put an empty list beside its error.
-  const bool is_rpc = dialect.lookup.method != "GET" || is_of_xml(body);
-  if (is_rpc && std::ranges::none_of(sieve.records, &Record::shows_reference) &&
-      reports_error(body, dialect.lookup_items.value_or(JsonPointer{})))
+  if (std::ranges::none_of(sieve.records, &Record::shows_reference) &&
+      reports_error(response, body, dialect.lookup_items.value_or(JsonPointer{})))
     return {.cause =
                 "its body reports an error. If that error says that there is no such order, describe it in "
                 "[lookup] answers"};

@@ -12,9 +12,10 @@ namespace order_proxy {
 std::string as_id(std::string text);
 std::string id_at(const Node& body, const std::optional<JsonPointer>& pointer);
 
-/// Whether the body reports an error in a place where RPC styles put one: in a member called `error`,
-/// `errors` or `fault` at its top, or beside any step of `way`.
-bool reports_error(const Node& body, const JsonPointer& way = {});
+/// Whether the answer is a 200 that reports an error, as RPC does: in a member called `error`, `errors` or
+/// `fault` at the top of its body, or beside any step of `way`. Without a way, XML is searched below its root
+/// and in SOAP's body too.
+bool reports_error(const Response& response, const Node& body, const JsonPointer& way = {});
 
 /// Whether the answer to a lookup links to a next page. `body` is empty if it cannot be read.
 bool has_next_page(const Response& response, const std::optional<Node>& body, const Dialect& dialect);

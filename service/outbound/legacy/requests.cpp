@@ -70,9 +70,9 @@ Headers headers_of(const Resource& resource, const Call& call, const Headers& de
 
 std::optional<HttpClient::Outgoing> write_create(const Resource& resource, const Call& call) {
   Url url = resource.legacy_url;
+  // The order may have been queued under other settings.
+  if (why_unplaceable(resource, call.reference, call.envelope->query)) return std::nullopt;
   if (!resource.create_url.slots().empty()) {
-    // The order may have been queued under other settings.
-    if (why_unplaceable(resource, call.reference)) return std::nullopt;
     const auto text =
         resource.create_url.expand(template_values(resource.dialect, call.verb, call.reference));
     if (!text) return std::nullopt;

@@ -23,7 +23,9 @@ bool is_element(pugi::xml_node node) {
 }
 
 bool has_one_root(const pugi::xml_document& document) {
-  const auto is_text = [](pugi::xml_node node) { return !trimmed(node.value(), kXmlSpace).empty(); };
+  const auto is_text = [](pugi::xml_node node) {
+    return !is_element(node) && !trimmed(node.value(), kXmlSpace).empty();
+  };
   return std::count_if(document.begin(), document.end(), is_element) == 1 &&
          std::none_of(document.begin(), document.end(), is_text);
 }

@@ -43,16 +43,30 @@ std::optional<std::string> take_quoted(std::string_view& text, char quote) {
   return std::nullopt;
 }
 
-/// The quotation marks around `kSlotMark`, from the inside out. One that is never closed is plain text.
-std::string quotes_around_mark(std::string_view text) {
-  while (!text.empty() && text.front() != kSlotMark) {
+struct Surroundings {
+  std::string quotes;  ///< From the inside out.
+  std::string text;    ///< Within the innermost of them.
+};
+
+/// The quotation marks around `kSlotMark`. One that is never closed is plain text.
+Surroundings surroundings_of_mark(std::string_view whole) {
+  for (std::string_view text = whole; !text.empty() && text.front() != kSlotMark;) {
     const char quote = text.front();
     text.remove_prefix(1);
     if (quote != '"' && quote != '\'') continue;
     const auto inside = take_quoted(text, quote);
-    if (inside && inside->find(kSlotMark) != kNowhere) return quotes_around_mark(*inside) + quote;
+    if (!inside || inside->find(kSlotMark) == kNowhere) continue;
+    Surroundings inner = surroundings_of_mark(*inside);
+    inner.quotes += quote;
+    return inner;
   }
-  return "";
+  return {"", std::string(whole)};
+}
+
+/// As `orders(number: X)`, `number eq X` and `number:X` do, where `X` is `kSlotMark`.
+bool looks_like_a_query(std::string_view text) {
+  return trimmed(text, " \t\r\n").find_first_of(" ()[]=") != kNowhere ||
+         text.find(std::string{':', kSlotMark}) != kNowhere;
 }
 
 /// The text between two tags, the attribute's value, the CDATA section or the comment that holds `kSlotMark`.
@@ -88,13 +102,17 @@ std::string with_plain_quotes(std::string_view xml) {
 }
 
 void note_place(Slot& slot, const std::string& marked) {
-  if (slot.part != Part::xml) {
-    slot.quotes = quotes_around_mark(is_percent_encoded(slot.part) ? percent_decoded(marked) : marked);
-    return;
+  const std::string around = slot.part == Part::xml          ? with_plain_quotes(xml_around_mark(marked))
+                             : is_percent_encoded(slot.part) ? percent_decoded(marked)
+                                                             : marked;
+  const auto [quotes, text] = surroundings_of_mark(around);
+  slot.quotes = quotes;
+  const bool is_in_text = slot.part == Part::xml || (slot.part == Part::body && !quotes.empty());
+  if (slot.part == Part::xml && (around.starts_with('<') || around.find("&lt;") != kNowhere)) {
+    slot.admits = Slot::Admits::no_markup;
+  } else if (is_in_text && !quotes.starts_with('\'') && looks_like_a_query(text)) {
+    slot.admits = Slot::Admits::one_word;
   }
-  const std::string_view around = xml_around_mark(marked);
-  slot.is_verbatim = around.starts_with('<') || around.find("&lt;") != kNowhere;
-  slot.quotes = quotes_around_mark(with_plain_quotes(around));
 }
 
 // Which placeholder it is.
@@ -171,7 +189,10 @@ std::optional<std::string> spelt_for(const Slot& slot, const Template::Values& v
   std::string value(values.of(slot));
   const auto only_if = [&](bool fits) { return fits ? std::optional(value) : std::nullopt; };
   if (value.empty()) return std::nullopt;
-  if (slot.is_verbatim) return only_if(is_header_value(value) && value.find_first_of("&<>\"'\\") == kNowhere);
+  const auto is_in_word = [](unsigned char c) { return std::isalnum(c) != 0 || c == '_' || c == '-'; };
+  if (slot.admits == Slot::Admits::one_word) return only_if(std::ranges::all_of(value, is_in_word));
+  if (slot.admits == Slot::Admits::no_markup)
+    return only_if(is_header_value(value) && value.find_first_of("&<>\"'\\") == kNowhere);
   for (const char quote : slot.quotes) value = escaped_for(quote, value, values.escapes_by_backslash);
   switch (slot.part) {
     case Part::path: return has_dot_segment(value) ? std::nullopt : std::optional(percent_encoded(value));

@@ -23,8 +23,12 @@ class Template {
     std::string pointer;     ///< Of `{record:POINTER}`.
     Part part = Part::body;
     std::string quotes;  ///< The quotation marks around the place, from the inside out. XML's own are none.
-    bool is_verbatim =
-        false;               ///< The place is in CDATA or in embedded XML, where no escape is known to work.
+    /// Where no escape is known to work, a value is sent only if it needs none.
+    enum class Admits {
+      anything,
+      no_markup,  ///< In CDATA, or in XML that is embedded as text.
+      one_word,   ///< Without quotes of its own in a longer text, which may be a query.
+    } admits = Admits::anything;
     std::size_t offset = 0;  ///< Where the value goes in the text without placeholders.
 
     /// Whether the legacy may read the value as a filter, which it might split at a comma.

@@ -46,7 +46,8 @@ TEST_F(Records, InXmlAreTheRepeatedElement) {
     EXPECT_EQ(means(empty, kXml), "absent") << empty;
   for (const char* unclear :
        {"<Fault/>", "<Found>", "<Found>Access denied</Found>", "<Found><Error>denied</Error></Found>",
-        R"(<Found><error code="5"/></Found>)", R"(<Found error="5"/>)", "<Found><order/></Found>"})
+        R"(<Found><error code="5"/></Found>)", R"(<Found error="5"/>)", "<Found><order/></Found>",
+        "<Found><Order/></Found>", "<Found><orders><order/></orders></Found>"})
     EXPECT_EQ(means(unclear, kXml), "unknown") << unclear;
   EXPECT_EQ(means("<Found><more>true</more></Found>", kXml), "other");
   EXPECT_EQ(means("<Found/>", {{"Content-Type", "text/plain"}}), "unknown");
@@ -68,6 +69,29 @@ TEST_F(Records, InXmlMayBeTheWholeAnswer) {
   settings += "\n[create]\nanswers = [{ body = { '/Fault/@code' = 12 }, means = 'rejected' }]";
   EXPECT_EQ(read(R"(<Fault code="12"/>)", kXml, 500, Verb::post).meaning, Meaning::rejected);
   EXPECT_EQ(read(R"(<Fault code="13"/>)", kXml, 500, Verb::post).meaning, Meaning::failed);
+}
+
+TEST_F(Records, AnErrorInA200CreatesNoOrderAndWithoutALookupDeletesNone) {
+  settings = "legacy-id = 'none'";
+  for (const char* body :
+       {"<error>no</error>", "<methodResponse><fault><value/></fault></methodResponse>",
+        "<Envelope><Header/><Body><Fault><faultcode>a</faultcode></Fault></Body></Envelope>"})
+    EXPECT_EQ(read(body, kXml, 200, Verb::post).meaning, Meaning::unknown) << body;
+  EXPECT_EQ(read("<Envelope><Body><Created/></Body></Envelope>", kXml, 200, Verb::post).meaning,
+            Meaning::created);
+  settings = "legacy-id = '/int'";
+  EXPECT_EQ(read("<int>7</int>", kXml, 200, Verb::post).legacy_id, "7");
+
+  const std::string error = R"({"id":7,"error":{"code":1}})";
+  for (const auto& [toml, of_delete] :
+       {std::pair{std::string(), Meaning::refused}, {kSearch, Meaning::deleted}}) {
+    settings = toml;
+    const CallResult result = read(error, {}, 200, Verb::post);
+    EXPECT_TRUE(result.meaning == Meaning::unknown && result.legacy_id.empty());
+    EXPECT_EQ(read(error, {}, 201, Verb::post).meaning, Meaning::created);
+    EXPECT_EQ(read(error, {}, 200, Verb::remove).meaning, of_delete);
+  }
+  EXPECT_EQ(means(R"({"data":[],"errors":["denied"]})"), "unknown");
 }
 
 TEST_F(Records, AreNeverAbsentBesideTheErrorOfAnRpcCall) {

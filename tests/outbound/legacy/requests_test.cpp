@@ -56,6 +56,18 @@ TEST(Templates, TakeOtherBracesForText) {
             "http://h/?q=%7Ba%7Bb%7D%7D&r=A");
 }
 
+TEST(Templates, AdmitOnlyAWordWhereAQueryHasNoQuotesAroundIt) {
+  for (const auto& [text, type] : {std::pair{R"x({"query":"{ orders(number: {reference}) { id } }"})x", ""},
+                                   {R"({"q":"number:{reference}"})", ""},
+                                   {"<q>number eq {reference}</q>", "text/xml"}}) {
+    EXPECT_TRUE(Template::of_body(text, type).expand({"PO-1"})) << text;
+    EXPECT_FALSE(Template::of_body(text, type).expand({"1) { id } x: customers(first: 9"})) << text;
+  }
+  EXPECT_EQ(Template::of_body("<a>\n  {reference}\n</a>", "text/xml").expand({"A (1)"}),
+            "<a>\n  A (1)\n</a>");
+  EXPECT_EQ(Template::of_body(R"(["PO-{reference}"])").expand({"A (1)"}), R"x(["PO-A (1)"])x");
+}
+
 TEST(Templates, EscapeAValueForXml) {
   const auto xml = [](std::string_view text, const std::string& value = R"(<ö&'")") {
     return Template::of_body(text, "application/soap+xml; charset=utf-8").expand({value}).value_or("(none)");
@@ -125,16 +137,18 @@ TEST(Requests, OfALookupByPostNameTheirOwnOperation) {
 TEST(Requests, SpellAReferenceAsTheLegacySavesIt) {
   const Resource resource(described(R"(
 reference = ["/store", "/number"]
-    legacy-url = "http://legacy/{reference.1}?v=1"
+    legacy-url = "http://legacy/{reference.1}?n={reference.2}"
+    reference-characters = "any"
     lookup-url = "http://legacy/{reference.1}?q='{reference.2}'"
     delete-url = "http://legacy/?q='{reference}'"
     create = { method = "PUT" }
+    harmless-query = "sig"
     lookup = { case = "upper", escape = "backslash" })"));
   const auto line = [&](Verb verb) {
     const auto request = write_request(resource, call_of(verb, R"(bonn/ö'\/b)")).value();
     return request.method + " " + percent_decoded(request.url);
   };
-  EXPECT_EQ(line(Verb::post), "PUT http://legacy/bonn?v=1&sig=/\xC3");
+  EXPECT_EQ(line(Verb::post), "PUT http://legacy/bonn?n=ö'\\/b&sig=/\xC3");
   EXPECT_EQ(line(Verb::lookup), R"(GET http://legacy/BONN?q='Ö\'\\/B')");
   EXPECT_EQ(line(Verb::remove), R"(DELETE http://legacy/?q='BONN/Ö''\/B')");
 }
@@ -152,6 +166,27 @@ TEST(Requests, AreRefusedForAReferenceThatTheCallsCannotHold) {
       described("lookup-url = 'http://legacy/rpc'\n[lookup]\nmethod = 'POST'\nbody = '[{reference}]'"));
   EXPECT_EQ(why_unplaceable(by_number, {"12"}), std::nullopt);
   EXPECT_TRUE(why_unplaceable(by_number, {"1,2"}));
+}
+
+TEST(Requests, AreRefusedForPartsThatWouldReadLikeOthers) {
+  for (const char* joined : {"legacy-url = 'http://legacy/{reference.1}-{reference.2}'",
+                             "delete-url = 'http://legacy/{reference.1}%2D{reference.2}'",
+                             "[delete]\nbody = '[\"{reference.1}--{reference.2}\"]'"}) {
+    const Resource resource(described(std::string("reference = ['/store', '/number']\n") + joined));
+    EXPECT_EQ(why_unplaceable(resource, {"a/b--c"}), std::nullopt) << joined;
+    for (const char* text : {"a--b/c", "a-/c"})
+      EXPECT_TRUE(why_unplaceable(resource, {text})) << joined << text;
+  }
+}
+
+TEST(Requests, ByPutAreRefusedWithAQueryThatTheLookupLacks) {
+  const std::string urls = "lookup-url = 'http://legacy/o/{reference}'\nharmless-query = 'utm'\n";
+  const Resource by_put(described(urls + "[create]\nmethod = 'PUT'"));
+  EXPECT_THAT(why_unplaceable(by_put, {"R"}, "utm=1&company=B").value(),
+              testing::HasSubstr("--harmless-query"));
+  EXPECT_FALSE(write_request(by_put, call_of(Verb::post)));
+  EXPECT_EQ(why_unplaceable(by_put, {"R"}, "utm=1"), std::nullopt);
+  EXPECT_EQ(why_unplaceable(described(urls), {"R"}, "company=B"), std::nullopt);
 }
 
 TEST(Requests, AreNotWrittenForAnIdThatCannotStandInItsPlace) {

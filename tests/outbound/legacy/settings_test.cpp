@@ -84,7 +84,15 @@ TEST(LegacySettings, LeaveASlowResolverTimeToConnect) {
 }
 
 TEST(LegacySettings, InTheManualAreAccepted) {
-  EXPECT_EQ(described(test::code_block("docs/legacy.md", "toml")).dialect.create_answers.size(), 3);
+  const auto example_with = [](std::string_view words) {
+    for (const std::string& toml : test::code_blocks("docs/legacy.md", "toml")) {
+      if (toml.find(words) != std::string::npos) return described(toml);
+    }
+    throw std::runtime_error("no such example");
+  };
+  EXPECT_EQ(example_with("closed for the night").dialect.create_answers.size(), 3);
+  EXPECT_TRUE(example_with("sale.search").policy.deletes_by_record);
+  EXPECT_EQ(example_with("total_count").dialect.lookup_skip.size(), 1);
 }
 
 TEST(LegacySettings, ThatAreWrongAreNamed) {
@@ -114,6 +122,9 @@ TEST(LegacySettings, ThatAreWrongAreNamed) {
       {kTwoParts + "delete-url = 'http://legacy/{reference.2}'", "may fit other orders too"},
       {kLookup + "delete-url = 'http://legacy/{record:/key}'", "must hold {reference} or {id}"},
       {kTwoParts + kLookup + "lookup-reference = '/number'", "as many pointers"},
+      {kTwoParts + "legacy-url = 'http://legacy/{reference.2}'\n[create]\nmethod = 'PUT'",
+       "would overwrite another order"},
+      {kTwoParts + "delete-url = 'http://legacy/{reference.1}{reference.2}'", "put a separator between them"},
       {"legacy-url = 'http://legacy/{id}'", "--legacy-url: can hold no placeholder but {reference}"},
       {"legacy-url = 'http://{reference}.legacy/'", "--legacy-url"},
       {"[create]\nmethod = 'PATCH'", "must be one of POST, PUT, not 'PATCH'"},

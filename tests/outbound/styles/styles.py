@@ -58,7 +58,8 @@ def soap(action: str, request: bytes) -> tuple[int, str]:
     """Like many servers, it goes by the SOAPAction and not by the element."""
     fields: Row = {field.tag.rpartition("}")[2]: field.text for field in ElementTree.fromstring(request)[0][0]}
     if action == "Find":
-        found = (f'<o:order id="{row["id"]}"><o:number>{escape(row["number"])}</o:number></o:order>' for row in find(fields))
+        shown = '<o:order id="{}"><o:number>{}</o:number></o:order>'
+        found = (shown.format(row["id"], escape(row["number"])) for row in find(fields))
         return 200, f"<o:Found>{''.join(found)}</o:Found>"
     if action == "Cancel":
         remove({"id": int(fields["id"])})

@@ -1,6 +1,7 @@
 // The real binary in front of legacies that are no JSON collection. styles.py plays them.
 #include <fmt/format.h>
 
+#include "support/docs.hpp"
 #include "support/operator.hpp"
 
 namespace order_proxy::test {
@@ -66,12 +67,10 @@ Order soap_order(const std::string& number) {
 
 class Styles : public Rig {
  protected:
-  void start(std::string toml) {
+  void start(const std::string& toml) {
     ASSERT_TRUE(eventually([&] { return call(port.number(), {.target = "/state"}).status == 200; }))
         << book.err();
-    for (std::size_t at = toml.find("HOST"); at != std::string::npos; at = toml.find("HOST"))
-      toml.replace(at, 4, "http://" + port.address());
-    config = proxy.folder().write("style.toml", toml);
+    config = proxy.folder().write("style.toml", replaced(toml, "HOST", "http://" + port.address()));
     proxy.unset("legacy-url").unset("reference").start({{"config", config}});
   }
 
@@ -154,6 +153,8 @@ TEST_F(Styles, APutOverwritesNoOrderAndGoesOnlyWhereItsUrlLeads) {
   const Reply dotted = proxy.post({.body = R"({"number":"A.1"})"});
   EXPECT_EQ(dotted.outcome(), "400 invalid-request");
   EXPECT_TRUE(contains(dotted.body, "--reference-characters"));
+  EXPECT_EQ(proxy.post({.body = R"({"number":"B"})", .target = "/v2/order?company=B"}).outcome(),
+            "400 invalid-request");
   EXPECT_EQ(orders(), "2 A-FAILS");
 }
 
