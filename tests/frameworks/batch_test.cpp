@@ -88,7 +88,7 @@ std::string entries_of(const std::string& toml) {
   std::string entries;
   std::istringstream lines(toml);
   for (std::string line; std::getline(lines, line);)
-    entries += line.empty() || line.starts_with('#') ? "" : line + "\n";
+    entries += line.empty() || line.starts_with('#') || line.starts_with("  #") ? "" : line + "\n";
   return entries;
 }
 

@@ -1,51 +1,27 @@
 #include "commands/init/discovery.hpp"
 
-#include <fmt/format.h>
-
-#include "commands/init/guesses.hpp"
-
 namespace order_proxy::probing {
-namespace {
 
-bool place_canaries(Study& study) {
-  // Until the id is found, any 2xx that is no web page counts as a success.
-  Config config = study.draft.config();
-  if (!study.draft.is_given("legacy-id")) config.resources.front().dialect.id.reset();
-  study.bench.prober.use(config);
+bool discover(Bench& bench) {
+  // Until the id is found, any 2xx that is no web page counts as a success. Settings that delete by an id
+  // must say where one comes from, though.
+  const Draft given = bench.draft;
+  if (bench.policy().has_lookup || !bench.policy().deletes_by_id)
+    bench.assume(bench.draft.set({"legacy-id", {"none"}}).set({"lookup-id", {"/id"}}));
+  Study study{bench};
   for (const std::size_t n : {0, 1}) {
-    const auto creation = place(study.bench, "create", study.canaries.at(n));
-    if (!creation) return false;
-    study.creations.at(n) = *creation;
+    const auto placement = bench.place("create", n);
+    if (!placement) return false;
+    study.placed.at(n) = *placement;
   }
-  return true;
-}
+  bench.assume(bench.draft = given);
 
-bool learn_duplicate(Study& study) {
-  const CallResult duplicate = study.bench.prober.create(study.canaries[0]);
-  const std::vector<AnswerRule> rules = rules_for_duplicate(study.creations[0], duplicate);
-  if (rules.empty()) return duplicate.meaning != Meaning::created || check_duplicate(study.bench, duplicate);
-  for (const AnswerRule& rule : rules) study.draft.describe_create(rule);
-  study.assume(study.draft);
-  const std::string& words = rules[0].contains;
-  study.bench.report.ok("duplicate", fmt::format("a duplicate gets {}{}", duplicate.status(),
-                                                 words.empty() ? "" : " and \"" + words + "\""));
-  return true;
-}
-
-}  // namespace
-
-bool discover(const Bench& bench, Draft& draft) {
-  Study study{.bench = bench,
-              .draft = draft,
-              .create_url = bench.prober.resource().legacy_url,
-              .canaries = {bench.sample.canary(0), bench.sample.canary(1)}};
-  if (!check_chosen_references(study) || !place_canaries(study)) return false;
-  const bool is_lookup_settled = draft.is_given("no-lookup") || find_lookup(study);
+  const bool is_lookup_settled = !bench.policy().has_lookup || find_lookup(study);
+  if (!is_lookup_settled && conditions_of_failure(bench.success)) return false;
   // Also without a lookup, so that the canaries can be removed.
-  const bool can_delete = find_id_and_delete_url(study);
-  if (!is_lookup_settled || !can_delete || !learn_duplicate(study)) return false;
-  return bench.prober.policy().no_delete ||
-         (remove(bench, "delete", study.canaries[0]) && remove(bench, "delete", study.canaries[1]));
+  if (!find_id_and_delete_url(study) || !is_lookup_settled) return false;
+  return bench.policy().no_delete ||
+         (bench.remove("delete", study.placed[1].canary) && bench.remove("delete", study.placed[0].canary));
 }
 
 }  // namespace order_proxy::probing

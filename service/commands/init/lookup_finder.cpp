@@ -1,142 +1,240 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <thread>
 
 #include "commands/init/discovery.hpp"
-#include "commands/init/guesses.hpp"
+#include "commands/init/trial.hpp"
+#include "util/http/charset.hpp"
+#include "util/text/unicode.hpp"
 
 namespace order_proxy::probing {
 namespace {
 
-bool shows_in_a_record(const CallResult& result, const Canary& canary) {
-  return std::ranges::count(places_in(result), canary.reference.text, &Place::value) > 0;
+bool is_mark_of(const Canary& canary, const Place& place) {
+  return folded(place.value) == folded(canary.mark);
+}
+
+bool shows(const CallResult& result, const Canary& canary) {
+  return is_success(result.status()) && std::ranges::any_of(places_in(result), [&](const Place& place) {
+           return is_mark_of(canary, place);
+         });
 }
 
 class LookupFinder {
  public:
   explicit LookupFinder(Study& study) : study_(study) {}
 
-  bool chosen_references_are_free() {
-    for (const Canary& canary : canaries_) {
-      for (const std::string& url : canary.is_random ? std::vector<std::string>{} : lookups_to_try()) {
-        study_.assume(Draft(draft_).set("lookup-url", url));
-        const CallResult result = prober_.look_up(canary);
-        if (is_success(result.status()) && shows_in_a_record(result, canary))
-          return report_.wrong("lookup first", result, "This reference is in use. Choose another --canary.");
-      }
-    }
-    return true;
-  }
-
   bool find() {
-    const Instant give_up_at = std::chrono::steady_clock::now() + prober_.policy().deadline;
-    for (;; std::this_thread::sleep_for(std::chrono::seconds{1})) {
-      if (std::ranges::any_of(lookups_to_try(), [&](const std::string& url) { return try_lookup(url); }))
-        return true;
-      if (creations_[1].meaning != Meaning::accepted || std::chrono::steady_clock::now() > give_up_at) break;
+    const Instant give_up_at =
+        in(study_.placed[1].creation.meaning == Meaning::accepted ? bench_.policy().deadline : Duration{});
+    const auto finds_a_filter = [&](const Draft& base) {
+      return std::ranges::any_of(urls_, [&](const std::string& url) { return try_lookup(base, url, false); });
+    };
+    do {
+      if (finds_a_filter(bench_.draft)) return true;
+    } while (pause_before(give_up_at));
+    for (const Setting& spelling : bench_.spellings_of(first_)) {
+      if (!finds_a_filter(bench_.draft.with(spelling))) continue;
+      bench_.report.ok("lookup", spelling.why);
+      return true;
     }
-    return report_.wrong("lookup", telling_answer_,
-                         ignores_filter_ ? "The legacy ignores the filter: its search shows orders that were "
-                                           "not asked for, and no usual way of "
-                                           "asking finds one order alone. If there is another way, give "
-                                           "--lookup-url. If there is none, see --no-lookup."
-                                         : "No lookup finds one canary, and nothing for a reference that is "
-                                           "free. If the legacy has one, give it "
-                                           "as --lookup-url, and describe under [lookup] how it answers a "
-                                           "miss. If it has none, see --no-lookup.");
+    if (unfiltered_url_ && try_lookup(bench_.draft, *unfiltered_url_, true)) return true;
+    bench_.assume(bench_.draft);
+    if (!bench_.reports_error_in_success(study_.placed[0])) return report_best_guess();
+    bench_.prober.note_refusal(study_.placed[1].canary);
+    return false;
   }
 
  private:
-  /// The names under which the sample and the answer have the reference.
-  [[nodiscard]] std::vector<std::string> fields() const {
-    const JsonPointer& pointer = prober_.resource().shape.reference.front();
-    std::vector<std::string> names{pointer.steps.back()};
-    const auto add = [&](const std::string& name) {
-      if (std::ranges::count(names, name) == 0) names.push_back(name);
-    };
-    add(fmt::to_string(fmt::join(pointer.steps, ".")));
-    for (const Place& place : places_in(creations_[0])) {
-      if (place.value == canaries_[0].reference.text) add(place.name);
+  /// How far a guess got. A later value is further.
+  enum class Reach { no_answer, no_canary, no_filter, no_reading, no_miss };
+
+  void note(Reach reach, const std::string& url, const CallResult& answer) {
+    if (best_ && reach <= best_->reach) return;
+    best_ = {reach, url, answer};
+  }
+
+  bool report_best_guess() {
+    std::string advice;
+    switch (best_->reach) {
+      case Reach::no_answer:
+      case Reach::no_canary:
+        advice = fmt::format(
+            "No lookup shows the test order, whose POST was answered with: {}. If that is an error, check "
+            "the "
+            "sample and --header. If the legacy has a lookup, give it as --lookup-url. If it has none, see "
+            "--no-lookup.",
+            excerpt_of(study_.placed[0].creation));
+        break;
+      case Reach::no_filter:
+        advice =
+            "The legacy ignores the filter, and nothing shows that its list holds all orders. If there is "
+            "another "
+            "way to ask, give --lookup-url. If the list is never split into pages, set total = \"unpaged\" "
+            "in "
+            "[lookup]. Else see --no-lookup.";
+        break;
+      case Reach::no_reading:
+        advice =
+            "The answer mentions the test order, but not as one record. Give --lookup-items and "
+            "--lookup-reference.";
+        break;
+      case Reach::no_miss:
+        advice =
+            "It finds one test order and not the other, but this is its answer for a free reference. "
+            "Describe "
+            "that answer as absent under [lookup].";
+        break;
     }
-    return names;
+    return bench_.report.wrong("lookup", best_->answer,
+                               fmt::format("The best guess was {}. {}", best_->url, advice));
   }
 
-  [[nodiscard]] std::vector<std::string> lookups_to_try() const {
-    return draft_.is_given("lookup-url") ? std::vector{draft_.config().only_resource().lookup_url.source()}
-                                         : usual_lookups(study_.create_url, fields());
+  /// The draft, with the pointers that read `hit`, the canary's mark among `places`, in a record at `prefix`.
+  [[nodiscard]] Draft reading_of(Draft draft, const Places& places, const Place& hit,
+                                 const std::string& items, const std::string& prefix) const {
+    if (!items.empty()) {
+      draft.set({"lookup-items",
+                 {items},
+                 items == "/" ? "The lookup's answer is itself the list of records."
+                              : "The list of records in the lookup's answer."});
+    }
+    std::vector<std::string> pointers;
+    std::vector<std::string> usual;
+    const std::vector<std::string_view> parts = first_.reference.parts();
+    for (std::size_t n = 0; n < parts.size(); ++n) {
+      const JsonPointer& own = bench_.prober.resource().shape.reference[n];
+      const Place* shown = parts[n] == first_.mark ? &hit : nullptr;
+      for (const Place& place : places) {
+        const bool is_likelier =
+            shown == nullptr || (shown != &hit && own.text.find(place.name) != std::string::npos);
+        if (place.pointer.starts_with(prefix + "/") && folded(place.value) == folded(parts[n]) && is_likelier)
+          shown = &place;
+      }
+      pointers.push_back(shown != nullptr ? shown->pointer.substr(prefix.size()) : own.text);
+      usual.push_back(own.text);
+    }
+    if (pointers != usual)
+      draft.set({"lookup-reference", pointers, "The reference in a record that the lookup shows."});
+    return draft;
   }
 
-  /// Tries each way of reading the answer that the canary's place in it suggests.
-  bool try_lookup(const std::string& url) {
-    Draft guess = draft_;
-    guess.set("lookup-url", url, "Finds the order with a reference. It showed one canary and not the other.");
-    study_.assume(guess);
-    const CallResult answer = prober_.look_up(canaries_[0]);
-    const std::vector<Place> places = places_in(answer);
-    if (!telling_answer_.response) telling_answer_ = answer;
-    if (!is_success(answer.status())) return false;
-
-    for (const Place& place : places) {
-      if (place.value != canaries_[0].reference.text) continue;
-      Draft reading = guess;
-      if (place.list)
-        reading.set("lookup-items", place.list->empty() ? "/" : *place.list,
-                    place.list->empty() ? "The lookup's answer is itself the list of records."
-                                        : "The list of records in the lookup's answer.");
-      const std::string& pointer = place.list ? place.in_element : place.pointer;
-      if (pointer.empty()) continue;
-      if (pointer != prober_.resource().shape.reference.front().text)
-        reading.set("lookup-reference", pointer, "The reference in a record that the lookup shows.");
-      if (adopt_if_it_filters(reading)) return true;
+  /// Each way of reading the answer that the canary's place in it suggests.
+  [[nodiscard]] std::vector<Draft> readings_of(const Draft& guess, const CallResult& answer) const {
+    std::vector<Draft> readings;
+    const Places places = places_in(answer);
+    for (const Place& hit : places) {
+      if (!is_mark_of(first_, hit) || (hit.list && hit.in_element.empty())) continue;
+      if (hit.list) {
+        const std::string element = hit.pointer.substr(0, hit.pointer.size() - hit.in_element.size());
+        readings.push_back(reading_of(guess, places, hit, hit.list->empty() ? "/" : *hit.list, element));
+        continue;
+      }
+      // XML does not say which element is repeated, so each above the reference is tried, but for the root.
+      const std::string& path = hit.pointer;
+      for (std::size_t end = path.rfind('/'); is_xml(answer.response->headers) && end > path.find('/', 1);
+           end = path.rfind('/', end - 1))
+        readings.push_back(reading_of(guess, places, hit, path.substr(0, end), path.substr(0, end)));
+      readings.push_back(reading_of(guess, places, hit, "", ""));
     }
     // A record may show only its id.
-    if (!shows_in_a_record(answer, canaries_[0]) && adopt_if_it_filters(guess)) return true;
-    const CallResult unasked = prober_.look_up(study_.bench.sample.random_canary());
-    if (!ignores_filter_ && is_success(unasked.status()) &&
-        std::ranges::any_of(places_in(unasked), [](const Place& place) { return place.list.has_value(); })) {
-      ignores_filter_ = true;
-      telling_answer_ = unasked;
+    if (readings.empty()) readings.push_back(guess);
+    return readings;
+  }
+
+  bool try_lookup(const Draft& base, const std::string& url, bool may_list_all) {
+    const Draft guess = base.with(
+        {"lookup-url",
+         {url},
+         may_list_all ? "Lists all orders. No usual way of asking for one of them worked."
+                      : "Finds the order with a reference. It showed one test order and not the other."});
+    bench_.assume(guess);
+    const CallResult hit = bench_.prober.look_up(first_);
+    note(is_success(hit.status()) ? Reach::no_canary : Reach::no_answer, url, hit);
+    if (!shows(hit, first_) && hit.meaning != Meaning::found) return false;
+    if (!may_list_all && shows(hit, study_.placed[1].canary)) {
+      // Of the guesses that filter nothing, the plainest is kept.
+      if (!unfiltered_url_ || (url.find('?') != std::string::npos && url.size() < unfiltered_url_->size()))
+        unfiltered_url_ = url;
+      return false;
+    }
+
+    const Both<CallResult> hits{hit, bench_.prober.look_up(study_.placed[1].canary)};
+    const Both<CallResult> misses{bench_.prober.look_up(free_[0]), bench_.prober.look_up(free_[1])};
+    std::vector<Draft> readings = readings_of(guess, hit);
+    std::erase_if(readings, [&](const Draft& reading) { return !records_of(reading, hits); });
+    if (readings.empty() && shows(hit, first_)) note(Reach::no_reading, url, hit);
+    // A reading that needs no further setting is the best.
+    for (const Draft& reading : readings) {
+      if (adopt(reading, hits, misses)) return true;
+    }
+    for (const Draft& reading : readings) {
+      const auto setting = may_list_all ? total_for(reading, free_[0], misses[0]) : miss_rule(misses, hit);
+      if (setting && adopt(reading.with(*setting), hits, misses)) return true;
+      note(may_list_all ? Reach::no_filter : Reach::no_miss, url, misses[0]);
     }
     return false;
   }
 
-  bool adopt_if_it_filters(const Draft& reading) {
-    study_.assume(reading);
-    Both<std::string> records;
+  static std::optional<Setting> miss_rule(const Both<CallResult>& misses, const CallResult& hit) {
+    // An answer that lists other orders is no miss, whatever it has in common with the next.
+    const Places found = places_in(hit);
+    const auto is_of_a_record = [&](const Place& place) {
+      return place.list && std::ranges::count(found, place.column, &Place::column) > 0;
+    };
+    const Conditions conditions = conditions_of_miss(misses[0], misses[1], hit);
+    if (!conditions || std::ranges::any_of(places_in(misses[0]), is_of_a_record)) return std::nullopt;
+    return answer_rule(Verb::lookup, *conditions, Meaning::absent,
+                       "The lookup's answer for a reference that no order has.");
+  }
+
+  /// The one record that each answer has of its canary, if it has.
+  [[nodiscard]] std::optional<Both<Record>> records_of(const Draft& reading,
+                                                       const Both<CallResult>& hits) const {
+    Both<Record> records;
     for (const std::size_t n : {0, 1}) {
-      const CallResult seen = prober_.look_up(canaries_.at(n));
-      if (seen.meaning != Meaning::found || seen.records.size() != 1 ||
-          shows_in_a_record(seen, canaries_.at(1 - n)))
+      const CallResult seen = reread(reading.config(), Verb::lookup, study_.placed.at(n).canary, hits.at(n));
+      if (seen.meaning != Meaning::found || seen.records.size() != 1) return std::nullopt;
+      records.at(n) = seen.records[0];
+    }
+    return records[0].text != records[1].text ? std::optional(records) : std::nullopt;
+  }
+
+  bool adopt(const Draft& reading, const Both<CallResult>& hits, const Both<CallResult>& misses) {
+    const auto records = records_of(reading, hits);
+    for (const std::size_t n : {0, 1}) {
+      if (!records ||
+          reread(reading.config(), Verb::lookup, free_.at(n), misses.at(n)).meaning != Meaning::absent)
         return false;
-      records.at(n) = seen.records[0].text;
     }
-    if (const CallResult miss = prober_.look_up(study_.bench.sample.random_canary());
-        miss.meaning != Meaning::absent) {
-      if (!ignores_filter_) telling_answer_ = miss;
-      return false;
+    bench_.assume(bench_.draft = reading);
+    study_.records = *records;
+    bench_.report.ok("lookup", bench_.prober.resource().lookup_url.source() + " finds each test order");
+    if (shows(hits[0], study_.placed[1].canary)) {
+      bench_.report.warn(
+          "lookup",
+          "The lookup lists other orders too. Once they no longer fit on one page, the proxy cannot "
+          "tell that a reference is free, and places no more orders. Give a --lookup-url that filters.");
     }
-    draft_ = reading;
-    study_.records = records;
-    report_.ok("lookup", prober_.resource().lookup_url.source() + " finds one canary and not the other");
     return true;
   }
 
+  struct Best {
+    Reach reach;
+    std::string url;
+    CallResult answer;  ///< The answer that shows why the guess got no further.
+  };
+
   Study& study_;
-  Prober& prober_ = study_.bench.prober;
-  Report& report_ = study_.bench.report;
-  Draft& draft_ = study_.draft;
-  const Both<Canary>& canaries_ = study_.canaries;
-  const Both<CallResult>& creations_ = study_.creations;
-  CallResult telling_answer_;  ///< The one that best shows why no lookup was found.
-  bool ignores_filter_ = false;
+  Bench& bench_ = study_.bench;
+  const Canary& first_ = study_.placed[0].canary;
+  const Both<Canary> free_{bench_.canary(SIZE_MAX), bench_.canary(SIZE_MAX)};
+  const std::vector<std::string> urls_ = bench_.lookups_to_try(study_.placed.data());
+  std::optional<std::string> unfiltered_url_;
+  std::optional<Best> best_;
 };
 
 }  // namespace
-
-bool check_chosen_references(Study& study) {
-  return LookupFinder(study).chosen_references_are_free();
-}
 
 bool find_lookup(Study& study) {
   return LookupFinder(study).find();

@@ -3,14 +3,14 @@
 #include <algorithm>
 #include <deque>
 
-#include "core/protocol/reference.hpp"
+#include "util/document/node.hpp"
 #include "util/http/charset.hpp"
-#include "util/json/value.hpp"
+#include "util/json/writer.hpp"
 
 namespace order_proxy::probing {
 namespace {
 
-std::string pointer_step(std::string_view name) {
+Place place_within(const Place& parent, bool is_array, std::string_view name) {
   std::string step = "/";
   for (const char c : name) {
     if (c == '~' || c == '/') {
@@ -19,54 +19,58 @@ std::string pointer_step(std::string_view name) {
       step += c;
     }
   }
-  return step;
-}
-
-Place place_within(const Place& parent, bool is_array, const std::string& name) {
-  Place place{.pointer = parent.pointer + pointer_step(name), .name = name, .list = parent.list};
-  if (parent.list) {
-    place.in_element = parent.in_element + pointer_step(name);
-  } else if (is_array) {
-    place.list = parent.pointer;
+  Place place = parent;
+  place.pointer += step;
+  if (parent.list) place.in_element += step;
+  if (is_array) {
+    place.list = parent.list.value_or(parent.pointer);
+  } else {
+    place.column += step;
+    place.name = name;
   }
   return place;
 }
 
 }  // namespace
 
-std::vector<Place> places_in(std::string_view json) {
-  std::vector<Place> places;
-  std::deque<std::pair<Place, JsonValue>> waiting;
-  if (const auto whole = JsonValue::parse(json)) waiting.emplace_back(Place{}, *whole);
+Places places_in(std::string_view body, BodyFormat format) {
+  Places places;
+  std::deque<std::pair<Place, Node>> waiting;
+  if (const auto whole = Node::parse(body, format)) waiting.emplace_back(Place{}, *whole);
   for (; !waiting.empty(); waiting.pop_front()) {
-    auto& [place, value] = waiting.front();
-    for (const JsonValue::Child& child : value.children())
-      waiting.emplace_back(place_within(place, value.is_array(), child.name), child.value);
-    place.is_boolean = value.text() == "true" || value.text() == "false";
-    if (const auto text = value.string_or_integer(); text || place.is_boolean) {
-      place.value = text.value_or(std::string(value.text()));
-      places.push_back(std::move(place));
-    }
+    Place& place = waiting.front().first;
+    const Node& node = waiting.front().second;
+    const std::size_t before = waiting.size();
+    node.for_each_child([&](std::string_view name, const Node& child) {
+      waiting.emplace_back(place_within(place, node.is_array(), name), child);
+      return true;
+    });
+    const auto text = node.text();
+    if (place.pointer.empty() || (!text && waiting.size() > before)) continue;
+    place.value = text ? *text : node.source();
+    place.json = format == BodyFormat::json ? node.source() : json_string(place.value);
+    places.push_back(std::move(place));
   }
   return places;
 }
 
-std::vector<Place> places_in(const CallResult& result) {
-  return result.response ? places_in(in_utf8(result.response)->body) : std::vector<Place>{};
+Places places_in(const CallResult& result) {
+  if (!result.response) return {};
+  return places_in(in_utf8(result.response)->body,
+                   is_xml(result.response->headers) ? BodyFormat::xml : BodyFormat::json);
 }
 
-bool shows_only(const CallResult& result, const Reference& reference) {
-  if (!is_success(result.status())) return false;
-  const auto is_ours = [fence = protocol::fence_of(reference)](const Place& place) {
-    return protocol::fence_of({place.value}) == fence;
-  };
-  const std::vector<Place> places = places_in(result);
-  const auto ours = std::ranges::find_if(places, is_ours);
-  if (ours == places.end()) return false;
-  const auto is_anothers = [&](const Place& place) {
-    return place.list && place.list == ours->list && place.in_element == ours->in_element && !is_ours(place);
-  };
-  return std::ranges::none_of(places, is_anothers);
+Places places_in(const Record& record) {
+  if (!record.is_xml) return places_in(record.text, BodyFormat::json);
+  Places places = places_in(record.text, BodyFormat::xml);
+  for (Place& place : places) place.pointer.erase(0, place.pointer.find('/', 1));
+  return places;
+}
+
+bool has_place(const Places& places, const Place& wanted) {
+  return std::ranges::any_of(places, [&](const Place& place) {
+    return place.pointer == wanted.pointer && place.json == wanted.json;
+  });
 }
 
 }  // namespace order_proxy::probing

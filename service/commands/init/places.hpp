@@ -5,27 +5,32 @@
 #include <vector>
 
 #include "order_proxy/legacy.hpp"
+#include "util/document/shape.hpp"
 
-// Where values stand in an answer whose shape is not known yet.
+// Where values stand in a body whose shape is not known yet.
 
 namespace order_proxy::probing {
 
-/// A string, an integer, true or false, and where it stands. Pointers are JSON Pointers.
+/// A value that holds no other values, and where it stands.
 struct Place {
   std::string pointer;
-  std::string name;   ///< The pointer's last step.
-  std::string value;  ///< What a string says, or else the JSON text.
-  bool is_boolean = false;
-  /// The outermost array that it is in, if any, and the pointer to it from its element of that array.
+  std::string column;  ///< The pointer without the indexes of arrays, which the records of a list share.
+  std::string name;    ///< The last step of `column`.
+  std::string value;   ///< What a string says, or else the JSON text.
+  std::string json;    ///< The value as JSON, whatever the format of the body is.
+  /// The outermost JSON array that the value is in, if any, and the pointer to the value from its element.
   std::optional<std::string> list;
   std::string in_element;
 };
+using Places = std::vector<Place>;
 
-/// All places in a JSON text, those nearest the top first. None if it is not JSON.
-std::vector<Place> places_in(std::string_view json);
-std::vector<Place> places_in(const CallResult& result);
+/// All places in a body, those nearest the top first. There are none if the body is not of this format.
+Places places_in(std::string_view body, BodyFormat format);
+Places places_in(const CallResult& result);
+/// With pointers that start at the record's members, as `--lookup-id` does.
+Places places_in(const Record& record);
 
-/// Whether the answer is a 2xx that shows the order with this reference, and no other order beside it.
-bool shows_only(const CallResult& result, const Reference& reference);
+/// Whether one of the places has this value at this pointer.
+bool has_place(const Places& places, const Place& wanted);
 
 }  // namespace order_proxy::probing

@@ -1,31 +1,26 @@
 #include "commands/init/prober.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
-#include <thread>
+#include <ranges>
 
-#include "commands/init/places.hpp"
+#include "commands/init/guesses.hpp"
 #include "core/protocol/reference.hpp"
-#include "outbound/legacy/waiting_legacy.hpp"
+#include "util/text/unicode.hpp"
 
 namespace order_proxy::probing {
 namespace {
-
-constexpr Duration kPause{500};
-
-Instant now() {
-  return std::chrono::steady_clock::now();
-}
 
 std::string why_not_deleted(const CallResult& result) {
   switch (result.meaning) {
     case Meaning::absent:
       return "The order exists, yet its DELETE finds nothing. After a time-out the proxy would read this 404 "
              "as "
-             "\"purged\", and leave a ghost order. Mend --delete-url. Or --reference is not the unique "
-             "field, and "
-             "the order was placed under the sample's own reference.";
+             "\"removed\", and leave a ghost order. Mend --delete-url. Or --reference is not the unique "
+             "field, "
+             "and the order was placed under the sample's own reference.";
     case Meaning::unauthorized:
       return "This client key cannot delete orders, though it may create them. Ask for one that can.";
     case Meaning::refused:
@@ -34,48 +29,22 @@ std::string why_not_deleted(const CallResult& result) {
              "another method, describe that under [delete]. If it cannot delete at all, see --no-delete.";
     default:
       return "The legacy cannot delete the order, or not now. The proxy would keep trying, and the reference "
-             "would "
-             "be blocked meanwhile. If this answer does mean success, describe it under [delete].";
+             "would be blocked meanwhile. If this answer does mean success, describe it under [delete].";
   }
+}
+
+/// The record with this id, or else the first. Null if there is none.
+const Record* record_of(const CallResult& seen, const std::string& id) {
+  const auto same = std::ranges::find(seen.records, id, &Record::id);
+  if (same != seen.records.end()) return &*same;
+  return seen.records.empty() ? nullptr : &seen.records.front();
+}
+
+Prober::Removal unsent(std::string advice) {
+  return {{.cause = "no DELETE was sent"}, std::move(advice)};
 }
 
 }  // namespace
-
-Prober::Prober(const Config& config, DeleteUrl delete_url)
-    : delete_url_(delete_url), attempt_key_(first_order_id(wall_clock()), 0) {
-  use(config);
-}
-
-Prober::~Prober() = default;
-
-void Prober::use(const Config& config) {
-  resource_ = config.only_resource();
-  legacy_ = std::make_unique<WaitingLegacy>(config);
-}
-
-Call Prober::call_of(Verb verb, const Canary& canary, const std::string& id) {
-  ++attempt_key_.second;
-  return {.verb = verb,
-          .reference = canary.reference,
-          .legacy_id = id,
-          .envelope = canary.envelope,
-          .body = verb == Verb::post ? canary.body : nullptr,
-          .attempt_key = attempt_key_,
-          .send_by = now() + policy().deadline,
-          .timeout = verb == Verb::lookup ? policy().deadline : policy().settle};
-}
-
-// The probes come in quick succession, so a legacy with a rate limit may ask for patience.
-CallResult Prober::send(Call call) {
-  const Instant give_up_at = now() + policy().settle;
-  for (int tries = 1;; ++tries) {
-    CallResult result = legacy_->begin(call).get();
-    const Duration wait = std::max(result.retry_after, tries * kPause);
-    if (result.meaning != Meaning::later || tries == 5 || now() + wait > give_up_at) return result;
-    std::this_thread::sleep_for(wait);
-    call.send_by = now() + policy().deadline;
-  }
-}
 
 Prober::Placed& Prober::entry_of(const Canary& canary) {
   const auto found = std::ranges::find_if(placed_, [&](const Placed& placed) {
@@ -84,73 +53,83 @@ Prober::Placed& Prober::entry_of(const Canary& canary) {
   return found != placed_.end() ? *found : placed_.emplace_back(Placed{canary});
 }
 
-void Prober::record(const Canary& canary, const CallResult& creation) {
-  const bool is_ours = takes_order(creation.meaning);
-  if (!is_ours && creation.meaning != Meaning::failed && creation.meaning != Meaning::unknown) return;
-  Placed& placed = entry_of(canary);
-  const std::string& id = creation.legacy_id;
-  if (!is_ours) {
-    placed.may_yet_land |= creation.meaning == Meaning::unknown && !is_success(creation.status());
-    return;
-  }
-  const bool is_repeat = id.empty() ? !placed.ids.empty() : std::ranges::count(placed.ids, id) > 0;
-  if (id.empty() || !is_repeat) placed.ids.push_back(id);
-  // A legacy that answers 2xx for an order that it had already may have done so the first time too.
-  if (is_repeat && !canary.is_random && !policy().has_lookup) placed.ids.clear();
-  compare_id(canary, id);
-}
-
 void Prober::compare_id(const Canary& canary, const std::string& id) {
-  if (id.empty()) return;
-  if (!first_id_) first_id_.emplace(canary.reference, id);
-  ids_differ_ |= first_id_->first != canary.reference && first_id_->second != id;
-}
-
-CallResult Prober::create(const Canary& canary) {
-  CallResult result = send(call_of(Verb::post, canary));
-  record(canary, result);
-  return result;
+  if (id.empty() || folded(id) == folded(canary.mark)) return;
+  const auto [owner, is_new] = owners_.try_emplace(id, canary.reference);
+  const auto has_it = [&](const Placed& placed) {
+    return placed.canary.reference == owner->second && std::ranges::count(placed.orders, id, &Made::id) > 0;
+  };
+  // An id that two orders have at once is no id, and does not count as reused.
+  if (is_new || owner->second == canary.reference || std::ranges::any_of(placed_, has_it)) return;
+  habits_.reuses_ids = true;
+  owner->second = canary.reference;
 }
 
 std::vector<CallResult> Prober::create_at_once(const Canary& canary, int copies) {
-  std::vector<std::future<CallResult>> calls(copies);
-  for (auto& call : calls) call = legacy_->begin(call_of(Verb::post, canary));
-  std::vector<CallResult> results;
-  for (auto& call : calls) record(canary, results.emplace_back(call.get()));
+  Placed& placed = entry_of(canary);
+  placed.was_tried = false;
+  // If the wait is interrupted, the POST stays open.
+  const bool was_open = std::exchange(placed.may_yet_land, true);
+  std::vector<CallResult> results = post(canary, copies);
+  placed.may_yet_land = was_open;
+  for (const CallResult& result : results) {
+    placed.is_unclear |= result.meaning == Meaning::failed || result.meaning == Meaning::unknown;
+    placed.may_yet_land |= result.meaning == Meaning::unknown && !is_success(result.status());
+    placed.was_accepted |= result.meaning == Meaning::accepted;
+    placed.has_latest_post = false;
+    if (!takes_order(result.meaning)) continue;
+    // The id in a 202 may be a job's.
+    const std::string id = result.meaning == Meaning::created ? result.legacy_id : "";
+    const bool is_repeat =
+        id.empty() ? !placed.orders.empty() : std::ranges::count(placed.orders, id, &Made::id) > 0;
+    placed.has_latest_post = id.empty() || !is_repeat;
+    if (placed.has_latest_post) placed.orders.push_back({id});
+    compare_id(canary, id);
+    // A legacy that answers 2xx for an order that it had already may have done so the first time too.
+    if (is_repeat && !canary.is_unguessable && !policy().has_lookup) {
+      placed.orders.clear();
+      placed.is_unclear = true;
+    }
+  }
   return results;
 }
 
-CallResult Prober::look_up(const Canary& canary) {
-  return send(call_of(Verb::lookup, canary));
-}
-
-CallResult Prober::look_up_after(const CallResult& creation, const Canary& canary) {
-  const Instant give_up_at = now() + policy().deadline;
-  for (;; std::this_thread::sleep_for(kPause)) {
-    CallResult result = look_up(canary);
-    if (creation.meaning != Meaning::accepted || result.meaning != Meaning::absent || now() > give_up_at)
-      return result;
+// Whatever the lookup shows under an unguessable reference is ours. Under another reference, the records are
+// ours only if our POSTs account for them all.
+void Prober::adopt_records(Placed& placed, const CallResult& seen) {
+  if (seen.meaning != Meaning::found) return;
+  const bool is_ours =
+      placed.canary.is_unguessable && std::ranges::all_of(seen.records, &Record::shows_reference);
+  while (is_ours && placed.orders.size() < seen.records.size()) placed.orders.emplace_back();
+  if (placed.orders.size() < seen.records.size()) return;
+  lookup_has_found_ = true;
+  for (const Record& record : seen.records) {
+    const auto nameless = std::ranges::find_if(placed.orders, [](const Made& order) {
+      return order.id.empty() && order.state == Made::State::there;
+    });
+    if (nameless == placed.orders.end() || std::ranges::count(placed.orders, record.id, &Made::id) > 0)
+      continue;
+    nameless->id = record.id;
+    compare_id(placed.canary, record.id);
   }
 }
 
-CallResult Prober::look_at_delete_url(const Canary& canary, const std::string& id) {
-  // A URL that cancels by another method might take a GET for the same command.
-  if (resource_.dialect.removal.method != "DELETE") return {.cause = "its URL was not tried with a GET"};
-  Call call = call_of(Verb::lookup, canary, id);
-  call.at_delete_url = true;
-  return send(std::move(call));
+CallResult Prober::look_up_after(const CallResult& creation, const Canary& canary) {
+  const Instant give_up_at = in(creation.meaning == Meaning::accepted ? policy().deadline : Duration{});
+  CallResult seen = look_up(canary);
+  while (seen.meaning == Meaning::absent && pause_before(give_up_at)) seen = look_up(canary);
+  adopt_records(entry_of(canary), seen);
+  return seen;
 }
 
-bool Prober::is_seen_at_delete_url(const Canary& canary, const std::string& id) {
-  return shows_only(look_at_delete_url(canary, id), canary.reference);
-}
-
-CallResult Prober::delete_nothing(const Canary& canary) {
-  return send(call_of(Verb::remove, canary));
+std::optional<CallResult> Prober::delete_again(const Canary& canary) {
+  if (delete_url_ != DeleteUrl::given || policy().deletes_by_id || policy().deletes_by_record)
+    return std::nullopt;
+  return send_delete(canary, {});
 }
 
 void Prober::note_id(const Canary& canary, const std::string& id) {
-  entry_of(canary).ids = {id};
+  entry_of(canary).orders = {{id}};
   compare_id(canary, id);
 }
 
@@ -159,108 +138,170 @@ void Prober::note_survivor(const Canary& canary, const std::string& id) {
   entry_of(canary).was_tried = true;
 }
 
-void Prober::note_cut(const Canary& canary, const Reference& stored) {
-  entry_of(canary).canary.reference = stored;
+void Prober::note_move(const Canary& canary, const Canary& stored) {
+  Placed& placed = entry_of(canary);
+  Placed& other = entry_of(stored);
+  for (const Made& order : std::exchange(placed.orders, {})) {
+    other.orders.push_back(order);
+    if (owners_.contains(order.id)) owners_[order.id] = stored.reference;
+  }
+  other.is_unclear |= std::exchange(placed.is_unclear, false);
+}
+
+void Prober::note_refusal(const Canary& canary) {
+  Placed& placed = entry_of(canary);
+  if (std::exchange(placed.has_latest_post, false) && !placed.orders.empty()) placed.orders.pop_back();
+  placed.is_unclear = false;
 }
 
 Prober::Removal Prober::remove(const Canary& canary) {
   Placed& placed = entry_of(canary);
-  placed.was_tried = true;
   Removal removal = remove_orders(placed);
-  if (!removal.is_done()) return removal;
-  placed.ids.clear();
-  if (!placed.may_yet_land) placed_.remove_if([&](const Placed& other) { return &other == &placed; });
+  placed.was_tried = !removal.is_done();
+  if (removal.is_done()) placed.orders.clear();
+  placed.is_unclear &= !removal.is_done();
   return removal;
-}
-
-// Nobody else knows a random reference, so whatever the lookup shows under it is ours.
-void Prober::adopt_what_the_lookup_shows(Placed& placed) {
-  const CallResult seen = look_up(placed.canary);
-  if (seen.meaning != Meaning::found) return;
-  const bool lacks_ids = placed.ids.size() < seen.records.size() || std::ranges::count(placed.ids, "") > 0;
-  const bool is_shown = std::ranges::all_of(seen.records, &Record::shows_reference);
-  if (!lacks_ids ||
-      !(placed.canary.is_random ? is_shown || !placed.ids.empty() : placed.ids.size() == seen.records.size()))
-    return;
-  placed.ids.clear();
-  for (const Record& record : seen.records) placed.ids.push_back(record.id);
 }
 
 Prober::Removal Prober::remove_orders(Placed& placed) {
   const Canary& canary = placed.canary;
-  if (policy().has_lookup) adopt_what_the_lookup_shows(placed);
-  if (placed.ids.empty()) {
-    CallResult seen = policy().has_lookup ? look_up(canary) : CallResult{.cause = "there is no lookup"};
-    if (seen.meaning == Meaning::absent) return {std::move(seen)};
-    return {std::move(seen), "Nothing shows whose order a DELETE would hit, so none was sent."};
-  }
-  if (policy().no_delete || delete_url_ == DeleteUrl::unknown)
-    return {{.cause = "no DELETE was sent"}, "No way to delete is known."};
+  Removal removal;
+  for (bool has_deleted = false;; has_deleted = true) {
+    CallResult seen = look_up(canary);
+    adopt_records(placed, seen);
+    const bool is_missed = seen.meaning == Meaning::absent && lookup_has_found_;
+    if (placed.orders.empty() && (is_missed || !placed.is_unclear)) return {std::move(seen)};
+    if (placed.orders.empty())
+      return {std::move(seen), "Nothing shows whose order a DELETE would hit, so none was sent."};
+    if (policy().no_delete || delete_url_ == DeleteUrl::unknown) return unsent("No way to delete is known.");
 
-  Removal removal = delete_one(canary, placed.ids.front());
-  for (std::size_t next = 1; removal.is_done() && next < placed.ids.size(); ++next) {
-    // One DELETE by reference may have removed them all.
-    Removal another = delete_one(canary, placed.ids[next]);
-    if (another.is_done() || another.result.meaning != Meaning::absent) removal = std::move(another);
+    // One DELETE may have removed several orders, and a POST may have replaced an earlier one.
+    const auto is_left = [&](const Made& order) {
+      if (order.state == Made::State::gone || (is_missed && order.state == Made::State::asked_to_go))
+        return false;
+      return !is_missed || !has_deleted ||
+             (policy().deletes_by_id && shows_only(look_at_delete_url(canary, {order.id}), canary));
+    };
+    std::ranges::stable_partition(placed.orders, [&](const Made& order) {
+      return std::ranges::count(seen.records, order.id, &Record::id) > 0;
+    });
+    const auto next = std::ranges::find_if(placed.orders, is_left);
+    if (next == placed.orders.end()) return has_deleted ? removal : Removal{std::move(seen)};
+
+    Removal another = delete_one(placed, *next, seen);
+    const bool was_gone = has_deleted && !policy().has_lookup && another.result.meaning == Meaning::absent;
+    if (!another.is_done() && !was_gone) return another;
+    next->state = Made::State::gone;
+    if (!was_gone) removal = std::move(another);
   }
-  if (!removal.is_done() || !policy().has_lookup) return removal;
-  CallResult seen = look_up(canary);
-  if (seen.meaning == Meaning::absent) return removal;
-  return {std::move(seen),
-          "The DELETE reported success, but the lookup does not say that the order is gone. Either the "
-          "legacy cannot "
-          "delete, and --delete-url answers 2xx without deleting, or --lookup-url must leave out cancelled "
-          "orders."};
 }
 
-// A wrong --legacy-id may point at a customer's number, which is some other order's id.
-std::optional<Prober::Removal> Prober::objection_to_delete(const Canary& canary, const std::string& id) {
+std::optional<Prober::Removal> Prober::objection_to_delete(const Placed& placed, const Target& target,
+                                                           const CallResult& seen) {
+  const Canary& canary = placed.canary;
   const bool is_by_id = policy().deletes_by_id;
-  if (is_by_id && protocol::flaw_of_reference(id))
-    return Removal{{.cause = "no DELETE was sent"},
-                   "The order has no usable id. Mend --legacy-id or --lookup-id."};
+  if (is_by_id && protocol::flaw_of_reference(target.id))
+    return unsent("The order has no usable id. Mend --legacy-id or --lookup-id.");
+  const auto is_anothers = [&](const Record& record) {
+    return std::ranges::all_of(placed.orders,
+                               [&](const Made& order) { return protocol::ids_differ(order.id, record.id); });
+  };
+  if (!is_by_id && !canary.is_unguessable &&
+      (seen.records.size() > placed.orders.size() || std::ranges::any_of(seen.records, is_anothers)))
+    return Removal{seen, "Another order has this reference too, so no DELETE was sent."};
   const bool is_guessed = delete_url_ == DeleteUrl::guessed;
-  if (!is_by_id && !is_guessed) return std::nullopt;
+  if (!is_by_id && !is_guessed && canary.is_unguessable) return std::nullopt;
 
-  CallResult seen = look_at_delete_url(canary, id);
-  if (shows_only(seen, canary.reference)) return std::nullopt;
-  if (is_guessed || is_success(seen.status())) {
+  // A wrong --legacy-id may point at a customer's number, which is some other order's id.
+  CallResult there = look_at_delete_url(canary, target);
+  if (shows_only(there, canary)) return std::nullopt;
+  if (is_guessed || is_success(there.status())) {
     return Removal{
-        std::move(seen),
-        "What is at --delete-url does not mention the canary, so no DELETE was sent. Check that URL and "
-        "--legacy-id."};
+        std::move(there),
+        "What is at --delete-url does not mention the test order, so no DELETE was sent. Check that URL "
+        "and --legacy-id."};
   }
-  if (ids_differ_ || !resource_.dialect.id) return std::nullopt;
-  return Removal{std::move(seen),
+  const auto is_of_another_canary = [&](const auto& owner) {
+    return owner.first != target.id && owner.second != canary.reference;
+  };
+  if (!is_by_id || folded(target.id) == folded(canary.mark) ||
+      std::ranges::any_of(owners_, is_of_another_canary))
+    return std::nullopt;
+  return Removal{std::move(there),
                  "A second order did not get an id of its own, so no DELETE was sent. Check --legacy-id."};
 }
 
-Prober::Removal Prober::delete_one(const Canary& canary, const std::string& id) {
-  if (auto objection = objection_to_delete(canary, id)) {
-    entry_of(canary).ids_are_doubtful = true;
+Prober::Removal Prober::delete_one(Placed& placed, Made& order, const CallResult& seen) {
+  Target target{order.id};
+  if (const Record* record = record_of(seen, order.id)) target.record = record->values;
+  if (auto objection = objection_to_delete(placed, target, seen)) {
+    placed.ids_are_doubtful = true;
     return std::move(*objection);
   }
-  const Instant give_up_at = now() + policy().deadline;
-  CallResult result = send(call_of(Verb::remove, canary, id));
-  // The legacy deletes in its own time after a 202, so it is asked until the order is gone.
-  for (const bool is_accepted = result.status() == 202; is_accepted && now() < give_up_at;) {
-    std::this_thread::sleep_for(kPause);
-    CallResult again = policy().has_lookup ? look_up(canary) : send(call_of(Verb::remove, canary, id));
-    if (again.meaning == Meaning::absent || again.meaning == Meaning::deleted) return {std::move(again)};
+  CallResult answer = send_delete(placed.canary, target);
+  if (answer.meaning != Meaning::deleted && answer.status() != 202) return {answer, why_not_deleted(answer)};
+  order.state = Made::State::asked_to_go;
+  return await_removal(placed.canary, target, seen, std::move(answer));
+}
+
+Prober::Removal Prober::await_removal(const Canary& canary, const Target& target, const CallResult& seen,
+                                      CallResult answer) {
+  const Record* before = record_of(seen, target.id);
+  const bool is_accepted = answer.status() == 202;
+  if (before == nullptr && !is_accepted) return {std::move(answer)};
+  const bool may_repeat = delete_url_ == DeleteUrl::given && !policy().deletes_by_id;
+  const Instant give_up_at = in(has_waited_in_vain_ ? Duration{}
+                                : is_accepted       ? policy().settle
+                                                    : policy().deadline);
+  for (bool is_first = true;; is_first = false) {
+    CallResult now = before != nullptr ? look_up(canary)
+                     : may_repeat      ? send_delete(canary, target)
+                                       : look_at_delete_url(canary, target);
+    const Record* after = record_of(now, target.id);
+    const bool shows_others =
+        before != nullptr && after != nullptr &&
+        (now.records.size() < seen.records.size() || protocol::ids_differ(before->id, after->id));
+    if (now.meaning == Meaning::absent || shows_others ||
+        (now.meaning == Meaning::deleted && now.status() != 202)) {
+      if (is_accepted && is_first && find_header(answer.response->headers, "Location") == nullptr) {
+        ++habits_.prompt_202s;
+      } else {
+        habits_.has_slow_202 |= is_accepted;
+      }
+      return {std::move(is_accepted ? now : answer)};
+    }
+    auto sign = before != nullptr && after != nullptr ? sign_of_deletion(*before, *after) : std::nullopt;
+    habits_.has_slow_202 |= is_accepted && !is_first;
+    if (!sign && now.response && pause_before(give_up_at)) continue;
+    has_waited_in_vain_ |= !sign;
+    return {std::move(now),
+            "The DELETE reported success, but nothing says that the order is gone. Either the legacy cannot "
+            "delete, and --delete-url answers 2xx without deleting, or --lookup-url must leave out cancelled "
+            "orders.",
+            std::move(sign)};
   }
-  std::string advice = result.meaning == Meaning::deleted ? "" : why_not_deleted(result);
-  return {std::move(result), std::move(advice)};
 }
 
 void Prober::clean_up(Report& report) {
-  for (const Placed& placed : std::list(placed_)) {
-    if (!placed.was_tried) remove(placed.canary);
+  const auto may_be_left = [](const Placed& placed) { return !placed.orders.empty() || placed.is_unclear; };
+  try {
+    for (const Placed& placed : placed_) {
+      if (!placed.was_tried && (may_be_left(placed) || placed.was_accepted || placed.may_yet_land))
+        remove(placed.canary);
+    }
+  } catch (const std::runtime_error& error) {
+    report.wrong("clean up", error.what());
   }
-  for (Placed& placed : placed_) {
-    std::erase_if(placed.ids, [&](const std::string& id) { return id.empty() || placed.ids_are_doubtful; });
-    report.say(fmt::format("The order {}{} may still be at the legacy. Remove it by hand.",
+  for (const Placed& placed : placed_) {
+    if (!may_be_left(placed) && !placed.may_yet_land) continue;
+    std::vector<std::string> ids;
+    for (const Made& order : placed.orders) {
+      if (!order.id.empty() && order.state != Made::State::gone && !placed.ids_are_doubtful)
+        ids.push_back(order.id);
+    }
+    report.say(fmt::format("The test order {}{} may still be at the legacy. Remove it by hand.",
                            placed.canary.reference.text,
-                           placed.ids.empty() ? "" : fmt::format(" (id {})", fmt::join(placed.ids, ", "))));
+                           ids.empty() ? "" : fmt::format(" (id {})", fmt::join(ids, ", "))));
   }
 }
 

@@ -1,22 +1,22 @@
-#include "commands/init/reference_probes.hpp"
-
 #include <fmt/format.h>
 
 #include <algorithm>
 #include <cctype>
 #include <ranges>
+#include <span>
 
-#include "commands/init/places.hpp"
+#include "commands/init/reach_tester.hpp"
+#include "commands/init/trial.hpp"
+#include "core/protocol/reference.hpp"
 #include "util/text/unicode.hpp"
 
 namespace order_proxy::probing {
 namespace {
 
-using Outcome = SignFinding::Outcome;
-
-constexpr std::string_view kUsualSigns = "-_ '&+#%?:,ë/.";
-/// Follows each sign. After `%`, it shows a legacy that decodes twice.
-constexpr std::string_view kAfterSign = "41";
+/// The dot goes last, since routers take what follows the last dot for a format.
+constexpr std::string_view kUsualSigns = "-_ '\"&+#%?:,;|\\ë/.";
+/// Signs at which a legacy may split a reference in two.
+constexpr std::string_view kSeparators = " ,;|";
 
 /// Each character of the text that is no ASCII letter or digit, once.
 std::vector<std::string> signs_in(std::string_view text) {
@@ -31,189 +31,247 @@ std::vector<std::string> signs_in(std::string_view text) {
   return signs;
 }
 
-Canary renamed(Canary canary, std::string reference) {
-  canary.reference.text = std::move(reference);
-  return canary;
+/// What follows a separator must be no real order's reference or id. After `%`, 41 shows a legacy that
+/// decodes twice.
+std::string ending_with(std::span<const std::string> signs) {
+  std::string ending;
+  for (const std::string& sign : signs)
+    ending += sign + (kSeparators.find(sign) != std::string::npos ? unguessable_digits() : "41");
+  return ending;
 }
 
-/// The status and the form of a body, without the values that differ from one answer to the next.
-std::string shape_of(const CallResult& result) {
-  const std::string* type = result.response ? find_header(result.response->headers, "Content-Type") : nullptr;
-  std::string shape = fmt::format("{} {}", result.status(), type != nullptr ? *type : "");
-  for (const Place& place : places_in(result)) shape += " " + place.pointer;
-  return shape;
-}
-
-class ReferenceProbes {
+class ReferenceProbes : ReachTester {
  public:
-  ReferenceProbes(const Bench& bench, Findings& findings)
-      : bench_(bench), prober_(bench.prober), policy_(bench.prober.policy()), findings_(findings) {}
+  ReferenceProbes(Bench& bench, bool id_is_reference) : ReachTester(bench, id_is_reference) {}
 
   void run() {
-    if (findings_.holds_reference_in_path)
-      plain_miss_ = shape_of(look_by_path(bench_.sample.random_canary()));
-    measure_length();
-    measure_signs();
+    // Each canary stays for good, so only the likeliest fault is probed.
+    if (policy().no_delete) return probe_case();
+    if (!sample_.has_only_digits()) probe_length();
+    probe_case();
+    if (anchor_.mark.size() <= longest_) {
+      const CallResult creation = bench_.try_to_place("characters", anchor_);
+      has_anchor_ = takes_order(creation.meaning);
+      if (has_anchor_) prober_.look_up_after(creation, anchor_);
+    }
+    probe_signs();
+    const bool rounds = probe_rounding();
+    bench_.try_to_remove(anchor_);
+    judge_signs(rounds);
   }
 
  private:
-  CallResult look_by_path(const Canary& canary) {
-    const bool may_get_delete_url = policy_.deletes_by_path && !policy_.deletes_by_id;
-    if (may_get_delete_url && !policy_.looks_up_by_path) return prober_.look_at_delete_url(canary, "");
-    return policy_.has_lookup ? prober_.look_up(canary) : CallResult{};
-  }
-
-  /// Why the calls about this free reference would not get through to the orders, if GETs can tell. A router
-  /// that turns a path away says 404 too, but in other words than the legacy has for a missing order.
-  std::optional<std::string> why_out_of_reach(const Canary& canary) {
-    if (policy_.has_lookup) {
-      const CallResult result = prober_.look_up(canary);
-      if (result.meaning != Meaning::absent) return "its lookup gets " + outcome_of(result);
+  void probe_case() {
+    const Canary plain = bench_.canary(SIZE_MAX);
+    std::string mixed = plain.mark;
+    int letters = 0;
+    for (char& c : mixed) {
+      if (std::isalpha(static_cast<unsigned char>(c)) != 0)
+        c = static_cast<char>(letters++ % 2 == 0 ? std::toupper(c) : std::tolower(c));
     }
-    if (!findings_.holds_reference_in_path) return std::nullopt;
-    const CallResult result = look_by_path(canary);
-    if (shape_of(result) == plain_miss_) return std::nullopt;
-    return fmt::format("its path gets a {} that is not the answer for a missing order", result.status());
+    Outcome outcome = letters > 1 ? try_out("letter case", sample_.renamed(plain, mixed)) : Outcome{};
+    if (!outcome.is_taken && anchor_.mark.size() + 2 <= longest_)
+      outcome = try_out("letter case", sample_.padded("aB"));
+    if (!outcome.miss) {
+      report_.ok("letter case", outcome.is_taken ? "a reference in mixed case is reached"
+                                                 : "the legacy refuses a reference in mixed case");
+    } else {
+      judge("letter case", "in mixed case", *outcome.miss, "Mend case in [lookup].");
+    }
   }
 
-  [[nodiscard]] Canary canary_of_length(std::size_t length) const {
-    const std::size_t stem = bench_.sample.random_canary().reference.text.size();
-    return bench_.sample.random_canary(std::string(length - std::min(length, stem), 'X'));
-  }
-
-  void measure_length() {
-    const std::size_t shortest = canary_of_length(0).reference.text.size();
-    std::size_t length = prober_.resource().shape.reference_length;
+  void probe_length() {
+    const std::size_t shortest = anchor_.mark.size();
+    const std::size_t allowed = prober_.resource().shape.reference_length;
+    const auto of_length = [&](std::size_t length) {
+      return sample_.padded(std::string(length - shortest, 'X'));
+    };
+    const auto is_in_reach = [&](std::size_t length) { return !miss_from_afar(of_length(length)); };
+    // The other parts of the reference take some of the room.
+    std::size_t length =
+        std::min(allowed, protocol::kMaxReferenceBytes - (anchor_.reference.text.size() - shortest));
     if (length <= shortest) return;
-    if (why_out_of_reach(canary_of_length(length))) {
-      const auto is_in_reach = [&](std::size_t size) { return !why_out_of_reach(canary_of_length(size)); };
-      const auto sizes = std::views::iota(shortest + 1, length + 1);
-      length = shortest + (std::ranges::partition_point(sizes, is_in_reach) - sizes.begin());
-      findings_.longest_reference = length;
+    std::size_t longest = allowed;
+    if (!is_in_reach(length)) {
+      const auto lengths = std::views::iota(shortest + 1, length + 1);
+      longest = length = shortest + (std::ranges::partition_point(lengths, is_in_reach) - lengths.begin());
     }
     // A legacy may refuse the very long, and still cut what it lets in.
-    while (length > shortest && !try_length(length)) length /= 2;
-  }
-
-  /// Returns whether the legacy took the order.
-  bool try_length(std::size_t length) {
-    const Canary canary = canary_of_length(length);
-    const CallResult creation = prober_.create(canary);
-    if (creation.meaning == Meaning::failed) prober_.remove(canary);
-    if (!takes_order(creation.meaning)) return false;
-
-    const Canary stored = renamed(canary, stored_reference(canary, creation));
-    if (stored.reference != canary.reference) {
-      findings_.longest_reference = stored.reference.text.size();
-      prober_.note_cut(canary, stored.reference);
-    }
-    if (const Prober::Removal removal = prober_.remove(stored); !removal.is_done()) {
-      bench_.report.wrong(
-          "length", removal.result,
-          fmt::format("An order with a reference of {} characters was placed, but could not be deleted. Set "
-                      "--reference-length to the most that the legacy stores.",
-                      length));
-    }
-    return true;
-  }
-
-  std::string stored_reference(const Canary& canary, const CallResult& creation) {
-    const std::string& whole = canary.reference.text;
-    const std::size_t shortest = canary_of_length(0).reference.text.size();
-    const CallResult seen = policy_.has_lookup ? prober_.look_up_after(creation, canary) : CallResult{};
-    if (seen.meaning == Meaning::found) return whole;
-    for (const CallResult* answer : {&seen, &creation}) {
-      for (const Place& place : places_in(*answer)) {
-        if (place.value.size() >= shortest && place.value != whole && whole.starts_with(place.value))
-          return place.value;
+    for (; length > shortest; length /= 2) {
+      const Outcome outcome = try_out("length", of_length(length));
+      if (!outcome.is_taken) continue;
+      if (outcome.stored.size() < length) {
+        longest = outcome.stored.size();
+      } else if (outcome.miss) {
+        report_.wrong("length",
+                      fmt::format("A reference of {} characters is out of reach: {}. Set --reference-length "
+                                  "to the most that the legacy stores.",
+                                  length, outcome.miss->evidence));
       }
+      break;
     }
-    for (std::size_t length = shortest; policy_.has_lookup && length < whole.size(); ++length) {
-      if (prober_.look_up(renamed(canary, whole.substr(0, length))).meaning == Meaning::found)
-        return whole.substr(0, length);
+    longest_ = longest;
+    if (longest == allowed) return;
+    bench_.need(
+        "length",
+        {"reference-length",
+         {std::to_string(longest)},
+         fmt::format("A reference of more than {} characters is cut short or out of reach, so it gets 400.",
+                     longest)});
+  }
+
+  /// Whether a path with a long number leads to the order of a number close by.
+  bool probe_rounding() {
+    if (!holds_path() || (policy().reference_characters && !has_long_number())) return false;
+    const std::string number =
+        has_long_number() ? sample_.padded().mark : "91" + unguessable_digits() + "00000";
+    const Canary round = sample_.renamed(anchor_, number);
+    if (!takes_order(bench_.try_to_place("long numbers", round).meaning)) return false;
+    const bool rounds =
+        is_success(look_by_path(sample_.renamed(round, number.substr(0, number.size() - 1) + "1")).status());
+    bench_.try_to_remove(round);
+    if (rounds) {
+      judge("long numbers", "of 16 digits or more", {Verb::remove, "its path leads to another order", true},
+            policy().reference_characters
+                ? ""
+                : "Name the characters in --reference-characters, in place of 'any'.");
     }
-    return whole;
+    return rounds;
   }
 
-  /// Whether a path with a dot leads to the order whose reference ends before the dot.
-  bool cuts_at_the_dot() {
-    const Canary plain = bench_.sample.random_canary();
-    const bool is_placed = prober_.create(plain).meaning == Meaning::created;
-    const bool cuts =
-        is_placed && std::ranges::any_of(std::array{".41", ".json"}, [&](const char* ending) {
-          return is_success(look_by_path(renamed(plain, plain.reference.text + ending)).status());
-        });
-    if (is_placed) prober_.remove(plain);
-    return cuts;
+  [[nodiscard]] bool has_long_number() const {
+    return sample_.has_only_digits() && !protocol::is_addressable_in_path({sample_.mark()}, Policy{});
   }
 
-  /// What can be said of a sign without placing an order that has it.
-  std::optional<SignFinding> judge_from_afar(const std::string& sign) {
-    if (auto why = why_out_of_reach(bench_.sample.random_canary(sign + std::string(kAfterSign))))
-      return SignFinding{sign, Outcome::missed, std::move(*why)};
-    if (!findings_.holds_reference_in_path) return std::nullopt;
-    if (sign == "." && cuts_at_the_dot())
-      return SignFinding{sign, Outcome::missed, "its path leads to another order"};
-    const bool is_expected =
-        !policy_.reference_characters ||
-        (*policy_.reference_characters + bench_.sample.reference().text).find(sign) != std::string::npos;
-    if (!policy_.has_lookup && !is_expected) return SignFinding{sign, Outcome::untried};
-    return std::nullopt;
+  /// Each canary is a real order, so signs are tried together, and apart only if that fails.
+  void try_signs(std::span<const std::string> signs) {
+    const Canary canary = sample_.padded(ending_with(signs));
+    Outcome outcome =
+        has_anchor_ && canary.mark.size() <= longest_ ? try_out("characters", canary) : Outcome{};
+    if (signs.size() > 1 && (!outcome.is_taken || outcome.miss)) {
+      // A canary that is missed may be left behind, so a sign at fault is put into just one more.
+      const std::size_t step = outcome.miss ? 1 : (signs.size() + 1) / 2;
+      for (std::size_t at = 0; at < signs.size(); at += step)
+        try_signs(signs.subspan(at, std::min(step, signs.size() - at)));
+      return;
+    }
+    // The legacy may have minded only the length. What is left of a short reference beside the sign may be a
+    // real order's, so no call that changes anything may go by that reference.
+    if (!outcome.is_taken && policy().has_lookup && policy().deletes_by_id && !deletes_by_path_ &&
+        !puts_by_path_) {
+      Canary plain = bench_.canary(SIZE_MAX);
+      plain.is_unguessable = false;
+      if (std::string mark = plain.mark; mark.size() > 2 && is_ascii(mark))
+        outcome = try_out("characters", sample_.renamed(plain, mark.replace(mark.size() - 2, 1, signs[0])));
+    }
+    if (outcome.miss) misses_.emplace_back(signs[0], *outcome.miss);
+    for (const std::string& sign : signs) working_ += outcome.is_taken && !outcome.miss ? sign : "";
   }
 
-  /// Places, finds and deletes one order whose reference holds all these signs.
-  SignFinding try_signs(const std::vector<std::string>& signs) {
-    std::string ending;
-    for (const std::string& sign : signs) ending.append(sign).append(kAfterSign);
-    const Canary canary = bench_.sample.random_canary(ending);
-    const CallResult creation = prober_.create(canary);
-    if (creation.meaning == Meaning::failed) prober_.remove(canary);
-    if (!takes_order(creation.meaning)) return {signs[0], Outcome::refused};
-
-    const CallResult seen = policy_.has_lookup ? prober_.look_up_after(creation, canary) : CallResult{};
-    const Prober::Removal removal = prober_.remove(canary);
-    if (policy_.has_lookup && seen.meaning != Meaning::found)
-      return {signs[0], Outcome::missed, "the lookup of an order that exists gets " + outcome_of(seen), true};
-    if (!removal.is_done())
-      return {signs[0], Outcome::missed, "its DELETE ends with " + outcome_of(removal.result)};
-    return {signs[0], Outcome::works};
-  }
-
-  void measure_signs() {
-    const std::string all =
-        bench_.sample.reference().text + policy_.reference_characters.value_or("") + std::string(kUsualSigns);
+  void probe_signs() {
+    const std::string expected =
+        sample_.mark() + policy().reference_characters.value_or(std::string(kUsualSigns));
     std::vector<std::string> open;
-    for (const std::string& sign : signs_in(all)) {
-      if (auto finding = judge_from_afar(sign)) {
-        findings_.signs.push_back(std::move(*finding));
-      } else {
+    for (const std::string& sign : signs_in(std::string(kUsualSigns) + expected)) {
+      if (sign == "/" && !anchor_.reference.text.ends_with(anchor_.mark)) continue;
+      // These references start with the anchor's, so a legacy that cuts them at the sign shows the anchor.
+      const Canary canary = sample_.renamed(anchor_, anchor_.mark + ending_with({&sign, 1}));
+      auto miss = miss_from_afar(canary);
+      if (!miss && sign == ".") miss = miss_from_afar(sample_.renamed(anchor_, anchor_.mark + ".json"));
+      const auto is_in_reach = [&] { return !miss_from_afar(canary); };
+      if (miss && (sign == "'" || sign == "\\") && bench_.mend_spelling("characters", canary, is_in_reach))
+        miss.reset();
+      if (miss) {
+        misses_.emplace_back(sign, *miss);
+      } else if (policy().has_lookup || !holds_path() || expected.find(sign) != std::string::npos) {
         open.push_back(sign);
+      } else {
+        // Without a lookup, a canary that the DELETE missed would be left behind.
+        untried_ += sign;
       }
     }
-    // The dot goes last, since routers take what follows the last dot for a format.
     std::ranges::stable_partition(open, [](const std::string& sign) { return sign != "."; });
-    // Each canary is a real order, so one for all signs is tried first.
-    const std::size_t length =
-        canary_of_length(0).reference.text.size() + open.size() * (1 + kAfterSign.size());
-    const bool all_work =
-        open.size() > 1 &&
-        length <= findings_.longest_reference.value_or(prober_.resource().shape.reference_length) &&
-        try_signs(open).outcome == Outcome::works;
-    for (const std::string& sign : open)
-      findings_.signs.push_back(all_work ? SignFinding{sign, Outcome::works} : try_signs({sign}));
+    if (!open.empty()) try_signs(open);
   }
 
-  const Bench& bench_;
-  Prober& prober_;
-  const Policy& policy_;
-  Findings& findings_;
-  std::string plain_miss_;  ///< The shape of the answer for a missing order whose reference is plain.
+  /// Whether the proxy trusts this call to reach the order of a reference with this sign.
+  [[nodiscard]] bool is_trusted(Verb call, const std::string& sign, const Policy& settings) const {
+    const bool is_by_path =
+        puts_by_path_ || (call == Verb::lookup ? settings.looks_up_by_path : deletes_by_path_);
+    if (is_by_path) return protocol::is_addressable_in_path({sign}, settings);
+    return (call == Verb::remove && !settings.deletes_by_query) ||
+           protocol::is_addressable_in_search({sign}, settings);
+  }
+
+  /// `remedy` is empty if the proxy does not trust the call with such a reference.
+  void judge(std::string_view step, std::string_view kind, const Miss& miss, std::string_view remedy) {
+    const std::string fact = fmt::format("A reference {} is out of reach: {}.", kind, miss.evidence);
+    if (miss.is_silent && !remedy.empty()) {
+      report_.wrong(
+          step, fmt::format("{} The proxy would leave a ghost order, or delete another. {}", fact, remedy));
+    } else {
+      report_.warn(step, fact + " Such an order cannot be placed, or will be stuck if its answer is lost.");
+    }
+  }
+
+  /// The value of `reference-characters` that trusts what works, and nothing that fails.
+  [[nodiscard]] std::string characters_to_trust(bool rounds) const {
+    const bool is_in_path = holds_path() || puts_by_path_;
+    if (is_in_path && has_long_number() && !rounds && misses_.empty() && untried_.empty()) return "any";
+    if (is_in_path) return working_.empty() ? "none" : working_;
+    std::string signs = *Policy{}.reference_characters;
+    for (const std::string& sign : signs_in(working_))
+      signs += protocol::is_addressable_in_search({sign}, Policy{}) ? "" : sign;
+    return signs;
+  }
+
+  void judge_signs(bool rounds) {
+    if (!working_.empty())
+      report_.ok("characters", fmt::format("references with any of {} are reached", working_));
+    const std::string trusted = characters_to_trust(rounds);
+    if (bench_.is_init() && trusted != Policy{}.reference_characters) {
+      bench_.assume(
+          bench_.draft.set({"reference-characters",
+                            {trusted},
+                            "The lookup and the DELETE were seen to reach references with these signs."}));
+    }
+    Policy wary = policy();
+    wary.reference_characters = "";
+    for (const auto& [sign, miss] : misses_) {
+      const std::string_view remedy = !is_trusted(miss.call, sign, policy()) ? ""
+                                      : is_trusted(miss.call, sign, wary)
+                                          ? "Mend --lookup-url, --delete-url, or escape in [lookup]."
+                                          : "Take it out of --reference-characters.";
+      judge("characters", fmt::format("with \"{}\"", sign), miss, remedy);
+    }
+    std::string stuck = untried_;
+    for (const std::string& sign : signs_in(working_))
+      stuck += is_trusted(Verb::remove, sign, policy()) &&
+                       (!policy().has_lookup || is_trusted(Verb::lookup, sign, policy()))
+                   ? ""
+                   : sign;
+    if (stuck.empty()) return;
+    report_.warn(
+        "characters",
+        fmt::format("An order with any of {} in its reference will be stuck if its answer is lost. "
+                    "To have the proxy trust them, add them to --reference-characters, and run check.",
+                    stuck));
+  }
+
+  Report& report_ = bench_.report;
+  const bool puts_by_path_ =
+      prober_.resource().create_url.holds(Template::Placeholder::reference, Template::Part::path);
+  bool has_anchor_ = false;
+  std::size_t longest_ = prober_.resource().shape.reference_length;
+  std::string working_;
+  std::string untried_;
+  std::vector<std::pair<std::string, Miss>> misses_;  ///< By sign.
 };
 
 }  // namespace
 
-void measure_references(const Bench& bench, Findings& findings) {
-  ReferenceProbes(bench, findings).run();
+void probe_references(Bench& bench, bool id_is_reference) {
+  ReferenceProbes(bench, id_is_reference).run();
 }
 
 }  // namespace order_proxy::probing

@@ -2,6 +2,9 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
+
+#include "util/http/charset.hpp"
 #include "util/text/unicode.hpp"
 
 namespace order_proxy::probing {
@@ -13,11 +16,26 @@ std::string outcome_of(const CallResult& result) {
                      name_of(result.meaning), result.cause.empty() ? "" : ": ", result.cause);
 }
 
+std::string excerpt_of(const CallResult& result) {
+  constexpr std::size_t kLongest = 300;
+  if (!result.response) return "";
+  const auto response = in_utf8(result.response);
+  std::string excerpt;
+  for (const char c : trimmed(response->body, " \t\r\n")) {
+    const bool is_space = c == ' ' || c == '\t' || c == '\r' || c == '\n';
+    const bool starts_character = (static_cast<unsigned char>(c) & 0xC0U) != 0x80;
+    if (excerpt.size() >= kLongest && starts_character) return excerpt + "...";
+    if (!is_space || !excerpt.ends_with(' ')) excerpt += is_space ? ' ' : c;
+  }
+  return excerpt;
+}
+
 void Report::ok(std::string_view step, std::string_view what) {
   line("ok", step, what);
 }
 
 void Report::warn(std::string_view step, const std::string& what) {
+  if (std::ranges::count(warnings_, what) > 0) return;
   line("WARN", step, what);
   warnings_.push_back(what);
 }
@@ -29,10 +47,8 @@ bool Report::wrong(std::string_view step, std::string_view advice) {
 }
 
 bool Report::wrong(std::string_view step, const CallResult& result, std::string_view advice) {
-  constexpr std::size_t kExcerpt = 300;
   wrong(step, outcome_of(result));
-  if (result.response && !result.response->body.empty())
-    line("", "", "It says: " + result.response->body.substr(0, kExcerpt));
+  if (const std::string excerpt = excerpt_of(result); !excerpt.empty()) line("", "", "It says: " + excerpt);
   line("", "", advice);
   return false;
 }

@@ -37,5 +37,7 @@ class Report {
 
 /// Such as "201 in 12 ms, which means created".
 std::string outcome_of(const CallResult& result);
+/// The start of the answer's body, on one line.
+std::string excerpt_of(const CallResult& result);
 
 }  // namespace order_proxy::probing

@@ -4,255 +4,270 @@
 
 #include <algorithm>
 
-#include "commands/init/places.hpp"
-#include "commands/init/reference_probes.hpp"
+#include "commands/init/guesses.hpp"
+#include "util/json/writer.hpp"
+#include "util/text/unicode.hpp"
 
 namespace order_proxy::probing {
 namespace {
 
-bool is_placed(const CallResult& result) {
-  return takes_order(result.meaning);
-}
+/// So many DELETEs must have been done at once before their 202 is taken to say so.
+constexpr int kPrompt202s = 3;
 
-bool is_refusal(const CallResult& result) {
-  return result.meaning == Meaning::duplicate || result.meaning == Meaning::rejected;
-}
-
-std::string_view why_not_created(const CallResult& result) {
-  switch (result.meaning) {
-    case Meaning::unsent: return "The legacy cannot be reached. Check --legacy-url.";
-    case Meaning::unauthorized: return "The legacy refuses the client key. Check --header.";
-    case Meaning::no_route: return "The legacy takes no orders at this URL. Check --legacy-url.";
-    case Meaning::later: return "The legacy keeps asking for another try. Run this again later.";
-    case Meaning::duplicate:
-      return "The legacy has this order already, and it was left alone. If the reference is new, the unique "
-             "field "
-             "is another one: check --reference.";
-    case Meaning::rejected:
-      return "The legacy refuses the sample. If it minds the form of the reference, choose two with "
-             "--canary.";
-    default: break;
-  }
-  if (result.status() / 100 == 3)
-    return "The proxy follows no redirect. Give --legacy-url the URL that this one leads to.";
-  if (is_success(result.status())) {
-    return "The answer has no usable id, so nothing shows that an order was made. Point --legacy-id at the "
-           "id, or "
-           "say --legacy-id none. If this is an error, describe it under [create].";
-  }
-  return "The legacy failed. Check the sample, and --legacy-url down to its last slash. Unless a lookup "
-         "shows the canary, nothing says whose order a DELETE would hit, and none is sent.";
-}
-
-bool check_free(const Bench& bench, const Canary& canary) {
-  if (!bench.prober.policy().has_lookup) return true;
-  const CallResult result = bench.prober.look_up(canary);
+bool check_miss(Bench& bench) {
+  if (!bench.policy().has_lookup) return true;
+  const CallResult result = bench.prober.look_up(bench.canary(SIZE_MAX));
   std::string_view advice =
       "The lookup of a free reference must answer 404, 410 or an empty list with no next page, or no order "
-      "is sent. "
-      "Check --lookup-url, --lookup-items and --header, or describe this answer under [lookup].";
-  if (result.meaning == Meaning::other) advice = "The search ignores its filter. Mend --lookup-url.";
-  if (result.meaning == Meaning::found) {
-    advice =
-        "The lookup finds an order that was not created yet. Either the canary's reference is in use, or the "
-        "lookup ignores the reference: mend --lookup-url or --lookup-reference.";
-  }
+      "is "
+      "sent. Check --lookup-url, --lookup-items and --header, or describe this answer under [lookup].";
+  if (result.meaning == Meaning::other)
+    advice = "The lookup shows other orders, and not all of them. Mend --lookup-url, or total in [lookup].";
+  if (result.meaning == Meaning::found)
+    advice = "The lookup finds an order that does not exist. Mend --lookup-url or --lookup-reference.";
   return bench.report.expect("lookup first", result, result.meaning == Meaning::absent, advice);
 }
 
+/// A search that matches part of a reference must say when its list is whole.
+void check_near_misses(Bench& bench, const Canary& canary) {
+  std::vector<Canary> neighbours;
+  if (canary.mark.size() > 1 && is_ascii(canary.mark))
+    neighbours.push_back(bench.sample.renamed(canary, canary.mark.substr(0, canary.mark.size() - 1)));
+  if (canary.reference.joints > 0) {
+    std::string& text = neighbours.emplace_back(canary).reference.text;
+    text.insert(text.starts_with(canary.mark + "/") ? text.size() : text.find('/'), "0");
+  }
+  for (const Canary& neighbour : neighbours) {
+    const CallResult near = bench.prober.look_up(neighbour);
+    if (near.meaning != Meaning::other) continue;
+    if (const auto total = total_for(bench.draft, neighbour, near)) return bench.need("lookup", *total);
+    if (!bench.prober.shows_only(near, canary)) continue;
+    bench.report.wrong(
+        "lookup", near,
+        "The lookup matches part of a reference, so PO-10 would block PO-1 for good. Have --lookup-url "
+        "ask for an exact match, or say in total under [lookup] where the answer counts its records. "
+        "If the list is never split into pages, set total = \"unpaged\".");
+    return;
+  }
+}
+
 /// Returns the order's id, or nothing if the lookup does not show the order as the rules need it.
-std::optional<std::string> check_found(const Bench& bench, const Canary& canary, const CallResult& creation) {
-  auto& [prober, report, sample, second_consumer] = bench;
-  if (!prober.policy().has_lookup) return creation.legacy_id;
-  const CallResult seen = prober.look_up_after(creation, canary);
-  if (!report.expect(
+std::optional<std::string> check_found(Bench& bench, const Placement& placement) {
+  const Canary& canary = placement.canary;
+  const CallResult& creation = placement.creation;
+  if (!bench.policy().has_lookup) return creation.legacy_id;
+  CallResult seen = bench.prober.look_up_after(creation, canary);
+  if (seen.meaning != Meaning::found && bench.reports_error_in_success(placement)) return std::nullopt;
+  if (seen.meaning != Meaning::found && bench.mend_spelling("lookup", canary, [&] {
+        return bench.prober.look_up(canary).meaning == Meaning::found;
+      }))
+    seen = bench.prober.look_up_after(creation, canary);
+  if (!bench.report.expect(
           "lookup", seen, seen.meaning == Meaning::found && seen.records.size() == 1,
-          "The order exists, yet the lookup does not show it, and it alone. The proxy would take references "
-          "that are in use for free, and might delete their orders. Mend --lookup-url."))
+          "The order exists, yet the lookup does not show it, and it alone. The proxy would take "
+          "references that are in use for free, and might delete their orders. Mend --lookup-url."))
     return std::nullopt;
 
   const Record& record = seen.records.front();
-  if (!creation.legacy_id.empty() && record.id != creation.legacy_id &&
-      (!record.id.empty() || prober.policy().deletes_by_id)) {
-    report.wrong(
+  if (creation.meaning == Meaning::created && !creation.legacy_id.empty() &&
+      record.id != creation.legacy_id && (!record.id.empty() || bench.policy().deletes_by_id)) {
+    bench.report.wrong(
         "lookup's id", seen,
         fmt::format("The order's id is {}, but the lookup shows '{}'. Mend --lookup-id or --legacy-id.",
                     creation.legacy_id, record.id));
     return std::nullopt;
   }
   if (!record.shows_reference) {
-    report.warn(
+    bench.report.warn(
         "lookup",
         "The lookup's record shows no reference at --lookup-reference, so it cannot identify an order "
         "whose answer was lost. Where a DELETE needs that, the order will be stuck.");
   }
-  Canary shorter = canary;
-  shorter.reference.text.pop_back();
-  if (const CallResult near = canary.is_random ? prober.look_up(shorter) : CallResult{};
-      shows_only(near, canary.reference)) {
-    report.wrong("lookup", near,
-                 "The lookup matches part of a reference, so PO-10 would block PO-1 for good. Have "
-                 "--lookup-url ask for an exact match.");
-  }
+  check_near_misses(bench, canary);
   return record.id;
 }
 
-void check_delete_of_nothing(const Bench& bench, const Canary& canary) {
-  if (!bench.prober.may_delete_unseen()) return;
-  const CallResult result = bench.prober.delete_nothing(canary);
-  const bool has_lookup = bench.prober.policy().has_lookup;
-  if (has_lookup && result.meaning == Meaning::refused) {
+void check_delete_of_nothing(Bench& bench, const Canary& canary) {
+  const auto result = bench.prober.delete_again(canary);
+  if (!result) return;
+  const bool has_lookup = bench.policy().has_lookup;
+  if (has_lookup && result->meaning == Meaning::refused) {
     return bench.report.warn(
         "delete again",
-        fmt::format("A DELETE of what is not there gets {}, so an order that the legacy never saved "
-                    "will be stuck. Describe that answer as absent under [delete].",
-                    result.status()));
+        fmt::format("A DELETE of what is not there gets {}, so an order that the legacy never "
+                    "saved will be stuck. Describe that answer as absent under [delete].",
+                    result->status()));
   }
   bench.report.expect(
-      "delete again", result,
-      result.meaning == Meaning::absent || result.meaning == Meaning::deleted ||
-          (has_lookup && result.meaning == Meaning::failed),
-      "A DELETE of what is not there must mean absent or deleted, or orders that the legacy never saved "
-      "would not settle. Describe this answer under [delete].");
+      "delete again", *result,
+      result->meaning == Meaning::absent || result->meaning == Meaning::deleted ||
+          (has_lookup && (result->meaning == Meaning::failed || result->status() == 202)),
+      "A DELETE of what is not there must mean absent or deleted, or orders that the legacy never "
+      "saved would not settle. Describe this answer under [delete].");
 }
 
-bool check_reference_is_freed(const Bench& bench, const Canary& canary, const std::string& old_id) {
-  const CallResult anew = bench.prober.create(canary);
-  if (!is_placed(anew) && !bench.prober.policy().has_lookup) bench.prober.note_survivor(canary, old_id);
+bool check_reference_is_freed(Bench& bench, const Canary& canary, const std::string& old_id) {
+  const CallResult anew = bench.try_to_place("create again", canary);
+  if (!takes_order(anew.meaning) && !bench.policy().has_lookup) bench.prober.note_survivor(canary, old_id);
   if (!bench.report.expect(
-          "create again", anew, is_placed(anew),
-          "The DELETE reported success, but the order cannot be placed again. Either --delete-url answers "
-          "2xx without deleting, or the legacy keeps the references of deleted orders. Then it cannot "
-          "delete as the proxy needs it: see --no-delete."))
+          "create again", anew, takes_order(anew.meaning),
+          "The DELETE reported success, but the order cannot be placed again. Either --delete-url "
+          "answers 2xx without deleting, or the legacy keeps the references of deleted orders. "
+          "Then it cannot delete as the proxy needs it: see --no-delete."))
     return false;
-  if (bench.prober.policy().has_lookup) {
-    const CallResult seen = bench.prober.look_up_after(anew, canary);
-    if (seen.meaning != Meaning::found) {
-      return bench.report.wrong("create again", seen,
-                                "The legacy has replayed its old answer, and made no order. Name its "
-                                "idempotency header as key-header under [create].");
-    }
+  if (const CallResult seen = bench.prober.look_up_after(anew, canary);
+      bench.policy().has_lookup && seen.meaning != Meaning::found) {
+    return bench.report.wrong(
+        "create again", seen,
+        "The legacy has replayed its old answer, and made no order. Name its idempotency "
+        "header as key-header under [create].");
   }
-  if (bench.prober.policy().deletes_by_id && anew.legacy_id == old_id && old_id != canary.reference.text) {
-    bench.report.warn(
-        "create again",
-        "The legacy gives a deleted order's id to the next order. A DELETE that is repeated "
-        "because its answer was lost could hit that one. Delete by {reference} if the legacy can.");
-  }
-  return remove(bench, "clean up", canary);
+  return bench.remove("clean up", canary);
 }
 
-/// Returns the canary's id if the legacy has done all that the rules expect.
-std::optional<std::string> try_life_of_an_order(const Bench& bench, const Canary& canary) {
-  Prober& prober = bench.prober;
-  if (!check_free(bench, canary)) return std::nullopt;
-  const auto creation = place(bench, "create", canary);
-  auto id = creation ? check_found(bench, canary, *creation) : std::nullopt;
-  if (!id || !check_duplicate(bench, prober.create(canary))) return std::nullopt;
-  if (prober.policy().no_delete) return id;
-
-  // Where a GET cannot show whose order an id leads to, two orders with two ids must do.
-  if (prober.policy().deletes_by_id && !is_success(prober.look_at_delete_url(canary, *id).status())) {
-    const Canary second = bench.sample.canary(1);
-    if (!check_free(bench, second) || !place(bench, "second order", second) ||
-        !remove(bench, "delete second", second))
-      return std::nullopt;
-  }
-  if (!remove(bench, "delete", canary)) return std::nullopt;
-  check_delete_of_nothing(bench, canary);
-  return check_reference_is_freed(bench, canary, *id) && bench.report.is_well() ? id : std::nullopt;
+/// Where no GET can show whose order an id leads to, two orders with two ids must do.
+bool check_id_is_the_orders(Bench& bench, const Canary& canary, const std::string& id) {
+  if (!bench.policy().deletes_by_id || is_success(bench.prober.look_at_delete_url(canary, {id}).status()))
+    return true;
+  const auto second = bench.place("second order", 1);
+  if (second) bench.prober.look_up_after(second->creation, second->canary);
+  return second && bench.remove("delete second", second->canary);
 }
 
-std::optional<std::size_t> measure_race(const Bench& bench) {
-  const Canary canary = bench.sample.canary(1);
-  const std::vector<CallResult> results = bench.prober.create_at_once(canary, kRacers);
-  const auto first = std::ranges::find_if(results, is_placed);
-  if (first == results.end()) return std::nullopt;
-  auto orders = static_cast<std::size_t>(std::ranges::count(results, Meaning::created, &CallResult::meaning));
-  if (bench.prober.policy().has_lookup)
-    orders = std::max(orders, bench.prober.look_up_after(*first, canary).records.size());
-  if (!bench.prober.policy().no_delete) bench.prober.remove(canary);
-  return orders;
+/// Without a lookup and without a refusal of duplicates, only a GET can show that a DELETE has worked.
+void check_delete_is_seen(Bench& bench, const Canary& canary, const std::string& id) {
+  if (bench.policy().has_lookup || !bench.policy().accepts_duplicates) return;
+  const CallResult there = bench.prober.look_at_delete_url(canary, {id});
+  if (!bench.prober.shows_only(there, canary)) return;
+  bench.prober.note_survivor(canary, id);
+  bench.report.wrong("delete", there,
+                     "The DELETE reported success, but its URL still shows the order. Give --lookup-url.");
+}
+
+/// Returns whether one order is left of simultaneous duplicates.
+bool probe_race(Bench& bench) {
+  const Canary canary = bench.canary(1);
+  // Where duplicates are accepted there is no race, but one more order shows whether ids are given out again.
+  const bool is_race = !bench.policy().accepts_duplicates;
+  if (!is_race && bench.policy().no_delete) return false;
+  const std::vector<CallResult> results = bench.prober.create_at_once(canary, is_race ? kRacers : 1);
+  const auto first = std::ranges::find_if(results, takes_order, &CallResult::meaning);
+  if (first == results.end()) return false;
+  const std::size_t orders =
+      std::max<std::size_t>(std::ranges::count(results, Meaning::created, &CallResult::meaning),
+                            bench.prober.look_up_after(*first, canary).records.size());
+  if (!bench.policy().no_delete) bench.try_to_remove(canary);
+  if (!is_race) return false;
+  const std::string fact =
+      fmt::format("{} simultaneous duplicates left {} order{}", kRacers, orders, orders == 1 ? "" : "s");
+  if (orders <= 1) {
+    bench.report.ok("race", fact);
+  } else if (bench.policy().atomic_create) {
+    bench.report.wrong("race", fact + ". Take --atomic-create away, or add --accepts-duplicates.");
+  } else {
+    bench.report.warn("race", fact + ". The proxy sends one at a time, but --atomic-create must stay off.");
+  }
+  return orders == 1;
 }
 
 /// Whether a second consumer can have an order under the first one's reference, out of its sight and reach.
-std::optional<Scope> measure_scope(const Bench& bench) {
-  Prober& prober = bench.prober;
-  const Canary first = bench.sample.canary(0);
-  Canary second = first;
-  second.envelope = bench.second_consumer;
-  if (!place(bench, "scope", first)) return std::nullopt;
-  const bool is_in_sight = prober.policy().has_lookup && prober.look_up(second).meaning == Meaning::found;
-  const CallResult result = is_in_sight ? CallResult{} : prober.create(second);
-  if (is_placed(result)) {
-    // If the second consumer's DELETE has hit the first one's order too, that is no longer there to delete.
-    const bool are_apart =
-        prober.remove(second).is_done() && prober.remove(first).result.meaning == Meaning::deleted;
-    return are_apart ? Scope::consumer : Scope::global;
+bool probe_scope(Bench& bench, const std::shared_ptr<const Envelope>& second_consumer) {
+  const auto first = bench.place("scope", 0);
+  if (!first) return false;
+  Canary second = first->canary;
+  second.envelope = second_consumer;
+  bool are_apart = false;
+  if (bench.prober.look_up(second).meaning != Meaning::found) {
+    const CallResult result = bench.prober.create(second);
+    if (takes_order(result.meaning)) {
+      // If the second consumer's DELETE has hit the first one's order too, that is no longer there to delete.
+      are_apart = bench.try_to_remove(second).is_done() &&
+                  bench.try_to_remove(first->canary).result.meaning == Meaning::deleted;
+    } else if (result.meaning != Meaning::duplicate && result.meaning != Meaning::rejected &&
+               result.meaning != Meaning::failed) {
+      return bench.report.wrong("scope", result,
+                                "The second credential cannot place an order. Check --second-header.");
+    }
   }
-  prober.remove(first);
-  if (is_in_sight || is_refusal(result) || result.meaning == Meaning::failed) return Scope::global;
-  bench.report.wrong("scope", result, "The second credential cannot place an order. Check --second-header.");
-  return std::nullopt;
+  bench.try_to_remove(first->canary);
+  if (!are_apart && bench.policy().scope == Scope::consumer)
+    return bench.report.wrong(
+        "scope", "The two credentials share their references. Take --reference-scope consumer away.");
+  bench.report.ok("scope", are_apart ? "each credential has its own references"
+                                     : "the two credentials share their references");
+  return are_apart;
+}
+
+void judge_deletes(Bench& bench, const Canary& canary) {
+  const Prober::Habits& habits = bench.prober.habits();
+  const Policy policy = bench.policy();
+  const CallResult accepted{.fate = CallResult::Fate::answered,
+                            .response = std::make_shared<const Response>(Response{.status = 202})};
+  const bool is_described =
+      reread(bench.draft.config(), Verb::remove, canary, accepted).meaning == Meaning::deleted;
+  if (habits.has_slow_202 && is_described) {
+    bench.report.wrong(
+        "delete", "A DELETE that answers 202 is not done yet. Take that entry out of answers in [delete].");
+  } else if (habits.has_slow_202) {
+    bench.report.ok("delete", "a DELETE answers 202 and is done later, so the proxy waits for it");
+  } else if (habits.prompt_202s >= kPrompt202s && !is_described && policy.has_lookup) {
+    bench.offer("delete", answer_rule(Verb::remove, "status = 202", Meaning::deleted,
+                                      "Each DELETE answered 202 and was done at once."));
+  }
+
+  if (!policy.deletes_by_id) return;
+  const std::string reuse =
+      "The legacy gives a deleted order's id to the next order. A DELETE that is repeated because its answer "
+      "was "
+      "lost could hit that one. Delete by {reference} if the legacy can";
+  if (!habits.reuses_ids) {
+    bench.report.ok("ids", "no order got the id of a deleted one");
+  } else if (policy.has_lookup) {
+    bench.report.warn("ids", reuse + ".");
+  } else {
+    bench.report.wrong("ids", reuse + ", or give --lookup-url.");
+  }
+  if (!policy.has_lookup) {
+    bench.report.warn(
+        "lost answers",
+        "The DELETE needs {id}, and without a lookup only the answer to the POST names it. Every "
+        "order whose answer is lost will be stuck. Give --lookup-url.");
+  }
 }
 
 }  // namespace
 
-std::optional<CallResult> place(const Bench& bench, std::string_view step, const Canary& canary) {
-  CallResult result = bench.prober.create(canary);
-  if (!is_placed(result)) {
-    bench.report.wrong(step, result, why_not_created(result));
-    return std::nullopt;
+std::optional<Setting> total_for(const Draft& draft, const Canary& canary, const CallResult& list) {
+  for (const std::string& place : list.response ? usual_totals(list) : std::vector<std::string>{}) {
+    const Setting total{
+        "lookup.total",
+        {json_string(place)},
+        fmt::format("The lookup also shows orders that were not asked for, and says at {} how many match.",
+                    place)};
+    if (reread(draft.with(total).config(), Verb::lookup, canary, list).meaning == Meaning::absent)
+      return total;
   }
-  bench.report.ok(step, fmt::format("{}: {}", canary.reference.text, outcome_of(result)));
-  if (result.ended - result.started > bench.prober.policy().deadline)
-    bench.report.warn(step,
-                      "An order took longer than --deadline, so its consumer would have got a 504 first.");
-  return result;
+  return std::nullopt;
 }
 
-bool check_duplicate(const Bench& bench, const CallResult& result) {
-  const bool has_lookup = bench.prober.policy().has_lookup;
-  if (result.meaning == Meaning::created || (result.meaning == Meaning::accepted && !has_lookup)) {
-    return bench.report.wrong(
-        "duplicate", result,
-        "The legacy accepts duplicates: it took the same reference twice. Check that --reference is "
-        "its unique field. If this answer is a refusal, describe it under [create].");
+Findings run_trial(Bench& bench, const std::shared_ptr<const Envelope>& second_consumer) {
+  const auto first = check_miss(bench) ? bench.place("create", 0) : std::nullopt;
+  const auto id = first ? check_found(bench, *first) : std::nullopt;
+  if (!id) return {};
+  const Canary& canary = first->canary;
+  const bool deletes = !bench.policy().no_delete;
+  if ((deletes && !check_id_is_the_orders(bench, canary, *id)) || !probe_refusals(bench, *first)) return {};
+  if (deletes) {
+    if (!bench.remove("delete", canary)) return {};
+    check_delete_is_seen(bench, canary, *id);
+    check_delete_of_nothing(bench, canary);
+    if (!bench.report.is_well() || !check_reference_is_freed(bench, canary, *id)) return {};
   }
-  if (has_lookup && !is_refusal(result) &&
-      (result.meaning == Meaning::failed || is_success(result.status()))) {
-    bench.report.warn(
-        "duplicate",
-        fmt::format("A duplicate gets a {} that does not read as a refusal. Only the lookup protects an "
-                    "order that v1 makes at the same moment. If the answer can be told from others, describe "
-                    "it under [create].",
-                    result.status()));
-    return true;
-  }
-  return bench.report.expect(
-      "duplicate", result, is_refusal(result),
-      "A duplicate must be refused. After any other answer the proxy sends a DELETE, which may hit "
-      "the first order. Describe this answer as a duplicate under [create], or give --lookup-url.");
-}
-
-bool remove(const Bench& bench, std::string_view step, const Canary& canary) {
-  const Prober::Removal removal = bench.prober.remove(canary);
-  return bench.report.expect(step, removal.result, removal.is_done(), removal.advice);
-}
-
-std::optional<Findings> run_trial(const Bench& bench) {
-  const Canary canary = bench.sample.canary(0);
-  const auto id = try_life_of_an_order(bench, canary);
-  if (!id) return std::nullopt;
-  const Policy& policy = bench.prober.policy();
-  Findings findings;
-  findings.holds_reference_in_path = policy.looks_up_by_path || policy.deletes_by_path ||
-                                     (policy.deletes_by_id && id == canary.reference.text);
-  findings.orders_after_race = measure_race(bench);
-  // Each further canary would stay for good.
-  if (policy.no_delete) return findings;
-  if (bench.second_consumer) findings.scope = measure_scope(bench);
-  if (!bench.sample.is_numeric()) measure_references(bench, findings);
+  const Findings findings{
+      .keeps_one_in_a_race = probe_race(bench),
+      .keeps_consumers_apart = deletes && second_consumer && probe_scope(bench, second_consumer)};
+  probe_references(bench, folded(*id) == folded(canary.mark));
+  if (deletes) judge_deletes(bench, canary);
   return findings;
 }
 

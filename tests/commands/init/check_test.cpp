@@ -101,7 +101,7 @@ TEST_F(Check, NothingIsSentWithoutAYesOrAGoodSample) {
 
 TEST_F(Check, AMistypedDeleteUrlIsCaught) {
   const Output output = check({"--no-lookup", "--delete-url", legacy.url() + "s/{reference}"});
-  EXPECT_TRUE(ends(output, 1, "read this 404 as \"purged\""));
+  EXPECT_TRUE(ends(output, 1, "read this 404 as \"removed\""));
   EXPECT_TRUE(contains(output.out, legacy.calls().at(0).reference + " (id 1002) may still be at the legacy"));
 }
 
@@ -125,15 +125,16 @@ TEST_F(Check, AnOrderThatItDidNotCreateIsNeverDeleted) {
   EXPECT_TRUE(ends(check({"--lookup-url", lookup_url(), "--canary", "PO-1"}), 1, "in use"));
   every("POST", {.status = 500});
   EXPECT_TRUE(ends(check({"--no-lookup", "--canary", "PO-1"}), 1, "none is sent"));
+  EXPECT_EQ(legacy.count("DELETE"), 0);
   every("POST", {.status = 200, .body = R"({"id":1001})"});
   EXPECT_TRUE(ends(check({"--no-lookup", "--canary", "PO-1"}), 1, "same reference twice"));
-  EXPECT_EQ(legacy.count("DELETE"), 0);
+  EXPECT_EQ(legacy.calls("DELETE", "PO-1").size(), 0);
 }
 
 TEST_F(Check, AnIdThatIsSomethingElsesIsNotDeleted) {
   every("POST", {.body = R"({"customer":1001})"});
   const Words settings{"--no-lookup", "--delete-url", by_id(), "--legacy-id", "/customer"};
-  EXPECT_TRUE(ends(check(settings), 1, "does not mention the canary"));
+  EXPECT_TRUE(ends(check(settings), 1, "does not mention the test order"));
   legacy.otherwise([](const Call& call) {
     return call.method == "GET" ? Fault{.refuse = 405} : Fault{.body = R"({"customer":1001})"};
   });

@@ -1,72 +1,10 @@
-// `init` and `check` against legacies with the habits of real ones. tests/frameworks has the real ones.
-#include "support/operator.hpp"
+// What `init` finds, and what it refuses.
+#include <csignal>
+
+#include "fixture.hpp"
 
 namespace order_proxy::test {
 namespace {
-
-class Init : public testing::Test {
- protected:
-  void start(const Words& habits) {
-    Words words{"python3", in_checkout("tests/commands/init/habits.py"), std::to_string(port.number())};
-    words.insert(words.end(), habits.begin(), habits.end());
-    legacy.emplace(Command{words});
-    ASSERT_TRUE(eventually([&] { return !state().missing(); })) << legacy->err();
-  }
-
-  Json state() const { return call(port.number(), {.target = "/state"}).json(); }
-  std::string url() const { return "http://" + port.address() + "/orders"; }
-
-  Output command(const std::string& name, const Words& more, const std::string& input = "y\n") const {
-    Words words{built("order-proxy"), name,
-                "--sample",           folder.write("order.json", R"({"orderRef": "PO-1"})"),
-                "--header",           "X-Api-Key: a"};
-    words.insert(words.end(), more.begin(), more.end());
-    return run({words, {}, input}, 2min);
-  }
-
-  Output init(Words more = {}, const std::string& input = "y\n") const {
-    more.insert(more.end(), {"--legacy-url", url(), "--reference", "/orderRef"});
-    Output output = command("init", more, input);
-    EXPECT_EQ(state()["orders"].items().at(0), "REAL-1") << "an order was deleted that is no canary";
-    EXPECT_EQ(state()["unseen"].dump(), "[]") << "a DELETE went where no GET had just shown the canary";
-    return output;
-  }
-
-  Output check(const std::string& toml, Words more = {}) const {
-    more.insert(more.end(), {"--config", folder.write("order-proxy.toml", toml)});
-    return command("check", more);
-  }
-
-  /// Expects that `init` writes these lines, that `check` agrees, and that no canary is left.
-  std::string expect_settings(const Words& lines, const Words& more = {}) const {
-    const Output output = init(more);
-    EXPECT_EQ(output.status, 0) << output;
-    for (const std::string& line : lines) EXPECT_TRUE(contains(output.out, line));
-    EXPECT_EQ(output.out.find("\natomic-create"), std::string::npos);
-    EXPECT_TRUE(ends(check(output.out), 0, "The settings fit"));
-    EXPECT_EQ(state()["orders"].dump(), R"(["REAL-1"])");
-    return output.out;
-  }
-
-  /// Expects that `init` fails in these words, prints no settings, and names each canary that is left.
-  void expect_failure(std::string_view words, std::size_t canaries_left, const Words& more = {}) const {
-    const Output output = init(more);
-    EXPECT_TRUE(ends(output, 1, words));
-    EXPECT_EQ(output.out, "");
-    const std::vector<Json> orders = state()["orders"].items();
-    EXPECT_EQ(orders.size(), 1 + canaries_left);
-    for (std::size_t n = 1; n < orders.size(); ++n)
-      EXPECT_TRUE(contains(output.err, "The order " + orders[n].text()));
-  }
-
-  static std::string without(std::string toml, const std::string& setting) {
-    return toml.insert(toml.find("\n" + setting + " =") + 1, "#");
-  }
-
-  TempFolder folder;
-  ReservedPort port;
-  std::optional<Process> legacy;
-};
 
 TEST_F(Init, FindsAnODataFilterAndParentheses) {
   start({"odata"});
@@ -107,8 +45,8 @@ TEST_F(Init, DescribesRefusalsThatComeWithA200) {
 TEST_F(Init, MeasuresWhatAPathCanAddressAndCheckHoldsSettingsToIt) {
   start({"by-reference", "cuts-at-dots", "refuses-slashes"});
   const std::string toml =
-      expect_settings({R"(reference-characters = "-_ '&+#%?:,ë")", R"(Warning: A reference with "." is out)",
-                       R"(Warning: A reference with "/" is out)"});
+      expect_settings({R"(reference-characters = "-_ '\"&+#%?:,;|\\ë")",
+                       R"(Warning: A reference with "." is out)", R"(Warning: A reference with "/" is out)"});
   EXPECT_TRUE(
       ends(check(toml, {"--reference-characters", "-_."}), 1, "Take it out of --reference-characters"));
   EXPECT_TRUE(ends(check(toml, {"--reference-characters", "any"}), 1, R"(with "/" is out of reach)"));
@@ -117,7 +55,7 @@ TEST_F(Init, MeasuresWhatAPathCanAddressAndCheckHoldsSettingsToIt) {
 TEST_F(Init, MeasuresWhereAReferenceIsCutAndCheckHoldsSettingsToIt) {
   start({"query", "location", "stores-30"});
   const std::string toml = expect_settings({"reference-length = 30\n"});
-  EXPECT_TRUE(ends(check(without(toml, "reference-length")), 1, "Set --reference-length 30"));
+  EXPECT_TRUE(ends(check(without(toml, "reference-length =")), 1, "Set --reference-length 30"));
 }
 
 TEST_F(Init, RulesOutAtomicCreateWhereDuplicatesCanRace) {
@@ -163,7 +101,8 @@ TEST_F(Init, KeepsWhatItIsGiven) {
   const std::string file =
       folder.write("given.toml", "max-in-flight = 4\n[delete]\nheaders = { If-Match = '*' }");
   expect_settings(
-      {"lookup-url = \"" + path, R"(settle = "1m")", "max-in-flight = 4\n", R"(headers."If-Match" = "*")"},
+      {"lookup-url = \"" + path, R"(settle = "1m")", "max-in-flight = 4\n",
+       R"(headers = { "If-Match" = "*" })"},
       {"--lookup-url", path, "--settle", "1m", "--config", file, "--canary", "A-1", "--canary", "A-2"});
 }
 
@@ -177,9 +116,86 @@ TEST_F(Init, RefusesASearchThatMatchesPartOfAReference) {
   expect_failure("exact match", 0);
 }
 
-TEST_F(Init, RefusesALegacyThatAcceptsDuplicates) {
-  start({"query", "duplicates"});
-  expect_failure("accepts duplicates", 0);
+TEST_F(Init, WritesAcceptsDuplicatesAndGoesOn) {
+  start({"query", "duplicates", "stores-30", "reuses-ids"});
+  const std::string toml =
+      expect_settings({"\naccepts-duplicates = true\n", "the proxy alone", "reference-length = 30\n",
+                       "Warning: The legacy gives a deleted order's id", "# atomic-create"});
+  EXPECT_TRUE(ends(check(without(toml, "accepts-duplicates =")), 1, "Set --accepts-duplicates."));
+  EXPECT_EQ(state()["left"].dump(), "[]");
+}
+
+TEST_F(Init, NamesALegacyThatOverwrites) {
+  start({"query", "overwrites"});
+  expect_settings({"\naccepts-duplicates = true\n", "The legacy overwrites an order"});
+}
+
+TEST_F(Init, FindsTheTotalOfASearchByPart) {
+  start({"query", "substring", "total"});
+  const std::string toml = expect_settings({"\ntotal = \"/total_count\"\n"});
+  EXPECT_TRUE(ends(check(without(toml, "total =")), 1, R"(Set total = "/total_count" in [lookup].)"));
+}
+
+TEST_F(Init, FindsTheTotalOfAListWithNoFilter) {
+  start({"total"});
+  expect_settings({"\ntotal = \"/total_count\"\n", "Warning: The lookup lists other orders too"});
+}
+
+TEST_F(Init, TakesNoCountForATotalThatMayCountOnePage) {
+  start({"page-count"});
+  expect_failure(R"(total = "unpaged")", 0);
+  expect_settings({R"(total = "unpaged")"}, given("[lookup]\ntotal = 'unpaged'"));
+}
+
+TEST_F(Init, SkipsTheRecordsOfASoftDelete) {
+  start({"query", "soft-delete"});
+  const std::string toml = expect_settings({"skip = [\n", R"(  { "/status" = "cancelled" },)"});
+  EXPECT_TRUE(ends(check(without(toml, R"({ "/status")")), 1, "to skip in [lookup]"));
+}
+
+TEST_F(Init, LearnsADeleteThatAnswers202AndIsDone) {
+  start({"query", "delete-202"});
+  expect_settings({R"({ status = 202, means = "deleted" })"});
+}
+
+TEST_F(Init, WaitsForASlowDeleteAndDoesNotCallItDone) {
+  start({"query", "delete-202", "slow-delete", "six-digits"});
+  sample = R"({"orderRef": "po-123456"})";
+  const std::string toml = expect_settings({});
+  EXPECT_EQ(toml.find("202"), std::string::npos);
+  EXPECT_TRUE(
+      ends(check(toml + "[delete]\nanswers = [{ status = 202, means = 'deleted' }]"), 1, "not done yet"));
+}
+
+TEST_F(Init, FindsAnIdInAListOfResults) {
+  start({"query", "result-list"});
+  expect_settings({R"(legacy-id = "/result/0")", R"(lookup-id = "/id")"});
+}
+
+TEST_F(Init, SaysThatTwoEqualIdsAreNone) {
+  start({"query"});
+  expect_failure("Both test orders have 1 at --legacy-id", 2, {"--legacy-id", "/customerId"});
+}
+
+TEST_F(Init, RefusesReusedIdsWithoutALookup) {
+  start({"reuses-ids"});
+  expect_failure("gives a deleted order's id to the next order", 0, {"--no-lookup"});
+}
+
+TEST_F(Init, SaysThatASessionWillRotate) {
+  start({"query"});
+  header = "Cookie: session=4711";
+  expect_settings({"Warning: This credential will rotate", "--consumer-header", "[credential]"});
+}
+
+TEST_F(Init, NamesItsTestOrderWhenItIsInterrupted) {
+  start({"query", "hangs"});
+  Process running({words_of("init", {"--yes", "--legacy-url", url(), "--reference", "/orderRef"})});
+  ASSERT_TRUE(eventually([&] { return state()["posted"].items().size() == 3; }));
+  running.signal(SIGINT);
+  ASSERT_TRUE(eventually([&] { return !running.running(); }));
+  EXPECT_TRUE(contains(running.err(), "The test order " + state()["posted"].items().back().text()));
+  EXPECT_EQ(state()["left"].dump(), "[]");
 }
 
 TEST_F(Init, RefusesALegacyThatCannotDelete) {
@@ -189,7 +205,7 @@ TEST_F(Init, RefusesALegacyThatCannotDelete) {
 
 TEST_F(Init, RefusesALegacyThatOnlySaysThatItDeletes) {
   start({"query", "pretends-to-delete"});
-  expect_failure("cannot delete", 2);
+  expect_failure("cannot delete", 2, {"--deadline", "4s"});
 }
 
 TEST_F(Init, RefusesALegacyThatKeepsTheReferencesOfDeletedOrders) {
@@ -210,14 +226,16 @@ TEST_F(Init, LeavesAnOrderAloneThatHasTheChosenReference) {
 TEST_F(Init, AsksFirst) {
   start({"query", "cannot-delete"});
   EXPECT_TRUE(ends(init({}, "\n"), 1, "Nothing was sent"));
-  EXPECT_EQ(state()["orders"].items().size(), 1);
+  EXPECT_EQ(state()["posted"].dump(), "[]");
 }
 
 TEST_F(Init, WritesSettingsWithoutADeleteIfAsked) {
   start({"query", "cannot-delete"});
   const Output output = init({"--no-delete", "--atomic-create"});
   EXPECT_TRUE(ends(output, 0, "\nno-delete = true\n"));
-  EXPECT_TRUE(contains(output.err, "may still be at the legacy"));
+  EXPECT_TRUE(contains(output.err, "They stay there."));
+  for (const Json& order : state()["left"].items())
+    EXPECT_TRUE(contains(output.err, "The test order " + order.text()));
 }
 
 }  // namespace

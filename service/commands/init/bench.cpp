@@ -1,0 +1,251 @@
+#include "commands/init/bench.hpp"
+
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
+#include <algorithm>
+
+#include "commands/init/guesses.hpp"
+#include "util/text/unicode.hpp"
+
+namespace order_proxy::probing {
+namespace {
+
+std::string_view why_not_created(const CallResult& result) {
+  switch (result.meaning) {
+    case Meaning::unsent: return "The legacy cannot be reached. Check --legacy-url.";
+    case Meaning::unauthorized: return "The legacy refuses the client key. Check --header.";
+    case Meaning::no_route: return "The legacy takes no orders at this URL. Check --legacy-url.";
+    case Meaning::later: return "The legacy keeps asking for another try. Run this again later.";
+    case Meaning::duplicate:
+      return "The legacy has this order already, and it was left alone. If the reference is new, the unique "
+             "field "
+             "is another one: check --reference.";
+    case Meaning::rejected:
+      return "The legacy refuses the sample. If it minds the form of the reference, choose two with "
+             "--canary.";
+    default: break;
+  }
+  if (result.status() / 100 == 3)
+    return "The proxy follows no redirect. Give --legacy-url the URL that this one leads to.";
+  if (is_success(result.status())) {
+    return "The answer has no usable id, so nothing shows that an order was made. Point --legacy-id at the "
+           "id, or "
+           "say --legacy-id none. If this is an error, check the sample, and describe the answer under "
+           "[create].";
+  }
+  return "The legacy failed. Check the sample, and --legacy-url down to its last slash. Unless a lookup "
+         "shows the "
+         "test order, nothing says whose order a DELETE would hit, and none is sent.";
+}
+
+}  // namespace
+
+Bench::Bench(Mode mode, Draft& settings, const Sample& order, Report& lines)
+    : draft(settings),
+      sample(order),
+      report(lines),
+      prober(draft.config(), mode == Mode::init ? Prober::DeleteUrl::unknown : Prober::DeleteUrl::given),
+      mode_(mode) {
+  // A URL that was given for {reference} may take an id in truth, and a short number may be a real order's
+  // id.
+  const bool may_hit_an_id =
+      sample.has_only_digits() && !policy().deletes_by_id && (!is_init() || draft.is_given("delete-url"));
+  prefers_lookalikes_ = (sample.has_roomy_shape() && !may_hit_an_id) ||
+                        code_points(sample.padded().mark).size() > prober.resource().shape.reference_length;
+}
+
+void Bench::need(std::string_view step, const Setting& setting) {
+  if (is_init() && !draft.is_given(setting.name)) {
+    report.ok(step, setting.why);
+  } else {
+    report.wrong(step, setting.why + " " + setting.instruction());
+  }
+  assume(draft.set(setting));
+}
+
+void Bench::offer(std::string_view step, const Setting& setting) {
+  if (is_init() && !draft.is_given(setting.name)) return need(step, setting);
+  report.warn(step, setting.why + " " + setting.instruction());
+}
+
+CallResult Bench::describe(std::string_view step, Verb verb, const Canary& canary, const CallResult& answer,
+                           const Conditions& conditions, Meaning means, const std::string& why) {
+  if (!conditions || answer.meaning == means) return answer;
+  const Setting rule = answer_rule(verb, *conditions, means, why);
+  CallResult described = reread(draft.with(rule).config(), verb, canary, answer);
+  if (described.meaning != means) return answer;
+  // The proxy acts on these meanings, and would confirm, delete or forget the wrong thing.
+  const bool misleads = takes_order(answer.meaning) || answer.meaning == Meaning::absent ||
+                        (!policy().has_lookup && answer.meaning != Meaning::rejected);
+  misleads ? need(step, rule) : offer(step, rule);
+  return described;
+}
+
+std::vector<Setting> Bench::spellings_of(const Canary& canary) const {
+  const std::string& text = canary.reference.text;
+  const Dialect dialect = draft.config().only_resource().dialect;
+  std::vector<Setting> spellings;
+  for (const auto& [name, letter_case] :
+       {std::pair{"lower", LetterCase::lower}, {"upper", LetterCase::upper}}) {
+    if (dialect.letter_case == LetterCase::kept && in_case(text, letter_case) != text) {
+      spellings.push_back({"lookup.case",
+                           {fmt::format("\"{}\"", name)},
+                           fmt::format("The legacy saves references in {} case.", name)});
+    }
+  }
+  if (text.find_first_of("'\\") == std::string::npos) return spellings;
+  if (!dialect.lookup.escapes_by_backslash)
+    spellings.push_back({"lookup.escape", {R"("backslash")"}, "The lookup escapes by a backslash."});
+  if (!dialect.removal.escapes_by_backslash)
+    spellings.push_back({"delete.escape", {R"("backslash")"}, "The DELETE escapes by a backslash."});
+  return spellings;
+}
+
+bool Bench::mend_spelling(std::string_view step, const Canary& canary, const std::function<bool()>& reaches) {
+  for (const Setting& spelling : spellings_of(canary)) {
+    assume(draft.with(spelling));
+    if (!reaches()) continue;
+    need(step, spelling);
+    return true;
+  }
+  assume(draft);
+  return false;
+}
+
+std::vector<std::string> Bench::lookups_to_try(const Placement* first) const {
+  const Resource resource = draft.config().only_resource();
+  if (!resource.policy.has_lookup) return {};
+  if (draft.has("lookup-url")) return {resource.lookup_url.source()};
+  // A field may go by its own name, by its path, or by the name that the answer to the POST has for it.
+  std::vector<std::vector<std::string>> namings(3);
+  const Places answer = first != nullptr ? places_in(first->creation) : Places{};
+  for (const JsonPointer& pointer : resource.shape.reference) {
+    const std::string& step = pointer.steps.back();
+    const std::string name(trimmed(std::string_view(step).substr(step.rfind('[') + 1), "]@"));
+    const auto echo = std::ranges::find_if(answer, [&](const Place& place) {
+      return step == sample.field() && place.value == first->canary.mark;
+    });
+    namings[0].push_back(name);
+    namings[1].push_back(fmt::to_string(fmt::join(pointer.steps, ".")));
+    namings[2].push_back(echo != answer.end() ? echo->name : name);
+  }
+  if (namings[2] == namings[0]) namings.pop_back();
+  if (namings[1] == namings[0]) namings.erase(namings.begin() + 1);
+  return usual_lookups(resource, namings);
+}
+
+// This must work before it is known how to read the lookup's answers. A 404 at a guess proves nothing.
+Bench::Use Bench::use_of(const Canary& canary) {
+  const auto shows_canary = [&](const Place& place) { return folded(place.value) == folded(canary.mark); };
+  const auto is_of_an_order = [&](const Place& place) { return place.list || place.name == sample.field(); };
+  const bool is_guessing = !draft.has("lookup-url");
+  Use use = Use::unknown;
+  for (const std::string& url : lookups_to_try()) {
+    if (is_guessing) assume(draft.with({"lookup-url", {url}}));
+    const CallResult result = prober.look_up(canary);
+    const Places places = places_in(result);
+    if (!is_guessing && result.meaning == Meaning::absent) return Use::free;
+    if (!is_success(result.status())) continue;
+    if (std::ranges::any_of(places, shows_canary) || (!is_guessing && result.meaning == Meaning::found)) {
+      use = Use::taken;
+      break;
+    }
+    const std::string excerpt = excerpt_of(result);
+    const bool is_data = !places.empty() || result.status() == 204 || excerpt == "[]" || excerpt == "{}";
+    if (is_data && std::ranges::none_of(places, is_of_an_order) && !conditions_of_failure(result))
+      use = Use::free;
+  }
+  if (is_guessing) assume(draft);
+  return use;
+}
+
+Canary Bench::canary(std::size_t n) {
+  if (n < sample.chosen().size()) return sample.chosen()[n];
+  constexpr int kTries = 30;
+  for (int tries = 0; prefers_lookalikes_ && tries < kTries; ++tries) {
+    Canary lookalike = sample.lookalike();
+    const Use use = lookalike.mark == sample.mark() ? Use::taken : use_of(lookalike);
+    if (use == Use::free || (use == Use::unknown && lookalike.is_unguessable)) return lookalike;
+    if (use == Use::unknown) break;
+  }
+  return sample.padded();
+}
+
+std::optional<Placement> Bench::place(std::string_view step, std::size_t n) {
+  const bool is_chosen = n < sample.chosen().size();
+  Canary order = canary(n);
+  if (is_chosen && use_of(order) == Use::taken) {
+    report.wrong(step,
+                 fmt::format("The reference {} is in use. Choose another --canary.", order.reference.text));
+    return std::nullopt;
+  }
+  CallResult creation = prober.create(order);
+  if (!success.response && !is_chosen &&
+      (creation.meaning == Meaning::rejected || creation.status() == 500)) {
+    prefers_lookalikes_ = !prefers_lookalikes_;
+    const Canary other = canary(n);
+    if (other.mark.size() != order.mark.size()) creation = prober.create(order = other);
+  }
+  if (!takes_order(creation.meaning)) {
+    if (!reports_error_in_success({order, creation})) report.wrong(step, creation, why_not_created(creation));
+    return std::nullopt;
+  }
+  Placement placement{order, creation};
+  // With a lookup, the caller finds out whether the order is there all the same.
+  if (!policy().has_lookup && reports_error_in_success(placement)) return std::nullopt;
+  if (!success.response) success = creation;
+  if (!conditions_of_failure(creation))
+    report.ok(step, fmt::format("{}: {}", order.reference.text, outcome_of(creation)));
+  if (creation.ended - creation.started > policy().deadline)
+    report.warn(step, "An order took longer than --deadline, so its consumer would have got a 504 first.");
+  return placement;
+}
+
+bool Bench::reports_error_in_success(const Placement& placement) {
+  if (!conditions_of_failure(placement.creation)) return false;
+  report.wrong("create", fmt::format("The legacy answers {} with an error: {}", placement.creation.status(),
+                                     excerpt_of(placement.creation)));
+  report.say(
+      "Check the sample and --header. If the legacy minds the form of the reference, choose two with "
+      "--canary.");
+  prober.note_refusal(placement.canary);
+  return true;
+}
+
+CallResult Bench::try_to_place(std::string_view step, const Canary& canary) {
+  const CallResult creation = prober.create(canary);
+  const Conditions failure = conditions_of_failure(creation, success);
+  if (!failure || prober.look_up(canary).meaning == Meaning::found) return creation;
+  prober.note_refusal(canary);
+  if (!takes_order(creation.meaning) && creation.meaning != Meaning::unknown) return creation;
+  return describe(
+      step, Verb::post, canary, creation, failure, Meaning::rejected,
+      fmt::format("The legacy refuses an order with a {} and an error in its body.", creation.status()));
+}
+
+Prober::Removal Bench::try_to_remove(const Canary& canary) {
+  Prober::Removal removal = prober.remove(canary);
+  if (removal.sign_of_deletion) {
+    need("delete", {"lookup.skip",
+                    {toml_of({*removal.sign_of_deletion})},
+                    fmt::format("The lookup still shows a deleted order, with {} at {}.",
+                                removal.sign_of_deletion->json, removal.sign_of_deletion->pointer)});
+    return prober.remove(canary);
+  }
+  // Another spelling of a short reference may be a real order's.
+  if (removal.is_done() || !canary.is_unguessable || policy().deletes_by_id ||
+      (removal.result.meaning != Meaning::absent && removal.result.status() != 400))
+    return removal;
+  Prober::Removal mended;
+  return mend_spelling("delete", canary, [&] { return (mended = prober.remove(canary)).is_done(); })
+             ? mended
+             : removal;
+}
+
+bool Bench::remove(std::string_view step, const Canary& canary) {
+  const Prober::Removal removal = try_to_remove(canary);
+  return report.expect(step, removal.result, removal.is_done(), removal.advice);
+}
+
+}  // namespace order_proxy::probing

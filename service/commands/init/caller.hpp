@@ -1,0 +1,65 @@
+#pragma once
+
+#include <future>
+#include <map>
+#include <memory>
+
+#include "commands/init/canary.hpp"
+#include "config/config.hpp"
+#include "order_proxy/legacy.hpp"
+
+namespace order_proxy {
+class WaitingLegacy;
+}
+
+namespace order_proxy::probing {
+
+/// From now on, SIGINT and SIGTERM make the call that is under way throw, so that the canaries can be
+/// removed.
+void watch_for_interruptions();
+
+/// Which of a canary's orders a DELETE is about.
+struct Target {
+  std::string id;
+  std::map<std::string, std::string> record;  ///< The values for `{record:POINTER}`.
+};
+
+/// Makes the calls of `init` and `check`, exactly as `serve` would, and waits for their results.
+class Caller {
+ public:
+  explicit Caller(const Config& config);
+  ~Caller();
+
+  /// For the calls that follow.
+  void use(Config config);
+  [[nodiscard]] const Resource& resource() const { return resource_; }
+  [[nodiscard]] const Policy& policy() const { return resource_.policy; }
+
+  CallResult look_up(const Canary& canary);
+  CallResult look_at_delete_url(const Canary& canary, const Target& target);
+  /// Whether the answer is a 2xx that shows the canary, and no other order beside it.
+  [[nodiscard]] bool shows_only(const CallResult& result, const Canary& canary) const;
+
+ protected:
+  // `Prober` alone changes anything at the legacy, since it keeps track of that.
+  std::vector<CallResult> post(const Canary& canary, int copies);
+  CallResult send_delete(const Canary& canary, const Target& target);
+
+ private:
+  [[nodiscard]] Call call_of(Verb verb, const Canary& canary, const Target& target = {});
+  CallResult send(Call call);
+
+  Resource resource_;
+  std::unique_ptr<WaitingLegacy> legacy_;
+  std::pair<OrderId, std::uint64_t> attempt_key_;
+};
+
+/// What the answer to a call about the canary means under other settings.
+CallResult reread(const Config& config, Verb verb, const Canary& canary, const CallResult& result);
+
+/// Sleeps between two tries of something that is awaited. Returns false at once if `give_up_at` has passed.
+bool pause_before(Instant give_up_at);
+/// The moment that lies this far ahead.
+Instant in(Duration time);
+
+}  // namespace order_proxy::probing

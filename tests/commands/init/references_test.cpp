@@ -1,0 +1,86 @@
+// The references of canaries, and what `init` learns from them.
+#include "fixture.hpp"
+
+namespace order_proxy::test {
+namespace {
+
+TEST_F(Init, GivesTestOrdersTheSamplesShapeAndLength) {
+  start({"query", "six-digits"});
+  sample = R"({"orderRef": "po-123456"})";
+  expect_settings({});
+  const std::string first = state()["posted"].items().at(0).text();
+  EXPECT_TRUE(first.starts_with("po-") && first.size() == 9 && first != "po-123456") << first;
+}
+
+TEST_F(Init, OverwritesNoRealOrderWhereReferencesAreFewAndMostlyTaken) {
+  start({"query", "two-digits", "crowded", "overwrites"});
+  sample = R"({"orderRef": 99})";
+  expect_settings({"\naccepts-duplicates = true\n"});
+}
+
+TEST_F(Init, PlacesNoShortReferenceThatNoLookupShowsToBeFree) {
+  start({"two-digits", "crowded", "overwrites"});
+  sample = R"({"orderRef": 99})";
+  expect_failure("choose two with --canary", 0, {"--no-lookup"});
+  for (const Json& posted : state()["posted"].items()) EXPECT_GT(posted.text().size(), 2);
+}
+
+TEST_F(Init, FindsALegacyThatSavesInLowerCase) {
+  start({"query", "lower-case"});
+  for (const char* order : {R"({"orderRef": "PO-1"})", R"({"orderRef": "po-1"})", R"({"orderRef": "17"})"}) {
+    sample = order;
+    const std::string toml = expect_settings({"\ncase = \"lower\"\n"});
+    EXPECT_TRUE(ends(check(without(toml, "case =")), 1, R"(Set case = "lower" in [lookup].)"));
+    EXPECT_EQ(state()["left"].dump(), "[]");
+  }
+}
+
+TEST_F(Init, FindsLowerCaseWithoutALookup) {
+  start({"by-reference", "lower-case"});
+  expect_settings({"\ncase = \"lower\"\n"}, {"--no-lookup"});
+}
+
+TEST_F(Init, FindsAFilterThatEscapesByBackslash) {
+  start({"backslash"});
+  const std::string toml =
+      expect_settings({"\nescape = \"backslash\"\n", R"(reference-characters = "-_,;|\\")"});
+  EXPECT_TRUE(ends(check(without(toml, "escape =")), 1, R"(Set escape = "backslash" in [lookup].)"));
+}
+
+TEST_F(Init, TrustsASearchWithTheSeparatorsThatItHandles) {
+  start({"query", "splits-commas"});
+  sample = R"({"orderRef": "17"})";
+  const std::string toml =
+      expect_settings({R"(reference-characters = "-_;|\\")", R"(A reference with "," is out of reach)"});
+  EXPECT_TRUE(ends(check(without(toml, "reference-characters =")), 0, "will be stuck"));
+  EXPECT_TRUE(
+      ends(check(toml, {"--reference-characters", "-_,"}), 1, "Take it out of --reference-characters"));
+}
+
+TEST_F(Init, RefusesASearchThatMissesASignWhichNoSettingExcludes) {
+  start({"query", "drops-pluses"});
+  expect_failure(R"(A reference with "+" is out of reach)", 0);
+}
+
+TEST_F(Init, CopesWithASampleWhoseOwnSignsTheRouterMishandles) {
+  start({"by-reference", "cuts-at-dots", "refuses-slashes"});
+  sample = R"({"orderRef": "SO/2026/17.1"})";
+  expect_settings({R"(Warning: A reference with "/" is out)"});
+}
+
+TEST_F(Init, DoesNotTrustARouterThatRoundsLongNumbers) {
+  start({"by-reference", "rounds"});
+  sample = R"({"orderRef": "9876543210987654"})";
+  const std::string toml = expect_settings({"Warning: A reference of 16 digits or more is out of reach"});
+  EXPECT_EQ(toml.find(R"("any")"), std::string::npos);
+  EXPECT_TRUE(ends(check(toml, {"--reference-characters", "any"}), 1, "in place of 'any'"));
+}
+
+TEST_F(Init, TrustsARouterThatKeepsLongNumbers) {
+  start({"by-reference"});
+  sample = R"({"orderRef": "9876543210987654"})";
+  expect_settings({R"(reference-characters = "any")"});
+}
+
+}  // namespace
+}  // namespace order_proxy::test
