@@ -151,7 +151,7 @@ TEST(Parts, AreEachFoldedAndCheckedByThemselves) {
   EXPECT_EQ(protocol::fence_of(reference("s=K%C3%B6ln++&n=+7")), protocol::fence_of(reference("s=koln&n=7")));
   EXPECT_NE(protocol::fence_of({"a / b"}), protocol::fence_of({"a/b"}));
 
-  const Policy policy;
+  const Policy policy{.parts_in_paths = {1, 2}};
   EXPECT_TRUE(protocol::is_addressable_in_path(reference("s=12345678&n=12345678"), policy));
   EXPECT_FALSE(protocol::is_addressable_in_path(reference("s=B&n=1234567812345678"), policy));
   EXPECT_FALSE(protocol::is_addressable_in_path(reference("s=B&n=7/A"), policy));
