@@ -91,7 +91,8 @@ Refusals refusals(sql::Connection& connection, const Filter& filter) {
     throw std::invalid_argument("refusals are found by reference, part and resource only");
   Conditions where{"cause IS NOT NULL AND times > 0"};
   if (filter.resource) where.add("resource = {0}", filter.resource->text);
-  if (filter.fence) where.add("fence IN (SELECT prefix || {0} FROM resources)", filter.fence->text);
+  const FenceName fence = db::fence_meant(connection, filter.fence.value_or(FenceName{}), filter.resource);
+  if (filter.fence) where.add("fence IN (SELECT prefix || {0} FROM resources)", fence.text);
   if (filter.part) {
     where.add(fmt::format("{}(substr(fence, (SELECT length(prefix) + 1 FROM resources WHERE name = "
                           "r.resource)), {{0}}) > 0",
