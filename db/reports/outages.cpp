@@ -19,7 +19,8 @@ void send_for_waited(sql::Connection& connection, OutageReport& report) {
   connection.send(
       fmt::format("SELECT state, count(*) FROM ("
                   "  SELECT consumer, reference, state FROM orders {} "
-                  "  WHERE id >= $1 AND id < $2 AND updated_at >= $3 AND resource = $4 AND consumer <> '' "
+                  "  WHERE id >= $1 AND id < $2 AND resource = $4 AND consumer <> '' "
+                  "  AND (updated_at >= $3 OR state = 'queued' OR state IN {}) "
                   "  AND NOT (state IN ('confirmed', 'rejected') AND attempts = 1 AND updated_at < "
                   "created_at + 1000) "
                   "  UNION SELECT consumer, reference, coalesce(("
@@ -29,7 +30,7 @@ void send_for_waited(sql::Connection& connection, OutageReport& report) {
                   "  FROM requests r WHERE cause IS NOT NULL AND {} AND reference <> '' AND resource = $4 "
                   "  AND last_at >= $3 AND first_at <= $5 AND last_at < $6"
                   ") w GROUP BY state",
-                  connection.engine().using_index(""), db::kIsTurnedAway),
+                  connection.engine().using_index(""), db::kActiveStates, db::kIsTurnedAway),
       {outage.first_order, first_order_id(end), db::millis(outage.started_at), outage.resource.text,
        db::millis(end), db::millis(end + db::kHoldupLasts)},
       [&report](const sql::Row& row) {

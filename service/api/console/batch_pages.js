@@ -1,7 +1,7 @@
 // Batches as their senders saw them end: all of them, and one with its failures.
 
 import * as api from "./api.js";
-import { actionButton, empty, figures, h, heading, table, update } from "./dom.js";
+import { actionButton, empty, figures, h, heading, table, update, withCode } from "./dom.js";
 import { count, counted, dateAndTime, duration, percent } from "./format.js";
 import { link, pagingBySkip } from "./links.js";
 import { batchLink, consumerLink, taggedOrderLink } from "./order_table.js";
@@ -62,7 +62,7 @@ const FAILURE_COLUMNS = [
   ["Reference", "", taggedOrderLink],
   ["In this batch", "", ({ state }) => badge(state)],
   ["Status", "number", ({ status }) => status !== null && String(status)],
-  ["Reason", "prose", ({ reason }) => h("bdi", {}, reason)],
+  ["Reason", "prose", ({ reason }) => h("bdi", {}, withCode(reason))],
   ["Since then", "", ({ state, state_now }) => state_now !== state && state_now && badge(state_now)],
 ];
 

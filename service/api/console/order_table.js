@@ -1,4 +1,4 @@
-import { h, table } from "./dom.js";
+import { h, table, withCode } from "./dom.js";
 import { count, dateAndTime, words } from "./format.js";
 import { link } from "./links.js";
 import { inResource, naming, resourceTag } from "./resources.js";
@@ -63,7 +63,10 @@ const REFUSAL_COLUMNS = [
   [
     "Answer",
     "prose",
-    ({ status, cause, detail }) => [`${status} ${cause}`, h("bdi", { class: "quiet detail" }, detail)],
+    ({ status, cause, detail }) => [
+      `${status} ${cause}`,
+      h("bdi", { class: "quiet detail" }, withCode(detail)),
+    ],
   ],
   ["Times", "wide number", ({ times }) => count(times)],
   ["Consumer", "wide name", ({ consumer }) => h("bdi", {}, consumer)],

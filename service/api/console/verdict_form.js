@@ -5,9 +5,7 @@ import { h, onSubmit, withCode } from "./dom.js";
 /** @type {Record<Verdict, [title: string, effect: string]>} */
 const VERDICTS = {
   retry: ["Send the DELETE", "The proxy deletes the order at the legacy. Then it can be placed again."],
-  gone: [
-    "It does not exist", "Nothing is deleted. A repeat places the order anew.",
-  ],
+  gone: ["It does not exist", "Nothing is deleted. A repeat places the order anew."],
   exists: ["It exists", "Nothing is deleted. The order is confirmed, and a repeat gets this id."],
 };
 

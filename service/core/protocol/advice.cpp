@@ -41,10 +41,12 @@ Advice advice(StuckReason stuck_reason) {
           "If today's URLs lead to the same legacy, resolve with --retry. Else settle it by hand at the old "
           "one, and resolve with --unchecked and --gone or --exists ID."};
     case StuckReason::unauthorized:
-      return {"The legacy refused the credential (401 or 403).",
-              "A repeat with a fresh client key frees the order, and so does any such request of a named "
-              "consumer while the order awaits a credential. Or set --compensation-headers-file and "
-              "resolve with --retry, or remove the order by hand and resolve with --gone."};
+      return {
+          "The legacy refused the credential (401 or 403).",
+          "A repeat with a fresh client key frees the order, and so does any such request of a named "
+          "consumer while the order awaits a credential. Or give the proxy a credential of its own, under "
+          "[credential] or with --compensation-headers-file, and resolve with --retry, or remove the order "
+          "by hand and resolve with --gone."};
     case StuckReason::refused:
       return {"The legacy refused the DELETE with a redirect or a 4xx.",
               "The timeline shows the status. Mend --delete-url and resolve with --retry, or "

@@ -36,6 +36,7 @@ TEST_F(Outages, ALegacyThatNeverAnswersIsNoticedAndRemembered) {
   EXPECT_TRUE(browser.shows("#attention", "Lookups are failing"));
   EXPECT_TRUE(browser.shows("#attention", "no answer within the deadline of 2s"));
   EXPECT_TRUE(has_logged("legacy_failing"));
+  EXPECT_TRUE(browser.shows("#outages", "100 orders waited: 0 placed, 100 under way"));
 
   fail("", {});
   legacy.release();

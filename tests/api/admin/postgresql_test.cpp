@@ -38,6 +38,18 @@ TEST_F(OnPostgresql, AStuckOrderIsFoundAndResolved) {
   EXPECT_TRUE(contains(get("/api/timelines?reference=PO-1").body, "retry: ours"));
 }
 
+TEST_F(OnPostgresql, RefusalsConsumersAndErrorTextsAreFound) {
+  legacy.script("POST", "PO-1", {.status = 500, .body = "out of space"});
+  ASSERT_EQ(proxy.post({"PO-1"}).status, 502);
+  ASSERT_EQ(proxy.await("PO-1", "stuck"), "stuck");
+  ASSERT_EQ(proxy.post({"PO-1"}).status, 503);
+  EXPECT_TRUE(eventually([&] { return get("/api/refusals?part=o-1").json()["total"] == 1; }));
+  const std::string consumer = get("/api/orders").json()["orders"].items().at(0)["consumer"].text();
+  EXPECT_EQ(get("/api/consumers?part=" + consumer.substr(3, 5)).json()["total"], 1);
+  EXPECT_EQ(get("/api/webhooks").json()["counts"].dump(), "[]");
+  EXPECT_TRUE(contains(proxy.ledger({"show", "PO-1", "--unseal"}).out, "the legacy said: out of space"));
+}
+
 TEST_F(OnPostgresql, MetricsOutliveTheDatabase) {
   database.crash();
   EXPECT_TRUE(contains(get("/metrics").body, "order_proxy_ledger_readable 0"));
