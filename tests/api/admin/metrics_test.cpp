@@ -157,7 +157,7 @@ TEST_F(Metrics, AreWhatTheAlertsUseAndTheManualLists) {
     EXPECT_TRUE(contains(text, start));
     for (std::size_t at = text.find(start); at != std::string::npos; at = text.find(start, at)) {
       at += start.size();
-      check(text.substr(at, text.find_first_of(" {[)\n", at) - at));
+      check(text.substr(at, text.find_first_of(" {[),\n", at) - at));
     }
   };
   each_after(rules, "order_proxy_", [&](const std::string& name) {
