@@ -268,12 +268,12 @@ components:
         | `queued` | Accepted with 202, and waiting for its next attempt. |
         | `pending` | Sent to the legacy, within the deadline. |
         | `in_doubt` | Sent, with no known outcome. You were told to retry. |
-        | `unclaimed` | Created after you had stopped waiting. A repeat confirms it; without one it is purged. |
-        | `compensating` | Being purged. |
+        | `unclaimed` | Created after you had stopped waiting. A repeat confirms it; without one it is removed. |
+        | `compensating` | Being removed. |
         | `stuck` | Waiting for an operator. |
         | `confirmed` | Final: the order exists. |
         | `rejected` | Final: the legacy refused it. |
-        | `compensated` | Final: purged, with no trace. |
+        | `compensated` | Final: removed, with no trace. |
         | `not_sent` | Final: the legacy has saved nothing. |
       enum: [queued, pending, in_doubt, unclaimed, compensating, stuck, confirmed, rejected, compensated, not_sent]
     Order:
@@ -527,7 +527,7 @@ components:
     LegacyFailed:
       description: |
         The legacy answered 3xx, 408 or 5xx, or with a 2xx that names no order, or the connection was lost.
-        Unless a repeat recovers it, whatever a failed order left there is purged.
+        Unless a repeat recovers it, whatever a failed order left there is removed.
       headers:
         Retry-After: { $ref: "#/components/headers/RetryAfter" }
       content:
@@ -587,7 +587,7 @@ components:
     DeadlineExceeded:
       description: |
         The deadline passed, and the order may have reached the legacy. A repeat gets its outcome; without
-        one it is purged.
+        one it is removed.
       headers:
         Retry-After: { $ref: "#/components/headers/RetryAfter" }
       content:

@@ -137,7 +137,7 @@ void complete_lookup(Resource& r) {
   require(
       r.policy.has_lookup || r.no_lookup,
       "--lookup-url or --no-lookup is required. Without a lookup, a DELETE could hit an order that was made "
-      "before the proxy was there: --no-lookup vouches that the ledger knows every such reference");
+      "before the proxy was there: --no-lookup says that the ledger knows every such reference");
   if (!r.written.contains("lookup-id")) dialect.lookup_id = dialect.id;
   if (!r.written.contains("lookup-reference")) dialect.lookup_reference = r.shape.reference;
   require(dialect.lookup_reference.size() == r.shape.reference.size(),

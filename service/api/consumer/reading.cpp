@@ -1,6 +1,7 @@
 #include "api/consumer/reading.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <utility>

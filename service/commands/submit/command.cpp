@@ -126,7 +126,7 @@ void add_submit_command(Command& program) {
                .help = "Gets one JSON line per order. A later run goes on from it",
                .required = true},
               options->results)
-      .flag({"--async", "", "Hand the orders over, and then collect their results: no deadline applies"},
+      .flag({"--async", "", "Queue the orders, and then collect their results: no deadline applies"},
             options->is_async)
       .option({"--batch-id", "NAME", "Default: a name that follows from the first order"}, options->batch)
       .flag({"--resend-dropped", "", "Also send orders that were cancelled or given up after an earlier run"},

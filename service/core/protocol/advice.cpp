@@ -19,7 +19,8 @@ Advice advice(StuckReason stuck_reason) {
       return {
           "Nothing shows that our POST made an order, so a DELETE might hit an older one. "
           "--hold-blind-deletes holds such a DELETE for approval.",
-          "Check that no order with this reference was made through v1, then resolve with --retry. If "
+          "Check that no order with this reference was placed without the proxy, then resolve with --retry. "
+          "If "
           "one was, resolve with --gone, and import that order."};
     case StuckReason::not_imported:
       return {

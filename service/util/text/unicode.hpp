@@ -18,7 +18,7 @@ std::string as_utf8(std::string_view bytes);
 std::u32string code_points(std::string_view bytes);
 
 /// Without letter case, compatibility forms, accents, invisible characters and surrounding white space. The
-/// ledger stores the results, so a change here, or in utf8proc's tables, is a change of its format.
+/// ledger stores the results, so a change here is a change of its format. The rules are Unicode 15.0's.
 std::string folded(std::string_view text);
 
 enum class LetterCase { kept, lower, upper };

@@ -115,7 +115,7 @@ TEST(Fence, IgnoresCaseAccentsAndSurroundingSpaces) {
   });
 }
 
-// The ledger stores these names. If a new utf8proc folds otherwise, the ledger needs a migration.
+// The ledger stores these names.
 TEST(Fence, HasTheNamesThatLedgersHold) {
   const std::vector<std::pair<std::string, std::string>> names{{"KÖLN-1", "koln-1"},
                                                                {"Zoë & Co", "zoe & co"},
