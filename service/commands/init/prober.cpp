@@ -138,6 +138,10 @@ void Prober::note_survivor(const Canary& canary, const std::string& id) {
   entry_of(canary).was_tried = true;
 }
 
+void Prober::distrust_deletes() {
+  for (Placed& placed : placed_) placed.is_unclear |= placed.is_gone_unseen;
+}
+
 void Prober::note_move(const Canary& canary, const Canary& stored) {
   Placed& placed = entry_of(canary);
   Placed& other = entry_of(stored);
@@ -158,6 +162,7 @@ Prober::Removal Prober::remove(const Canary& canary) {
   Placed& placed = entry_of(canary);
   Removal removal = remove_orders(placed);
   placed.was_tried = !removal.is_done();
+  placed.is_gone_unseen |= removal.is_done() && !placed.orders.empty() && !policy().has_lookup;
   if (removal.is_done()) placed.orders.clear();
   placed.is_unclear &= !removal.is_done();
   return removal;

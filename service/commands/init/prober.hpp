@@ -49,6 +49,8 @@ class Prober : public Caller {
   void note_id(const Canary& canary, const std::string& id);
   /// The canary seems to have outlived its DELETE.
   void note_survivor(const Canary& canary, const std::string& id);
+  /// A DELETE that reports success proves nothing, so the canaries that no lookup saw go may all be left.
+  void distrust_deletes();
   /// The legacy has the canary's order under another reference or credential.
   void note_move(const Canary& canary, const Canary& stored);
   /// The latest POST of the canary made no order, whatever its answer seemed to mean.
@@ -73,6 +75,7 @@ class Prober : public Caller {
     bool was_accepted =
         false;  ///< A POST of it got a 202, so an order may turn up after the others are gone.
     bool was_tried = false;
+    bool is_gone_unseen = false;    ///< Only the answer to its DELETE says that it is gone.
     bool has_latest_post = false;   ///< The last of `orders` stands for the latest POST.
     bool ids_are_doubtful = false;  ///< They may be other orders' ids, so they are not told to the operator.
   };

@@ -108,7 +108,10 @@ void check_delete_of_nothing(Bench& bench, const Canary& canary) {
 
 bool check_reference_is_freed(Bench& bench, const Canary& canary, const std::string& old_id) {
   const CallResult anew = bench.try_to_place("create again", canary);
-  if (!takes_order(anew.meaning) && !bench.policy().has_lookup) bench.prober.note_survivor(canary, old_id);
+  if (!takes_order(anew.meaning) && !bench.policy().has_lookup) {
+    bench.prober.note_survivor(canary, old_id);
+    bench.prober.distrust_deletes();
+  }
   if (!bench.report.expect(
           "create again", anew, takes_order(anew.meaning),
           "The DELETE reported success, but the order cannot be placed again. Either --delete-url "
@@ -140,6 +143,7 @@ void check_delete_is_seen(Bench& bench, const Canary& canary, const std::string&
   const CallResult there = bench.prober.look_at_delete_url(canary, {id});
   if (!bench.prober.shows_only(there, canary)) return;
   bench.prober.note_survivor(canary, id);
+  bench.prober.distrust_deletes();
   bench.report.wrong("delete", there,
                      "The DELETE reported success, but its URL still shows the order. Give --lookup-url.");
 }

@@ -111,8 +111,12 @@ TEST_F(Check, AMistypedLookupUrlIsCaught) {
 }
 
 TEST_F(Check, ADeleteThatOnlySaysYesIsCaught) {
-  every("DELETE", {.refuse = 200});
-  EXPECT_TRUE(ends(check({"--no-lookup"}), 1, "answers 2xx without deleting"));
+  every("DELETE", {.refuse = 204});
+  const Output output = check({"--no-lookup"});
+  EXPECT_TRUE(ends(output, 1, "answers 2xx without deleting"));
+  EXPECT_GT(legacy.count("DELETE"), 1);
+  for (const Call& call : legacy.calls("DELETE"))
+    EXPECT_TRUE(contains(output.out, "The test order " + call.reference));
 }
 
 TEST_F(Check, AnAcceptedDeleteIsFollowedUp) {
