@@ -85,6 +85,7 @@ TEST_F(Rerun, OfAnotherInputIsRefusedBeforeAnythingIsSent) {
     const Output output = submit(input);
     EXPECT_EQ(output.status, 2);
     EXPECT_TRUE(contains(output.err, "the input has changed"));
+    EXPECT_TRUE(contains(output.err, "--batch-id " + results().at(1)["batch"].text() + "."));
   }
   EXPECT_EQ(read_file(results_path), before);
   EXPECT_EQ(legacy.count(), 1);
