@@ -160,8 +160,7 @@ Bench::Use Bench::use_of(const Canary& canary) {
   return use;
 }
 
-Canary Bench::canary(std::size_t n) {
-  if (n < sample.chosen().size()) return sample.chosen()[n];
+Canary Bench::likely_free() {
   constexpr int kTries = 30;
   for (int tries = 0; prefers_lookalikes_ && tries < kTries; ++tries) {
     Canary lookalike = sample.lookalike();
@@ -172,12 +171,25 @@ Canary Bench::canary(std::size_t n) {
   return sample.padded();
 }
 
+Canary Bench::canary(std::size_t n) {
+  if (n < sample.chosen().size()) return sample.chosen()[n];
+  const Canary order = likely_free();
+  const bool is_free =
+      order.is_unguessable || (prober.lookup_has_found() && prober.look_up(order).meaning == Meaning::absent);
+  return is_free ? order : sample.padded();
+}
+
 std::optional<Placement> Bench::place(std::string_view step, std::size_t n) {
   const bool is_chosen = n < sample.chosen().size();
   Canary order = canary(n);
   if (is_chosen && use_of(order) == Use::taken) {
     report.wrong(step,
                  fmt::format("The reference {} is in use. Choose another --canary.", order.reference.text));
+    return std::nullopt;
+  }
+  // Cut short by the legacy, a padded reference might be a real order's.
+  if (code_points(order.mark).size() > prober.resource().shape.reference_length) {
+    report.wrong(step, "So short a reference may be a real order's. Choose two unused ones with --canary.");
     return std::nullopt;
   }
   CallResult creation = prober.create(order);
@@ -209,15 +221,29 @@ bool Bench::reports_error_in_success(const Placement& placement) {
   report.say(
       "Check the sample and --header. If the legacy minds the form of the reference, choose two with "
       "--canary.");
-  prober.note_refusal(placement.canary);
+  prober.doubt_latest_post(placement.canary);
   return true;
+}
+
+bool Bench::is_sure_refusal(const CallResult& answer, bool lookup_agrees) const {
+  if (!is_success(answer.status())) return true;
+  if (policy().has_lookup) return lookup_agrees;
+  const auto& id = prober.resource().dialect.id;
+  const auto is_id = [&](const Place& place) {
+    return id && place.pointer == id->text && place.json != "null";
+  };
+  return !takes_order(answer.meaning) && find_header(answer.response->headers, "Location") == nullptr &&
+         std::ranges::none_of(places_in(answer), is_id);
 }
 
 CallResult Bench::try_to_place(std::string_view step, const Canary& canary) {
   const CallResult creation = prober.create(canary);
   const Conditions failure = conditions_of_failure(creation, success);
-  if (!failure || prober.look_up(canary).meaning == Meaning::found) return creation;
-  prober.note_refusal(canary);
+  if (!failure) return creation;
+  const Meaning seen = prober.look_up(canary).meaning;
+  if (seen == Meaning::found) return creation;
+  prober.doubt_latest_post(canary);
+  if (!is_sure_refusal(creation, seen == Meaning::absent)) return creation;
   if (!takes_order(creation.meaning) && creation.meaning != Meaning::unknown) return creation;
   return describe(
       step, Verb::post, canary, creation, failure, Meaning::rejected,

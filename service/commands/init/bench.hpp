@@ -48,12 +48,17 @@ class Bench {
 
   /// The lookup that was given or found, or else the usual ones.
   [[nodiscard]] std::vector<std::string> lookups_to_try(const Placement* first = nullptr) const;
+  /// A canary whose reference seems to be unused. That is enough for a lookup, but not for a POST.
+  Canary likely_free();
   /// The operator's `n`th canary, or else a new one that no real order has.
   Canary canary(std::size_t n);
   /// Places such a canary, and reports how that went. Nothing unless the legacy seems to have taken it.
   std::optional<Placement> place(std::string_view step, std::size_t n);
   /// POSTs a canary that the legacy may refuse, and describes a refusal that comes with a 2xx.
   CallResult try_to_place(std::string_view step, const Canary& canary);
+  /// Whether an answer to a POST is known to have made no order, so that it may be described as a refusal.
+  /// Without a lookup, a 2xx must differ from a success in the proxy's eyes too, and name no id.
+  [[nodiscard]] bool is_sure_refusal(const CallResult& answer, bool lookup_agrees) const;
   /// Reports that the answer to a POST is an error, if it looks like one and nothing shows the order.
   bool reports_error_in_success(const Placement& placement);
   Prober::Removal try_to_remove(const Canary& canary);

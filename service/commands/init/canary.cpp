@@ -22,10 +22,6 @@ constexpr std::size_t kUnguessable = 9;
 /// With fewer random characters than this, a real order is likely to have the reference, now or soon.
 constexpr std::size_t kRoomy = 5;
 
-bool is_number(std::string_view text) {
-  return !text.empty() && text.find_first_not_of("0123456789") == std::string::npos;
-}
-
 bool is_unusual(unsigned char c) {
   return std::isalnum(c) == 0 && c != '-' && c != '_';
 }
@@ -67,6 +63,10 @@ std::string scrambled(std::string text) {
 }
 
 }  // namespace
+
+bool is_number(std::string_view text) {
+  return !text.empty() && text.find_first_not_of("0123456789") == std::string::npos;
+}
 
 std::string unguessable_digits() {
   return scrambled(std::string(kUnguessable, '0'));

@@ -57,6 +57,8 @@ class Sample {
   std::vector<Canary> chosen_;
 };
 
+bool is_number(std::string_view text);
+
 /// Digits that nobody could guess, and that fit an integer of 32 bits.
 std::string unguessable_digits();
 

@@ -52,12 +52,10 @@ class DeleteFinder {
                             : candidates.empty()       ? nullptr
                                                        : candidates.data();
     bench_.assume(draft_);
-    const bool is_only_a_guess =
-        proven == candidates.end() && !draft_.is_given("legacy-id") && (id == nullptr || id->rank > 0);
-    if (is_given && prober_.policy().deletes_by_id && is_only_a_guess) {
-      return bench_.report.wrong(
-          "id", creation(0),
-          "Nothing shows which value --delete-url takes for {id}, so no DELETE was sent. Give --legacy-id.");
+    if (is_given && prober_.policy().deletes_by_id && proven == candidates.end() && !named_ids()) {
+      return bench_.report.wrong("id", creation(0),
+                                 "Nothing shows which value --delete-url takes for {id}, so no DELETE was "
+                                 "sent. Give --legacy-id, or --lookup-id if only the lookup shows the id.");
     }
     adopt_id(id);
     if (is_given) prober_.know(Prober::DeleteUrl::given);
@@ -109,20 +107,26 @@ class DeleteFinder {
     return {last_segment(location_of(0)), last_segment(location_of(1))};
   }
 
+  /// The ids that stand where the operator says.
+  [[nodiscard]] std::optional<Both<std::string>> named_ids() const {
+    if (draft_.is_given("legacy-id") && !creation(0).legacy_id.empty())
+      return Both<std::string>{creation(0).legacy_id, creation(1).legacy_id};
+    if (draft_.is_given("lookup-id") && !study_.records[0].id.empty())
+      return Both<std::string>{study_.records[0].id, study_.records[1].id};
+    return std::nullopt;
+  }
+
   [[nodiscard]] std::vector<IdCandidate> id_candidates() const {
     const Both<Places> records{places_in(study_.records[0]), places_in(study_.records[1])};
     std::vector<IdCandidate> all;
-    if (const std::string& id = creation(0).legacy_id; draft_.is_given("legacy-id") && !id.empty()) {
-      all.push_back({.values = {id, creation(1).legacy_id}, .rank = rank_of(id, 0)});
-      add_candidates(all, records, &IdCandidate::in_record);
-      all.resize(1);
-      return all;
-    }
+    const auto named = named_ids();
+    if (named) all.push_back({.values = *named, .rank = rank_of(named->front(), 0)});
     if (const Both<std::string> ids = ids_in_location(); ids[0] != ids[1])
       all.push_back({.values = ids, .rank = rank_of(ids[0], 1)});
     if (creation(0).meaning == Meaning::created)
       add_candidates(all, {places_in(creation(0)), places_in(creation(1))}, &IdCandidate::in_answer);
     add_candidates(all, records, &IdCandidate::in_record);
+    if (named) all.resize(1);
     std::erase_if(all, [](const IdCandidate& id) { return id.rank == kNoRank; });
     // What the record does not show is more likely the id of a request than of an order.
     std::ranges::stable_sort(all, {}, [&](const IdCandidate& id) {

@@ -41,7 +41,7 @@ class LookupFinder {
     if (unfiltered_url_ && try_lookup(bench_.draft, *unfiltered_url_, true)) return true;
     bench_.assume(bench_.draft);
     if (!bench_.reports_error_in_success(study_.placed[0])) return report_best_guess();
-    bench_.prober.note_refusal(study_.placed[1].canary);
+    bench_.prober.doubt_latest_post(study_.placed[1].canary);
     return false;
   }
 
@@ -228,7 +228,7 @@ class LookupFinder {
   Study& study_;
   Bench& bench_ = study_.bench;
   const Canary& first_ = study_.placed[0].canary;
-  const Both<Canary> free_{bench_.canary(SIZE_MAX), bench_.canary(SIZE_MAX)};
+  const Both<Canary> free_{bench_.likely_free(), bench_.likely_free()};
   const std::vector<std::string> urls_ = bench_.lookups_to_try(study_.placed.data());
   std::optional<std::string> unfiltered_url_;
   std::optional<Best> best_;

@@ -152,10 +152,11 @@ void Prober::note_move(const Canary& canary, const Canary& stored) {
   other.is_unclear |= std::exchange(placed.is_unclear, false);
 }
 
-void Prober::note_refusal(const Canary& canary) {
+void Prober::doubt_latest_post(const Canary& canary) {
   Placed& placed = entry_of(canary);
-  if (std::exchange(placed.has_latest_post, false) && !placed.orders.empty()) placed.orders.pop_back();
-  placed.is_unclear = false;
+  if (!std::exchange(placed.has_latest_post, false) || placed.orders.empty()) return;
+  placed.orders.pop_back();
+  placed.is_unclear = true;
 }
 
 Prober::Removal Prober::remove(const Canary& canary) {
@@ -163,8 +164,14 @@ Prober::Removal Prober::remove(const Canary& canary) {
   Removal removal = remove_orders(placed);
   placed.was_tried = !removal.is_done();
   placed.is_gone_unseen |= removal.is_done() && !placed.orders.empty() && !policy().has_lookup;
-  if (removal.is_done()) placed.orders.clear();
-  placed.is_unclear &= !removal.is_done();
+  if (!removal.is_done()) return removal;
+  // Each 202 has an entry in `orders`. An order that was not there to be deleted may still be in a queue.
+  const bool is_one_unseen = policy().has_lookup
+                                 ? std::ranges::count(placed.orders, Made::State::there, &Made::state) > 0
+                                 : placed.orders.size() > 1;
+  placed.may_yet_land |= placed.was_accepted && is_one_unseen;
+  placed.orders.clear();
+  placed.is_unclear = false;
   return removal;
 }
 
@@ -215,23 +222,35 @@ std::optional<Prober::Removal> Prober::objection_to_delete(const Placed& placed,
       (seen.records.size() > placed.orders.size() || std::ranges::any_of(seen.records, is_anothers)))
     return Removal{seen, "Another order has this reference too, so no DELETE was sent."};
   const bool is_guessed = delete_url_ == DeleteUrl::guessed;
-  if (!is_by_id && !is_guessed && canary.is_unguessable) return std::nullopt;
+  // A legacy may ignore a filter that it does not know, and then the DELETE removes every order.
+  const bool is_by_path =
+      policy().deletes_by_path &&
+      !resource().delete_url.holds(Template::Placeholder::reference, Template::Part::query);
+  if (!is_by_id && !is_guessed && is_by_path && canary.is_unguessable) return std::nullopt;
 
   // A wrong --legacy-id may point at a customer's number, which is some other order's id.
   CallResult there = look_at_delete_url(canary, target);
   if (shows_only(there, canary)) return std::nullopt;
   if (is_guessed || is_success(there.status())) {
-    return Removal{
-        std::move(there),
-        "What is at --delete-url does not mention the test order, so no DELETE was sent. Check that URL "
-        "and --legacy-id."};
+    return Removal{std::move(there),
+                   "What is at --delete-url does not mention the test order, or shows other orders too, so "
+                   "no DELETE was sent. Check that URL and --legacy-id."};
+  }
+  if (!is_by_id && !is_by_path && resource().dialect.removal.method == "DELETE") {
+    return Removal{std::move(there),
+                   "No GET shows that --delete-url leads to the test order alone, so no DELETE was sent. If "
+                   "the legacy can, delete by {id} or by a {reference} in the path."};
+  }
+  const bool is_by_reference = !is_by_id || folded(target.id) == folded(canary.mark);
+  if (is_by_reference && !canary.is_unguessable && is_number(canary.mark)) {
+    return Removal{std::move(there),
+                   "This reference may be another order's id, and no GET shows what --delete-url leads to, "
+                   "so no DELETE was sent. Choose a --canary with a letter, or delete by {id}."};
   }
   const auto is_of_another_canary = [&](const auto& owner) {
     return owner.first != target.id && owner.second != canary.reference;
   };
-  if (!is_by_id || folded(target.id) == folded(canary.mark) ||
-      std::ranges::any_of(owners_, is_of_another_canary))
-    return std::nullopt;
+  if (is_by_reference || std::ranges::any_of(owners_, is_of_another_canary)) return std::nullopt;
   return Removal{std::move(there),
                  "A second order did not get an id of its own, so no DELETE was sent. Check --legacy-id."};
 }

@@ -34,6 +34,8 @@ class Prober : public Caller {
 
   void know(DeleteUrl delete_url) { delete_url_ = delete_url; }
   [[nodiscard]] const Habits& habits() const { return habits_; }
+  /// Until the lookup has found a canary, its misses prove nothing.
+  [[nodiscard]] bool lookup_has_found() const { return lookup_has_found_; }
 
   CallResult create(const Canary& canary) { return create_at_once(canary, 1).front(); }
   std::vector<CallResult> create_at_once(const Canary& canary, int copies);
@@ -53,8 +55,9 @@ class Prober : public Caller {
   void distrust_deletes();
   /// The legacy has the canary's order under another reference or credential.
   void note_move(const Canary& canary, const Canary& stored);
-  /// The latest POST of the canary made no order, whatever its answer seemed to mean.
-  void note_refusal(const Canary& canary);
+  /// The answer to the canary's latest POST looks like an error, so it is no ground for a DELETE. The canary
+  /// is named at the end, unless the lookup shows by then what became of it.
+  void doubt_latest_post(const Canary& canary);
 
   /// Removes the canaries that nobody has tried to remove, and names all that may be left.
   void clean_up(Report& report);
@@ -94,8 +97,8 @@ class Prober : public Caller {
   std::list<Placed> placed_;
   Habits habits_;
   std::map<std::string, Reference> owners_;  ///< By id: the canary that had it last.
-  bool lookup_has_found_ = false;            ///< Until it has found a canary, its misses prove nothing.
-  bool has_waited_in_vain_ = false;          ///< For a DELETE to take effect. Once is enough.
+  bool lookup_has_found_ = false;
+  bool has_waited_in_vain_ = false;  ///< For a DELETE to take effect. Once is enough.
 };
 
 }  // namespace order_proxy::probing

@@ -146,7 +146,7 @@ class ReferenceProbes : ReachTester {
   /// Each canary is a real order, so signs are tried together, and apart only if that fails.
   void try_signs(std::span<const std::string> signs) {
     const Canary canary = sample_.padded(ending_with(signs));
-    Outcome outcome =
+    const Outcome outcome =
         has_anchor_ && canary.mark.size() <= longest_ ? try_out("characters", canary) : Outcome{};
     if (signs.size() > 1 && (!outcome.is_taken || outcome.miss)) {
       // A canary that is missed may be left behind, so a sign at fault is put into just one more.
@@ -154,15 +154,6 @@ class ReferenceProbes : ReachTester {
       for (std::size_t at = 0; at < signs.size(); at += step)
         try_signs(signs.subspan(at, std::min(step, signs.size() - at)));
       return;
-    }
-    // The legacy may have minded only the length. What is left of a short reference beside the sign may be a
-    // real order's, so no call that changes anything may go by that reference.
-    if (!outcome.is_taken && policy().has_lookup && policy().deletes_by_id && !deletes_by_path_ &&
-        !puts_by_path_) {
-      Canary plain = bench_.canary(SIZE_MAX);
-      plain.is_unguessable = false;
-      if (std::string mark = plain.mark; mark.size() > 2 && is_ascii(mark))
-        outcome = try_out("characters", sample_.renamed(plain, mark.replace(mark.size() - 2, 1, signs[0])));
     }
     if (outcome.miss) misses_.emplace_back(signs[0], *outcome.miss);
     for (const std::string& sign : signs) working_ += outcome.is_taken && !outcome.miss ? sign : "";

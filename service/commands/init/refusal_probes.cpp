@@ -36,11 +36,18 @@ class RefusalProbes {
   }
 
  private:
+  [[nodiscard]] Conditions cause_of_refusal(const Canary& canary, const CallResult& creation) const {
+    return conditions_of_cause(creation, {bench_.success}, canary.mark,
+                               places_in(*canary.body, prober_.resource().shape.format));
+  }
+
+  bool is_absent(const Canary& canary) { return prober_.look_up(canary).meaning == Meaning::absent; }
+
   /// Whether a POST that should have been refused has made an order.
   bool has_made_order(const Canary& canary, const CallResult& creation) {
     if (prober_.look_up(canary).meaning == Meaning::found) return true;
     return takes_order(creation.meaning) && !conditions_of_failure(creation, bench_.success) &&
-           (!creation.legacy_id.empty() || !conditions_of_cause(creation, {bench_.success}, canary.mark));
+           (!creation.legacy_id.empty() || !cause_of_refusal(canary, creation));
   }
 
   void probe_invalid_order() {
@@ -59,10 +66,12 @@ class RefusalProbes {
     }
     others_.push_back(result);
     if (is_success(result.status()) && !is_refusal(result)) {
-      const Conditions cause = conditions_of_cause(result, {bench_.success}, canary->mark);
-      if (cause) prober_.note_refusal(*canary);
-      result = bench_.describe(step, Verb::post, *canary, result, cause, Meaning::rejected,
-                               fmt::format("An invalid order gets a {}.", result.status()));
+      prober_.doubt_latest_post(*canary);
+      if (bench_.is_sure_refusal(result, is_absent(*canary))) {
+        result =
+            bench_.describe(step, Verb::post, *canary, result, cause_of_refusal(*canary, result),
+                            Meaning::rejected, fmt::format("An invalid order gets a {}.", result.status()));
+      }
     }
     judge(step, "An invalid order", result);
   }
@@ -70,8 +79,8 @@ class RefusalProbes {
   void judge(std::string_view step, std::string_view what, const CallResult& result) {
     if (takes_order(result.meaning)) {
       report_.wrong(step, result,
-                    fmt::format("{} makes no order, yet its consumer would be told of one. Describe this "
-                                "answer under [create].",
+                    fmt::format("{} seems to be refused, yet its consumer would be told of an order. See at "
+                                "the legacy whether one was made, and describe this answer under [create].",
                                 what));
     } else if (result.meaning == Meaning::failed || result.meaning == Meaning::unknown) {
       report_.warn(
@@ -122,14 +131,16 @@ class RefusalProbes {
 
     others_.push_back(result);
     const Conditions duplicate = conditions_of_duplicate(result, bench_.success);
-    if (failure || duplicate) prober_.note_refusal(canary);
-    if (!is_refusal(result)) {
-      result = bench_.describe(
-          step, Verb::post, canary, result, failure, Meaning::rejected,
-          fmt::format("The legacy refuses an order with a {} and an error in its body.", result.status()));
+    if (failure || duplicate) prober_.doubt_latest_post(canary);
+    if (bench_.is_sure_refusal(result, seen.records.size() == 1)) {
+      if (!is_refusal(result)) {
+        result = bench_.describe(
+            step, Verb::post, canary, result, failure, Meaning::rejected,
+            fmt::format("The legacy refuses an order with a {} and an error in its body.", result.status()));
+      }
+      result = bench_.describe(step, Verb::post, canary, result, duplicate, Meaning::duplicate,
+                               fmt::format("A duplicate gets a {} with these words.", result.status()));
     }
-    result = bench_.describe(step, Verb::post, canary, result, duplicate, Meaning::duplicate,
-                             fmt::format("A duplicate gets a {} with these words.", result.status()));
     if (has_lookup && !is_refusal(result) &&
         (result.meaning == Meaning::failed || is_success(result.status()))) {
       report_.warn(
@@ -170,9 +181,13 @@ class RefusalProbes {
       return;
     }
     others_.push_back(bench_.success);
+    prober_.doubt_latest_post(stranger);
+    // Only a lookup with the right credential can clear the doubt.
+    const bool is_missed = is_absent(own);
+    if (is_missed) prober_.note_move(stranger, own);
+    if (!bench_.is_sure_refusal(answer, is_missed)) return judge(step, "A wrong credential", answer);
     const Conditions cause = conditions_of_wrong_key(answer, others_);
     const Conditions failure = conditions_of_failure(answer, bench_.success);
-    if (cause || failure) prober_.note_refusal(stranger);
     const std::string why = fmt::format("A wrong credential gets a {}.", answer.status());
     CallResult result =
         bench_.describe(step, Verb::post, stranger, answer, cause, Meaning::unauthorized, why);
@@ -196,7 +211,7 @@ class RefusalProbes {
     const CallResult answer = prober_.look_up(stranger);
     if (answer.meaning != Meaning::absent && answer.meaning != Meaning::unknown) return;
     const std::vector<CallResult> others{prober_.look_up(existing_.canary),
-                                         prober_.look_up(bench_.canary(SIZE_MAX))};
+                                         prober_.look_up(bench_.likely_free())};
     const CallResult result = bench_.describe(
         "wrong key", Verb::lookup, stranger, answer, conditions_of_wrong_key(answer, others),
         Meaning::unauthorized, fmt::format("A lookup with a wrong credential gets a {}.", answer.status()));

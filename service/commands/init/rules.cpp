@@ -87,11 +87,14 @@ Conditions conditions_of_duplicate(const CallResult& answer, const CallResult& s
 }
 
 Conditions conditions_of_cause(const CallResult& answer, const std::vector<CallResult>& others,
-                               std::string_view mark) {
+                               std::string_view mark, const Places& sent) {
   for (const Place& place : places_in(answer)) {
     const auto has_it = [&](const CallResult& other) { return has_place(places_in(other), place); };
+    const auto is_its_source = [&](const Place& field) {
+      return field.value == place.value && field.name.find(place.name) != std::string::npos;
+    };
     if (may_name_cause(place.name) && is_comparable(place) && place.value.find(mark) == std::string::npos &&
-        std::ranges::none_of(others, has_it))
+        std::ranges::none_of(others, has_it) && std::ranges::none_of(sent, is_its_source))
       return with_body(answer, {place});
   }
   return std::nullopt;

@@ -17,9 +17,10 @@ Setting answer_rule(Verb verb, const std::string& conditions, Meaning means, std
 /// What shows that a 2xx is a failure of any kind, unlike the answer `success`.
 Conditions conditions_of_failure(const CallResult& answer, const CallResult& success = {});
 Conditions conditions_of_duplicate(const CallResult& answer, const CallResult& success);
-/// The cause that the answer names and none of the `others` does. It must not quote `mark`, which varies.
+/// The cause that the answer names and none of the `others` does. It must not quote `mark`, which varies,
+/// or repeat a field that was `sent`.
 Conditions conditions_of_cause(const CallResult& answer, const std::vector<CallResult>& others,
-                               std::string_view mark);
+                               std::string_view mark, const Places& sent = {});
 /// What the lookups of two free references have in common, and a lookup that finds an order has not.
 Conditions conditions_of_miss(const CallResult& miss, const CallResult& other_miss, const CallResult& hit);
 

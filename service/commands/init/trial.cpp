@@ -16,7 +16,7 @@ constexpr int kPrompt202s = 3;
 
 bool check_miss(Bench& bench) {
   if (!bench.policy().has_lookup) return true;
-  const CallResult result = bench.prober.look_up(bench.canary(SIZE_MAX));
+  const CallResult result = bench.prober.look_up(bench.likely_free());
   std::string_view advice =
       "The lookup of a free reference must answer 404, 410 or an empty list with no next page, or no order "
       "is "
@@ -202,7 +202,7 @@ bool probe_scope(Bench& bench, const std::shared_ptr<const Envelope>& second_con
   return are_apart;
 }
 
-void judge_deletes(Bench& bench, const Canary& canary) {
+void judge_deletes(Bench& bench, const Canary& canary, bool id_is_reference) {
   const Prober::Habits& habits = bench.prober.habits();
   const Policy policy = bench.policy();
   const CallResult accepted{.fate = CallResult::Fate::answered,
@@ -215,8 +215,17 @@ void judge_deletes(Bench& bench, const Canary& canary) {
   } else if (habits.has_slow_202) {
     bench.report.ok("delete", "a DELETE answers 202 and is done later, so the proxy waits for it");
   } else if (habits.prompt_202s >= kPrompt202s && !is_described && policy.has_lookup) {
-    bench.offer("delete", answer_rule(Verb::remove, "status = 202", Meaning::deleted,
-                                      "Each DELETE answered 202 and was done at once."));
+    const Setting rule = answer_rule(Verb::remove, "status = 202", Meaning::deleted,
+                                     "Each DELETE answered 202 and was done at once.");
+    // Under load it may be slower and get repeated, and a late repeat must not be able to hit a new order.
+    if (policy.deletes_by_id && !id_is_reference && !habits.reuses_ids) {
+      bench.offer("delete", rule);
+    } else {
+      bench.report.warn("delete", rule.why +
+                                      " Is that so under any load? If not, a late DELETE could hit a new "
+                                      "order, so the proxy waits. Only if it is certain: " +
+                                      rule.instruction());
+    }
   }
 
   if (!policy.deletes_by_id) return;
@@ -270,8 +279,9 @@ Findings run_trial(Bench& bench, const std::shared_ptr<const Envelope>& second_c
   const Findings findings{
       .keeps_one_in_a_race = probe_race(bench),
       .keeps_consumers_apart = deletes && second_consumer && probe_scope(bench, second_consumer)};
-  probe_references(bench, folded(*id) == folded(canary.mark));
-  if (deletes) judge_deletes(bench, canary);
+  const bool id_is_reference = folded(*id) == folded(canary.mark);
+  probe_references(bench, id_is_reference);
+  if (deletes) judge_deletes(bench, canary, id_is_reference);
   return findings;
 }
 

@@ -35,7 +35,7 @@ TEST_F(Init, DoesNotTakeAnErrorInA200ForAnOrder) {
     const Output output = init(more);
     EXPECT_TRUE(ends(output, 1, R"(answers 200 with an error: { "error": "quantity must be a number" })"));
     EXPECT_EQ(output.err.find("ok    create"), std::string::npos) << output;
-    EXPECT_EQ(output.err.find("may still be"), std::string::npos) << output;
+    EXPECT_TRUE(contains(output.err, state()["posted"].items().back().text() + " may still be"));
   }
 }
 
@@ -49,6 +49,40 @@ TEST_F(Init, DescribesAnInvalidOrderAndAWrongKeyThatGetA200) {
   for (const char* table : {"\n[lookup]", "\n[delete]"})
     EXPECT_TRUE(contains(toml.substr(toml.find(table)), wrong_key));
   EXPECT_TRUE(contains(check(without(toml, invalid)).out, "Add " + invalid + " to answers in [create]."));
+}
+
+TEST_F(Init, NamesAnOrderThatCameWithAnErrorIfThereIsNoLookup) {
+  start({"saves-invalid"});
+  expect_failure("See at the legacy whether one was made", 1, {"--no-lookup"});
+}
+
+TEST_F(Init, NamesAnOrderThatCameWithAnErrorIfItsLookupFails) {
+  start({"query", "saves-invalid"});
+  expect_failure("See at the legacy whether one was made", 1);
+}
+
+TEST_F(Init, DescribesAnErrorWithoutAnIdThoughThereIsNoLookup) {
+  start({"always-200"});
+  expect_settings({R"({ status = 200, body = { "/success" = false }, means = "rejected" })"},
+                  {"--no-lookup"});
+}
+
+TEST_F(Init, TakesNoEchoOfItsNonsenseForARefusal) {
+  start({"by-reference", "echoes-title"});
+  sample = R"({"orderRef": "PO-1", "title": "Socks"})";
+  EXPECT_EQ(expect_settings({}, {"--no-lookup"}).find("rejected"), std::string::npos);
+}
+
+TEST_F(Init, NamesATestOrderWithMore202sThanOrders) {
+  start({"query", "queues"});
+  const Output output = init();
+  Words posted;
+  for (const Json& order : state()["posted"].items()) posted.push_back(order.text());
+  const auto racer = std::ranges::find_if(
+      posted, [&](const std::string& one) { return std::ranges::count(posted, one) == 8; });
+  ASSERT_NE(racer, posted.end()) << output;
+  EXPECT_TRUE(contains(output.err, *racer + " may still be"));
+  EXPECT_EQ(output.err.find(posted.front() + " may still be"), std::string::npos) << output;
 }
 
 TEST_F(Init, NeedsNoAnswersWhereTheStatusesAreTrue) {

@@ -22,6 +22,7 @@ class Init : public testing::Test {
   Words words_of(const std::string& name, const Words& more) const {
     Words words{built("order-proxy"), name, "--sample", folder.write("order", sample), "--header", header};
     words.insert(words.end(), more.begin(), more.end());
+    for (const std::string& canary : canaries) words.insert(words.end(), {"--canary", canary});
     return words;
   }
 
@@ -77,6 +78,7 @@ class Init : public testing::Test {
   std::string sample = R"({"orderRef": "PO-1", "quantity": 2})";
   std::string header = "X-Api-Key: a";
   std::string url_ending;  ///< What `init` is given after the URL of the orders.
+  Words canaries;
   Words reference{"/orderRef"};
   TempFolder folder;
   ReservedPort port;

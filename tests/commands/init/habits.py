@@ -21,7 +21,7 @@ Order = dict[str, Any]
 Answer = tuple[int, Any]
 
 HABITS = set(sys.argv[2:])
-ID = "ID" if "odata" in HABITS else "objectId" if "parse" in HABITS else "id"
+ID = "ID" if "odata" in HABITS else "objectId" if "parse" in HABITS else "order_id" if "lines" in HABITS else "id"
 MISSING: Answer = (404, {"error": "no such order"})
 SEARCHES = {
     "query": ("orderRef", "(.*)"),
@@ -152,7 +152,11 @@ class Handler(BaseHTTPRequestHandler):
         if any(not re.fullmatch(PATTERNS[habit], reference) for habit in HABITS & set(PATTERNS)):
             return refusal(400, "malformed reference")
         if not str(fields.get("quantity", 1)).isdigit():
-            return refusal(400, "quantity must be a number")
+            if "saves-invalid" not in HABITS:
+                return refusal(400, "quantity must be a number")
+            fields["payment"] = {"error": "no card"}
+        if "lines" in HABITS:
+            fields["lines"] = [{"id": len(posted)}]
         reference = reference[:30] if "stores-30" in HABITS else reference
         reference = reference.lower() if "lower-case" in HABITS else reference
         twins = [o for o in self.mine() if o["orderRef"] == reference and o.get("store") == fields.get("store")]
@@ -177,6 +181,11 @@ class Handler(BaseHTTPRequestHandler):
         return order
 
     def do_POST(self) -> None:
+        if self.path.endswith("/cancel"):
+            with lock:
+                found = at_path(self.path.removesuffix("/cancel"), self.mine())
+                forget(found)
+            return self.reply(*((204, None) if found else MISSING))
         fields = self.fields()
         if self.refuses_key():
             return None
@@ -186,8 +195,12 @@ class Handler(BaseHTTPRequestHandler):
             order = self.create(fields)
         if "hangs" in HABITS and len(posted) > 2:
             time.sleep(600)
-        if isinstance(order, tuple):
+        if "queues" in HABITS:
+            self.reply(202, {})
+        elif isinstance(order, tuple):
             self.reply(*order)
+        elif "echoes-title" in HABITS:
+            self.reply(201, {"title": order["title"]})
         elif "postgrest" in HABITS:
             self.reply(201, None, f"/orders?id=eq.{order[ID]}")
         elif "location" in HABITS:
@@ -229,6 +242,10 @@ class Handler(BaseHTTPRequestHandler):
             answer, found = self.find()
             last_sighting = self.path if found else ""
             forget([order for order in found if "is-doomed" in order])
+        if "no-list" in HABITS and urlsplit(self.path).path == "/orders":
+            answer = 405, {"error": "no list"}
+        if any("payment" in order for order in found):
+            answer = 503, {"error": "try later"}
         self.reply(*answer)
 
     def do_DELETE(self) -> None:

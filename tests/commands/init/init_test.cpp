@@ -158,9 +158,16 @@ TEST_F(Init, LearnsADeleteThatAnswers202AndIsDone) {
   expect_settings({R"({ status = 202, means = "deleted" })"});
 }
 
+TEST_F(Init, OnlyAsksAboutA202WhereALateDeleteCouldHitANewOrder) {
+  start({"by-reference", "delete-202"});
+  const std::string toml = expect_settings({"Warning: Each DELETE answered 202"});
+  EXPECT_EQ(toml.find("\n[delete]"), std::string::npos);
+}
+
 TEST_F(Init, WaitsForASlowDeleteAndDoesNotCallItDone) {
   start({"query", "delete-202", "slow-delete", "six-digits"});
   sample = R"({"orderRef": "po-123456"})";
+  canaries = {"po-000001", "po-000002"};
   const std::string toml = expect_settings({});
   EXPECT_EQ(toml.find("202"), std::string::npos);
   EXPECT_TRUE(
@@ -216,6 +223,38 @@ TEST_F(Init, RefusesALegacyThatKeepsTheReferencesOfDeletedOrders) {
 TEST_F(Init, SendsNoDeleteToAUrlThatShowsOtherOrdersToo) {
   start({"query", "lists-everywhere"});
   expect_failure("no DELETE was sent", 2);
+}
+
+TEST_F(Init, SendsNoDeleteWithAFilterThatTheLegacyIgnores) {
+  start({"query"});
+  expect_failure("shows other orders too", 2, {"--delete-url", url() + "?reff={reference}"});
+}
+
+TEST_F(Init, SendsNoDeleteWithAFilterThatNoGetCanTry) {
+  start({"by-reference", "no-list"});
+  expect_failure("leads to the test order alone", 2, {"--delete-url", url() + "?reff={reference}"});
+}
+
+TEST_F(Init, CancelsByNoIdThatItHasOnlyGuessed) {
+  start({"query", "lines"});
+  Words more = given("[delete]\nmethod = 'POST'");
+  more.insert(more.end(), {"--delete-url", url() + "/{id}/cancel"});
+  expect_failure("Give --legacy-id", 2, more);
+  for (const char* flag : {"--legacy-id", "--lookup-id"}) {
+    Words named = more;
+    named.insert(named.end(), {flag, "/order_id"});
+    EXPECT_TRUE(ends(init(named), 0, R"(legacy-id = "/order_id")"));
+    EXPECT_EQ(state()["left"].items().size(), 2);
+  }
+}
+
+TEST_F(Init, CancelsByNoShortNumberThatMayBeAnId) {
+  start({"query", "crowded"});
+  canaries = {"7", "8"};
+  Words more = given("[delete]\nmethod = 'POST'");
+  more.insert(more.end(), {"--delete-url", url() + "/{reference}/cancel", "--lookup-url",
+                           url() + "?orderRef={reference}"});
+  expect_failure("may be another order's id", 2, more);
 }
 
 TEST_F(Init, LeavesAnOrderAloneThatHasTheChosenReference) {

@@ -4,18 +4,40 @@
 namespace order_proxy::test {
 namespace {
 
-TEST_F(Init, GivesTestOrdersTheSamplesShapeAndLength) {
-  start({"query", "six-digits"});
+TEST_F(Init, GivesTestOrdersTheSamplesShapeOnceTheLookupHasFoundOne) {
+  start({"query"});
   sample = R"({"orderRef": "po-123456"})";
   expect_settings({});
-  const std::string first = state()["posted"].items().at(0).text();
-  EXPECT_TRUE(first.starts_with("po-") && first.size() == 9 && first != "po-123456") << first;
+  const std::vector<Json> posted = state()["posted"].items();
+  EXPECT_EQ(posted.at(0).text().size(), 12);
+  const std::string third = posted.at(2).text();
+  EXPECT_TRUE(third.starts_with("po-") && third.size() == 9 && third != "po-123456") << third;
+}
+
+TEST_F(Init, PutsNoSignIntoAShortReference) {
+  start({"query", "six-digits"});
+  sample = R"({"orderRef": "po-123456"})";
+  canaries = {"po-000001", "po-000002"};
+  expect_settings({});
+  for (const Json& posted : state()["posted"].items()) {
+    const std::string text = posted.text();
+    EXPECT_TRUE(text.size() >= 12 || text.find_first_not_of("0123456789", 3) == std::string::npos) << text;
+  }
 }
 
 TEST_F(Init, OverwritesNoRealOrderWhereReferencesAreFewAndMostlyTaken) {
   start({"query", "two-digits", "crowded", "overwrites"});
   sample = R"({"orderRef": 99})";
+  canaries = {"97", "98"};
   expect_settings({"\naccepts-duplicates = true\n"});
+}
+
+TEST_F(Init, TrustsNoMissOfALookupThatHasFoundNothing) {
+  start({"query", "two-digits", "crowded", "overwrites"});
+  sample = R"({"orderRef": 99})";
+  expect_failure("choose two with --canary", 0, {"--lookup-url", url() + "s/{reference}"});
+  expect_failure("Choose two unused ones", 0, {"--reference-length", "2"});
+  for (const Json& posted : state()["posted"].items()) EXPECT_GT(posted.text().size(), 2);
 }
 
 TEST_F(Init, PlacesNoShortReferenceThatNoLookupShowsToBeFree) {
