@@ -75,6 +75,7 @@ paths:
         - $ref: "#/components/parameters/part"
         - $ref: "#/components/parameters/key"
         - $ref: "#/components/parameters/legacy-id"
+        - $ref: "#/components/parameters/format"
         - {name: limit, in: query, schema: {type: integer, minimum: 1, maximum: 5000, default: 50}}
         - $ref: "#/components/parameters/before"
       responses:
@@ -172,6 +173,7 @@ paths:
         - {name: batch, in: query, required: true, schema: {type: string}}
         - {name: consumer, in: query, required: true, schema: {type: string}}
         - $ref: "#/components/parameters/resource"
+        - $ref: "#/components/parameters/format"
         - {name: limit, in: query, schema: {type: integer, minimum: 1, maximum: 5000, default: 50}}
         - $ref: "#/components/parameters/skip"
       responses:
@@ -487,6 +489,11 @@ components:
       description: The same token, where a proxy in front needs `Authorization` for itself.
 
   parameters:
+    format:
+      name: format
+      in: query
+      description: "As `--format`. With `spreadsheet`, text such as `000123` gets an apostrophe in front, so that it stays text."
+      schema: {type: string, enum: [csv, spreadsheet], default: csv}
     state:
       name: state
       in: query

@@ -47,9 +47,9 @@ OrderId first_order_to_wait(sql::Connection& connection, const Outage& outage) {
   OrderId first = first_order_id(outage.started_at - std::chrono::minutes{1});
   connection.query(
       fmt::format("SELECT id FROM orders o {} WHERE state = 'queued' AND {} AND id >= $1 AND id < $2 "
-                  "ORDER BY id LIMIT 1",
+                  "AND resource = $3 ORDER BY id LIMIT 1",
                   connection.engine().using_index("orders_by_state"), kInIndexOfStates),
-      {first_order_id(outage.started_at - std::chrono::days{1}), first},
+      {first_order_id(outage.started_at - std::chrono::days{1}), first, outage.resource.text},
       [&](const sql::Row& row) { first = row.integer(0); });
   return first;
 }

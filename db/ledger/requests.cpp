@@ -34,7 +34,8 @@ void find_orders(sql::Connection& connection, std::span<RecordedRequest> request
   for (RecordedRequest& request : requests) {
     if (request.batch.empty() || !request.body.empty()) continue;
     connection.send(
-        "SELECT o.id, o.reference, o.batch, o.state FROM fences f JOIN orders o ON o.fence_id = f.id "
+        "SELECT o.id, o.reference, o.batch, o.state, o.created_at "
+        "FROM fences f JOIN orders o ON o.fence_id = f.id "
         "WHERE f.name = $1 AND o.consumer = $2",
         {request.fence.text, request.consumer.text}, [&request](const sql::Row& row) {
           if (row.bytes(1) != request.reference.text) return;
@@ -42,9 +43,10 @@ void find_orders(sql::Connection& connection, std::span<RecordedRequest> request
           const bool is_another = !request.cause.empty() && request.state == State::rejected;
           if (!is_another) request.order = row.integer(0);
           if (row.bytes(2) != request.batch) return;
-          // If that order is the batch's too, the batch has sent two orders under one reference.
-          if (is_another && stands(read_enum<State>({row, 3}))) {
-            request.body = "another";
+          // If that order is the batch's too, the batch has sent two orders under one reference. But an order
+          // that came after the refusal is the refused one, sent again.
+          if (is_another && stands(read_enum<State>({row, 3})) && row.integer(4) <= millis(request.last_at)) {
+            request.body = request.digest;
           } else {
             request.batch.clear();
           }

@@ -29,6 +29,7 @@ struct RecordedRequest {
   WallTime first_at{};
   WallTime last_at{};
   ResourceName resource = kDefaultResource;
+  std::string digest;  ///< Of a refused request's bytes. It is written only where `body` needs it.
 };
 
 /// The condition of the refusals that show an order to be held up on its way to the legacy.

@@ -7,7 +7,7 @@
 #include "ops/maintenance/resend.hpp"
 #include "ops/maintenance/resources.hpp"
 #include "ops/reports/forms.hpp"
-#include "util/text/csv.hpp"
+#include "ops/reports/spreadsheet.hpp"
 #include "util/text/unicode.hpp"
 #include "util/text/units.hpp"
 
@@ -30,14 +30,23 @@ std::string next_skip(std::int64_t skip, std::int64_t limit, bool has_more) {
   return has_more ? std::to_string(skip + limit) : "";
 }
 
+using RowWriter = std::string (*)(std::span<const Field>);
+
+RowWriter take_format(Parameters& parameters) {
+  const std::string format = parameters.take("format").value_or("csv");
+  if (format == "csv") return csv_row;
+  if (format == "spreadsheet") return reports::spreadsheet_row;
+  throw Rejection(Rejection::Code::invalid_request, "format must be csv or spreadsheet");
+}
+
 /// One page of a file. The header `Next` leads to the next page, and only the first has the names.
 template <class Thing>
-Response csv(const std::vector<Thing>& things, bool is_first, const std::string& next) {
+Response csv(const std::vector<Thing>& things, RowWriter row, bool is_first, const std::string& next) {
   Response response{200, {{"Content-Type", "text/csv; charset=utf-8"}}};
   if (!next.empty()) response.headers.push_back({"Next", next});
   if (is_first) reports::describe(Thing{}, [&](auto fields) { response.body = csv_header(fields) + "\n"; });
   for (const Thing& thing : things)
-    reports::describe(thing, [&](auto fields) { response.body += csv_row(fields) + "\n"; });
+    reports::describe(thing, [&](auto fields) { response.body += row(fields) + "\n"; });
   return response;
 }
 
@@ -110,12 +119,13 @@ Response list_orders(const Service& service, const ApiRequest& request) {
 
 Response export_orders(const Service& service, const ApiRequest& request) {
   Parameters parameters(request.query);
+  const RowWriter row = take_format(parameters);
   const std::size_t limit = parameters.take_limit(kMostRowsOfCsv);
   const auto before = parameters.take_before();
   const reports::Filter filter = parameters.take_filter();
   const reports::Page page = reports::list(*db::open_reader(service.ledger), filter, limit, before);
 
-  return csv(page.orders, !before, text_or_empty(page.next));
+  return csv(page.orders, row, !before, text_or_empty(page.next));
 }
 
 Response count_orders(const Service& service, const ApiRequest& request) {
@@ -160,8 +170,7 @@ struct FailurePage {
   std::string next;
 };
 
-FailurePage read_failures(const Service& service, const ApiRequest& request, std::int64_t most_rows) {
-  Parameters parameters(request.query);
+FailurePage read_failures(const Service& service, Parameters parameters, std::int64_t most_rows) {
   const auto limit = static_cast<std::int64_t>(parameters.take_limit(most_rows));
   const std::int64_t skip = parameters.take_skip();
   const reports::Filter filter{.consumer = ConsumerId{parameters.take_required("consumer")},
@@ -175,14 +184,16 @@ FailurePage read_failures(const Service& service, const ApiRequest& request, std
 }
 
 Response list_failures(const Service& service, const ApiRequest& request) {
-  const FailurePage page = read_failures(service, request, kMostRows);
+  const FailurePage page = read_failures(service, Parameters(request.query), kMostRows);
   return json(
       json_object({{"failures", RawJson{array_of(page.failures)}}, {"next", null_if_empty(page.next)}}));
 }
 
 Response export_failures(const Service& service, const ApiRequest& request) {
-  const FailurePage page = read_failures(service, request, kMostRowsOfCsv);
-  return csv(page.failures, page.is_first, page.next);
+  Parameters parameters(request.query);
+  const RowWriter row = take_format(parameters);
+  const FailurePage page = read_failures(service, std::move(parameters), kMostRowsOfCsv);
+  return csv(page.failures, row, page.is_first, page.next);
 }
 
 Response list_refusals(const Service& service, const ApiRequest& request) {

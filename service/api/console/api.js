@@ -78,7 +78,7 @@ async function download(name, path, filter, cursor) {
   /** @type {BlobPart[]} */
   const parts = ["\ufeff"];
   /** @type {Query} */
-  const query = { ...filter, limit: "5000" };
+  const query = { ...filter, format: "spreadsheet", limit: "5000" };
   do {
     const response = await send(path, query);
     parts.push(await response.blob());

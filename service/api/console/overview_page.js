@@ -100,6 +100,7 @@ export function overviewPage(query) {
   let range = Object.hasOwn(RANGES, query.range) ? query.range : null;
   /** @type {boolean | null} */
   let wasPaused = null;
+  let trendsDueAt = 0;
 
   /**
    * The form is rebuilt only when the pause changes, so a refresh loses nothing that was typed.
@@ -110,11 +111,18 @@ export function overviewPage(query) {
     if (!read_only && isPaused !== wasPaused) regions.pause.replaceChildren(pauseForm(isPaused, refresh));
     wasPaused = isPaused;
   }
-  /** @param {Status} status */
+  /**
+   * Counting the orders of long outages is slow, so a count rests for ten times as long as it took, up to a
+   * minute.
+   * @param {Status} status
+   */
   async function showTrends(status) {
+    const started = performance.now();
+    if (started < trendsDueAt) return;
     range ??= await fittingRange(status);
     const stats = await api.stats(inResource({ since: startOf(range, status) }));
     update(regions.trends, ...trends(range, stats, status));
+    trendsDueAt = started + Math.min(10 * (performance.now() - started), MINUTE);
   }
   async function refresh() {
     const status = narrowed(await api.status());

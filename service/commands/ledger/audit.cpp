@@ -103,8 +103,8 @@ void say_history(const History& history) {
     say("\nWith the ledger's key, --unseal adds what the legacy said when it failed.");
 }
 
-void say_events_as_csv(const std::vector<History>& histories) {
-  Records records(Format::csv);
+void say_events_as_csv(const std::vector<History>& histories, Format format) {
+  Records records(format);
   const auto with_order = [](const Order& order, std::span<const Field> fields) {
     std::vector<Field> row{{"reference", order.reference.text},
                            {"consumer", null_if_empty(order.consumer.text)}};
@@ -145,7 +145,7 @@ int show(const db::Location& location, const Reference& reference,
     const db::Keys keys = db::unlock_keys(ledger, location);
     for (History& history : histories) history.unseal(keys);
   }
-  if (format == Format::csv) say_events_as_csv(histories);
+  if (is_csv(format)) say_events_as_csv(histories, format);
   for (const History& history : histories) {
     if (format == Format::jsonl) say(reports::to_json(history));
     if (format != Format::table) continue;
@@ -189,9 +189,10 @@ void say_stats(const Stats& stats) {
   if (stats.posts == 0) return;
   say("\n" + counted(stats.posts, "POST"));
   say_count("past the deadline", stats.overdue, stats.posts);
-  say_count("without an answer", stats.unanswered_posts(), stats.posts);
   say_count("recovered", stats.recovered, stats.posts);
   say_count("removed", stats.purged, stats.posts);
+  if (stats.unanswered_posts() > 0)
+    say(fmt::format("{} of these got no answer from the legacy itself.", stats.unanswered_posts()));
   say_latency("POST", stats.post_latency);
   say_latency("DELETE", stats.delete_latency);
   if (const auto settle = stats.suggested_settle()) {
@@ -205,8 +206,8 @@ void say_stats(const Stats& stats) {
   }
 }
 
-void say_stats_as_csv(const Stats& stats) {
-  Records records(Format::csv);
+void say_stats_as_csv(const Stats& stats, Format format) {
+  Records records(format);
   const auto add = [&](std::string_view measure, Field::Value value) {
     records.add(std::to_array<Field>({{"measure", measure}, {"value", value}}));
   };
@@ -259,7 +260,8 @@ void add_stats(Command& ledger) {
     switch (format()) {
       case Format::table: say_stats(stats); break;
       case Format::jsonl: say(reports::to_json(stats)); break;
-      case Format::csv: say_stats_as_csv(stats); break;
+      case Format::csv:
+      case Format::spreadsheet: say_stats_as_csv(stats, format()); break;
     }
     flush_output();
     return 0;

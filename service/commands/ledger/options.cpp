@@ -42,10 +42,12 @@ std::function<db::Location()> add_ledger_option(Command& command, const ConfigPa
 }
 
 std::function<Format()> add_format_option(Command& command) {
-  return [given = add_option(command, {"--format", "FORMAT", "table, jsonl or csv. Default: table"})] {
+  return [given = add_option(command,
+                             {"--format", "FORMAT", "table, jsonl, csv or spreadsheet. Default: table"})] {
     const std::string name = given().value_or("table");
     if (const auto format = named<Format>(name)) return *format;
-    throw std::invalid_argument(fmt::format("--format needs table, jsonl or csv, not '{}'", printable(name)));
+    throw std::invalid_argument(
+        fmt::format("--format needs table, jsonl, csv or spreadsheet, not '{}'", printable(name)));
   };
 }
 

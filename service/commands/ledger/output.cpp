@@ -6,6 +6,7 @@
 #include <system_error>
 
 #include "db/ledger/resources.hpp"
+#include "ops/reports/spreadsheet.hpp"
 #include "util/text/unicode.hpp"
 
 namespace order_proxy::ledger_commands {
@@ -39,7 +40,7 @@ void Records::name_resources_of(sql::Connection& ledger) {
 }
 
 void Records::begin(std::span<const Field> sample) {
-  if (format_ == Format::csv) say(csv_header(sample));
+  if (is_csv(format_)) say(csv_header(sample));
   if (format_ != Format::table) return;
   if (table_columns_.empty())
     std::ranges::transform(sample, std::back_inserter(table_columns_), &Field::name);
@@ -54,6 +55,7 @@ void Records::add(std::span<const Field> record) {
   switch (format_) {
     case Format::jsonl: return say(json_object(record));
     case Format::csv: return say(csv_row(record));
+    case Format::spreadsheet: return say(reports::spreadsheet_row(record));
     case Format::table:
       held_rows_.push_back(table_row(record));
       if (held_rows_.size() >= kMostHeldRows) print_held_rows();

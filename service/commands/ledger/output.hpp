@@ -11,7 +11,11 @@
 
 namespace order_proxy::ledger_commands {
 
-enum class Format { table, jsonl, csv };
+enum class Format { table, jsonl, csv, spreadsheet };
+
+constexpr bool is_csv(Format format) {
+  return format == Format::csv || format == Format::spreadsheet;
+}
 
 /// Writes a line to standard output. Throws if that fails, so that no export is cut short in silence.
 void say(std::string_view line);
@@ -51,4 +55,4 @@ class Records {
 
 template <>
 inline constexpr auto order_proxy::kNames<order_proxy::ledger_commands::Format> =
-    std::to_array<std::string_view>({"table", "jsonl", "csv"});
+    std::to_array<std::string_view>({"table", "jsonl", "csv", "spreadsheet"});

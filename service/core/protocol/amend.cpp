@@ -95,7 +95,7 @@ std::optional<Refusal> carry_out(StepBuilder& step, const Erase& erase) {
   if (order == nullptr) return std::nullopt;
   if (!is_settled(order->state))
     return Refusal{"the order is " + std::string(name_of(order->state)) + ", and not yet settled"};
-  if (order->answer) Transition(step, *order).erase_answer(erase.reason);
+  if (order->answer || erase.has_error_texts) Transition(step, *order).erase_answer(erase.reason);
   return std::nullopt;
 }
 

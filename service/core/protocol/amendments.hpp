@@ -36,6 +36,7 @@ struct Resolve {
 struct Erase {
   OrderId order = 0;
   std::string reason;
+  bool has_error_texts = false;  ///< The caller removes those, and the order records it.
 };
 
 /// A reference that exists at the legacy, whoever made it.

@@ -6,6 +6,16 @@
 #include "ops/maintenance/amending.hpp"
 
 namespace order_proxy::maintenance {
+namespace {
+
+bool has_error_texts(sql::Connection& connection, OrderId order) {
+  bool found = false;
+  connection.query("SELECT 1 FROM error_texts WHERE order_id = $1 LIMIT 1", {order},
+                   [&](const sql::Row& /*row*/) { found = true; });
+  return found;
+}
+
+}  // namespace
 
 Erasure erase(db::Store& store, const reports::Filter& filter, const std::string& reason,
               const std::string& by,
@@ -15,8 +25,10 @@ Erasure erase(db::Store& store, const reports::Filter& filter, const std::string
   db::CommandWriter writer(store);
   reports::for_each_page(store.connection(), filter, [&](std::span<const Order> orders) {
     std::vector<Change> changes;
-    for (const Order& order : orders)
-      changes.push_back({protocol::fence_of_order(order), protocol::Erase{order.id, reason}, by});
+    for (const Order& order : orders) {
+      const protocol::Erase change{order.id, reason, has_error_texts(store.connection(), order.id)};
+      changes.push_back({protocol::fence_of_order(order), change, by});
+    }
     const std::vector<Amended> results = amend(writer, changes);
     for (std::size_t n = 0; n < results.size(); ++n) {
       if (results[n].refusal) refused(orders[n], *results[n].refusal);

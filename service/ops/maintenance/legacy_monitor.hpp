@@ -1,7 +1,7 @@
 #pragma once
 
 #include <list>
-#include <set>
+#include <map>
 
 #include "db/ledger/outages.hpp"
 #include "db/ledger/writer.hpp"
@@ -17,7 +17,7 @@ namespace order_proxy {
 ///
 /// A call fails if it ends without a usable answer, or is still open at the deadline. A kind of call keeps
 /// failing once three have failed and none that began later has worked. So the few slow calls of a batch are
-/// no outage, although they all pass their deadline together.
+/// no outage, although they all pass their deadline together. Nor is one order that the legacy keeps failing.
 class LegacyMonitor final : public Legacy {
  public:
   LegacyMonitor(Clock& clock, Legacy& legacy, db::Writer& writer, ResourceName resource,
@@ -29,6 +29,7 @@ class LegacyMonitor final : public Legacy {
  private:
   struct WatchedCall {
     Verb verb = Verb::post;
+    Reference reference;
     Instant started;
     std::function<void(CallResult)> done;
     bool is_overdue = false;
@@ -37,16 +38,19 @@ class LegacyMonitor final : public Legacy {
   /// The failures of one kind of call since the last that worked.
   struct Failures {
     Instant worked;  ///< The latest start of a call that worked.
-    std::multiset<Instant> starts;
+    /// Each with the order that may be to blame for the failure, if one may be.
+    std::multimap<Instant, std::optional<Reference>> starts;
     Instant last;
     std::string cause;
     std::int64_t unreported = 0;
+
+    [[nodiscard]] bool are_an_outage() const;
   };
 
   Failures& failures_of(Verb verb) { return failures_.at(static_cast<std::size_t>(verb)); }
   [[nodiscard]] Duration time_to_lapse() const;
   void note_success(const WatchedCall& call);
-  void note_failure(const WatchedCall& call, std::string cause);
+  void note_failure(const WatchedCall& call, Meaning meaning, std::string cause);
   void tick();
   void take_answer();
   void report();
@@ -70,6 +74,7 @@ class LegacyMonitor final : public Legacy {
   std::future<void> answered_;  ///< Valid while the writer has a report. Only the writer uses `answer_` then.
   bool has_news_ = false;       ///< A call has worked or failed since the last report.
   bool is_failing_ = false;     ///< The last report said so.
+  bool has_recovered_ = false;  ///< Since the last report, a kind of call that kept failing has worked.
   Timer timer_{clock_};
 };
 

@@ -66,12 +66,16 @@ void RequestRecorder::answered(const Request& request, const Reply& reply, int s
                           .status = status,
                           .resource = request.resource};
   if (!fill_outcome(row, reply) || (row.batch.empty() && row.cause.empty())) return;
+  if (row.reference.text.empty() ||
+      (!row.batch.empty() && !row.cause.empty() && row.state == State::rejected)) {
+    const std::string_view body = request.body ? *request.body : request.id;
+    row.digest = to_hex(bytes_of(keys_.digest("refused\n" + std::string(body.substr(0, kDigestedBytes)))));
+  }
   if (row.reference.text.empty()) {
     row.reference = {as_utf8(request.malformed_reference)};
     // Nothing could find a request that has neither a batch nor a reference.
     if (row.batch.empty() && row.reference.text.empty()) return;
-    const std::string_view body = request.body ? *request.body : request.id;
-    row.body = to_hex(bytes_of(keys_.digest("refused\n" + std::string(body.substr(0, kDigestedBytes)))));
+    row.body = row.digest;
   }
   add(std::move(row));
 }

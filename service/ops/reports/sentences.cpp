@@ -5,6 +5,7 @@
 #include <ranges>
 
 #include "core/protocol/advice.hpp"
+#include "core/protocol/remarks.hpp"
 #include "util/text/units.hpp"
 
 namespace order_proxy::reports {
@@ -70,7 +71,8 @@ std::string what_happened(const Event& event) {
     case EventType::lapsed: return "Whatever the attempt has left is to be removed";
     case EventType::cancelled: return "Cancelled by its consumer";
     case EventType::purged:
-      if (event.meaning == Meaning::absent) return "The legacy has no such order, so nothing was removed";
+      if (event.meaning == Meaning::absent)
+        return "The legacy has no such order, and no DELETE is known to have removed it";
       return event.legacy_id.empty() ? "The order is removed"
                                      : "The order " + event.legacy_id + " is removed";
     case EventType::gave_up: return "Given up";
@@ -103,6 +105,15 @@ const Event* first_outcome(Events events) {
   return found == events.end() ? nullptr : &*found;
 }
 
+/// Whether the verdict `gone` is the last word: no call and no other verdict has followed it.
+bool is_gone_by_verdict(Events events) {
+  for (const Event& event : events | std::views::reverse) {
+    if (event.what == EventType::resolved) return event.detail.starts_with("gone:");
+    if (event.what == EventType::sent) break;
+  }
+  return false;
+}
+
 std::string whether_it_exists(const Order& order, Events events) {
   const auto newest_first = events | std::views::reverse;
   const auto purge = std::ranges::find(newest_first, EventType::purged, &Event::what);
@@ -126,6 +137,7 @@ std::string whether_it_exists(const Order& order, Events events) {
                  ? "The order was not placed: the legacy has another with its reference."
                  : "The order does not exist: the legacy refused it.";
     case State::compensated:
+      if (is_gone_by_verdict(events)) return "An operator says that the order does not exist.";
       return purge != newest_first.end() && purge->meaning != Meaning::absent
                  ? "The order does not exist: it was removed."
                  : "The order does not exist, and nothing had to be removed.";
@@ -151,7 +163,8 @@ std::string what_it_was_told(const History& history, Events events) {
     return "may have been told that it is placed";
   if (order.state == State::pending) return "is waiting for the answer";
   if (outcome != nullptr && outcome->state == State::confirmed) {
-    return was_late || outcome->what == EventType::claimed || outcome->what == EventType::resolved
+    return was_late || outcome->what == EventType::claimed || outcome->what == EventType::resolved ||
+                   outcome->detail.ends_with(protocol::kKeptUnheard)
                ? "had no answer at first, and a repeat is told that it is placed"
                : "was told that it is placed";
   }

@@ -8,6 +8,11 @@
 namespace order_proxy {
 namespace {
 
+bool looks_like_formula(std::string_view cell) {
+  const std::size_t first = cell.find_first_not_of("' ");
+  return first != std::string_view::npos && cell.find_first_of("=+-@\t\r\n", first) == first;
+}
+
 /// A spreadsheet drops the zeros of `007` and `1.10`, rounds a number of twelve digits or more, and takes
 /// `1E5` for a power and `3-4` for a date. Only a short whole number stays as it is.
 bool would_change_as_number(std::string_view text) {
@@ -23,7 +28,7 @@ bool would_change_as_number(std::string_view text) {
 std::string csv_cell(const Field& field) {
   std::string text = text_of(field.value);
   if (!std::holds_alternative<std::string_view>(field.value)) return text;
-  if (needs_apostrophe(text)) text.insert(0, "'");
+  if (looks_like_formula(text)) text.insert(0, "'");
   std::string quoted(csv_write(nullptr, 0, text.data(), text.size()), '\0');
   csv_write(quoted.data(), quoted.size(), text.data(), text.size());
   return quoted;
@@ -47,7 +52,7 @@ std::string text_of(const Field::Value& value) {
 bool needs_apostrophe(std::string_view cell) {
   const std::size_t first = cell.find_first_not_of("' ");
   if (first == std::string_view::npos) return false;
-  return cell.find_first_of("=+-@\t\r\n", first) == first || would_change_as_number(cell.substr(first));
+  return looks_like_formula(cell) || would_change_as_number(cell.substr(first));
 }
 
 std::string csv_header(std::span<const Field> record) {

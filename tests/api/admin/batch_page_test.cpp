@@ -1,4 +1,6 @@
 // How a batch ended: its counts, its failures and their file.
+#include <thread>
+
 #include "console_rig.hpp"
 
 namespace order_proxy::test {
@@ -34,8 +36,9 @@ TEST_F(BatchPage, TheFileHasEveryFailureWithItsStatusAndReason) {
   browser.click(".heading button");
   ASSERT_TRUE(eventually([&] { return std::filesystem::exists(downloads / "night-failures.csv"); }));
   const std::string file = read_file(downloads / "night-failures.csv");
-  EXPECT_EQ(file, "\xEF\xBB\xBF" +
-                      proxy.ledger({"batches", "--batch", "night", "--failures", "--format", "csv"}).out);
+  EXPECT_EQ(file,
+            "\xEF\xBB\xBF" +
+                proxy.ledger({"batches", "--batch", "night", "--failures", "--format", "spreadsheet"}).out);
   EXPECT_EQ(std::ranges::count(file, '\n'), 1 + 62);
   for (const char* cells : {R"("rejected","confirmed",422,"rejected","The POST got 422 after)",
                             R"("stuck","stuck",500,"failed","The POST got 500 after)", "Stuck; Nothing shows",
@@ -43,7 +46,8 @@ TEST_F(BatchPage, TheFileHasEveryFailureWithItsStatusAndReason) {
     EXPECT_TRUE(contains(file, cells));
 
   const std::string consumer = get("/api/batches").json()["batches"].items().at(0)["consumer"].text();
-  const std::string pages = "/api/batches/failures.csv?limit=40&batch=night&consumer=" + consumer;
+  const std::string pages =
+      "/api/batches/failures.csv?format=spreadsheet&limit=40&batch=night&consumer=" + consumer;
   const Reply first = get(pages);
   EXPECT_EQ("\xEF\xBB\xBF" + first.body + get(pages + "&skip=" + first.header("Next").value()).body, file);
 }
@@ -81,7 +85,40 @@ TEST_F(BatchPage, AnOrderThatWasNeverSentHasAPageAndIsFound) {
   EXPECT_TRUE(browser.shows("tbody .good", "confirmed"));
 }
 
-using Spreadsheet = AdminRig;
+TEST_F(BatchPage, ARefusedOrderThatIsPlacedAtOnceIsNoFailureButEachExtraOrderIs) {
+  proxy.start();
+  ASSERT_EQ(send({.reference = "PO-1", .key = "first"}), 201);
+  ASSERT_EQ(send({.reference = "PO-2", .key = "first"}), 422);
+  std::this_thread::sleep_for(2ms);  // The ledger's times are whole milliseconds.
+  ASSERT_EQ(send({.reference = "PO-2", .key = "second"}), 201);
+  for (const int quantity : {2, 3, 3, 4}) ASSERT_EQ(send({.reference = "PO-1", .quantity = quantity}), 409);
+  const auto batch = [&] { return get("/api/batches").json()["batches"].items().at(0); };
+  EXPECT_TRUE(eventually([&] { return batch()["failed"] == 3; }));
+  EXPECT_TRUE(throughout(300ms, [&] { return batch()["orders"] == 5; }));
+}
+
+using Spreadsheet = Console;
+
+TEST_F(Spreadsheet, IsAskedForByTheConsoleWhilePlainCsvGuardsOnlyFormulas) {
+  proxy.start();
+  ASSERT_EQ(proxy.post({"000123"}).status, 201);
+  ASSERT_EQ(proxy.post({"=1"}).status, 201);
+  const std::string plain = get("/api/orders.csv").body;
+  EXPECT_EQ(plain, proxy.ledger({"list", "--format", "csv"}).out);
+  EXPECT_TRUE(contains(plain, "\n\"'=1\","));
+  EXPECT_EQ(std::ranges::count(plain, '\''), 1);
+  EXPECT_EQ(get("/api/orders.csv?format=xlsx").status, 400);
+
+  open("orders");
+  ASSERT_TRUE(browser.shows(".totals h2", "2 orders"));
+  const TempFolder downloads;
+  browser.download_to(downloads.path());
+  browser.click(".totals button");
+  ASSERT_TRUE(eventually([&] { return std::filesystem::exists(downloads / "orders.csv"); }));
+  const std::string file = read_file(downloads / "orders.csv");
+  EXPECT_EQ(file, "\xEF\xBB\xBF" + proxy.ledger({"list", "--format", "spreadsheet"}).out);
+  for (const char* start : {"\n\"'000123\",", "\n\"'=1\","}) EXPECT_TRUE(contains(file, start));
+}
 
 TEST_F(Spreadsheet, WhatItWouldChangeAsANumberStaysTextAndCanBeReadBack) {
   proxy.start();
@@ -89,7 +126,7 @@ TEST_F(Spreadsheet, WhatItWouldChangeAsANumberStaysTextAndCanBeReadBack) {
   for (const std::string& reference : changed) ASSERT_EQ(proxy.post({reference}).status, 201);
   legacy.script("POST", "4711", {.body = R"({"id":"90071992547409931"})"});
   ASSERT_EQ(proxy.post({"4711"}).status, 201);
-  const std::string file = get("/api/orders.csv").body;
+  const std::string file = get("/api/orders.csv?format=spreadsheet").body;
   for (const std::string& reference : changed) EXPECT_TRUE(contains(file, "\n\"'" + reference + "\","));
   EXPECT_TRUE(contains(file, "\n\"4711\","));
   EXPECT_TRUE(contains(file, "\"'90071992547409931\""));

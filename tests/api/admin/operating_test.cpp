@@ -140,7 +140,8 @@ TEST_F(Operating, AListIsNarrowedToSeveralStatesAndDownloaded) {
   EXPECT_EQ(
       read_file(downloads / "orders.csv"),
       "\xEF\xBB\xBF" +
-          proxy.ledger({"list", "--prefix", "=a", "--state", "confirmed,stuck", "--format", "csv"}).out);
+          proxy.ledger({"list", "--prefix", "=a", "--state", "confirmed,stuck", "--format", "spreadsheet"})
+              .out);
 }
 
 TEST_F(Operating, OneVerdictTakesTheStuckOrdersThatWereCountedAndNoLaterOne) {

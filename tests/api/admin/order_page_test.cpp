@@ -77,11 +77,61 @@ TEST_F(OrderPage, NothingIsCalledRemovedThatNoDeleteRemoved) {
   proxy.start();
   make_stuck({"PO-1"});
   ASSERT_EQ(proxy.ledger({"resolve", "PO-1", "--gone", "--reason", "looked"}).status, 0);
-  expect_summary("PO-1", "The order does not exist, and nothing had to be removed.");
-  EXPECT_TRUE(browser.shows(".events", "so nothing was removed"));
+  expect_summary("PO-1", "An operator says that the order does not exist.");
+  EXPECT_TRUE(browser.shows(".events", "no DELETE is known to have removed it"));
   EXPECT_FALSE(contains(browser.text("main"), "blind "));
   open();
   EXPECT_TRUE(browser.shows(".figures", "Removed\n0"));
+}
+
+TEST_F(OrderPage, ARestoredOrderThatIsSaidToBeGoneIsNotCalledRemoved) {
+  proxy.start({{"settle", "2s"}, {"deadline", "1s"}});
+  ASSERT_EQ(proxy.ledger({"pause", "--reason", "a backup"}).status, 0);
+  ASSERT_EQ(proxy.insist({.reference = "PO-1", .headers = {{"Prefer", "respond-async"}}}).status, 202);
+  const std::string backup = proxy.folder() / "backup.db";
+  ASSERT_EQ(proxy.ledger({"backup", backup}).status, 0);
+  proxy.stop();
+  ASSERT_EQ(proxy.ledger({"restore", backup}).status, 0);
+  proxy.start();
+  ASSERT_TRUE(eventually(
+      [&] { return proxy.ledger({"resolve", "PO-1", "--gone", "--reason", "looked"}).status == 0; }));
+  ASSERT_TRUE(eventually([&] { return contains(proxy.ledger({"show", "PO-1"}).out, "no DELETE is known"); }));
+  EXPECT_EQ(get("/api/stats").json()["purged"], 0);
+}
+
+TEST_F(OrderPage, AConsumerThatHungUpIsNotSaidToHaveBeenTold) {
+  proxy.unset("hold-blind-deletes")
+      .start({{"lookup-url", lookup_url()}, {"atomic-create", ""}, {"no-delete", ""}});
+  ASSERT_EQ(proxy.post({"HEARD"}).status, 201);
+  expect_summary("HEARD", "Its consumer was told that it is placed.");
+  legacy.script("POST", "UNHEARD", {.after = kHeld});
+  proxy.get_through({"UNHEARD"}).hang_up();
+  EXPECT_TRUE(throughout(500ms, [&] { return proxy.state("UNHEARD") == "pending"; }));
+  legacy.release();
+  ASSERT_EQ(proxy.await("UNHEARD", "confirmed"), "confirmed");
+  expect_summary("UNHEARD", "Its consumer had no answer at first, and a repeat is told that it is placed.");
+}
+
+TEST_F(OrderPage, ADuplicateThatTheLedgerKnowsIsNotSaidToBeRefusedByTheLegacy) {
+  proxy.start({{"lookup-url", lookup_url()}, {"accepts-duplicates", ""}});
+  ASSERT_EQ(proxy.ledger({"pause", "--reason", "an import"}).status, 0);
+  ASSERT_EQ(proxy.post({.reference = "PO-1", .headers = {{"Prefer", "respond-async"}}}).status, 202);
+  ASSERT_EQ(proxy.ledger({"import", "-"}, "reference\nPO-1\n").status, 0);
+  ASSERT_EQ(proxy.ledger({"resume"}).status, 0);
+  ASSERT_EQ(proxy.await("PO-1", "rejected"), "rejected");
+  EXPECT_TRUE(
+      contains(proxy.ledger({"show", "PO-1"}).out, "not placed: the legacy has another with its reference."));
+}
+
+TEST_F(OrderPage, AnErasureOfErrorTextsAloneIsCountedAndRecorded) {
+  proxy.unset("hold-blind-deletes").start();
+  legacy.script("POST", "PO-1", {.refuse = 500, .body = "ORA-01653"});
+  ASSERT_EQ(proxy.post({"PO-1"}).status, 502);
+  ASSERT_EQ(proxy.await("PO-1", "compensated"), "compensated");
+  const Words erase{"erase", "--reference", "PO-1", "--reason", "asked for", "--operator", "privacy"};
+  EXPECT_TRUE(contains(proxy.ledger(erase).out, "Erased 1 answer"));
+  EXPECT_TRUE(contains(proxy.ledger(erase).out, "Erased 0 answers"));
+  EXPECT_TRUE(contains(proxy.ledger({"show", "PO-1"}).out, "erased by privacy; asked for"));
 }
 
 TEST_F(OrderPage, ALookupTellsTheIdThatItFound) {

@@ -78,6 +78,26 @@ TEST_F(Outages, FailingPostsAreNoticedAlthoughTheLookupWorks) {
   EXPECT_TRUE(browser.shows("#outages", "3 orders waited: 1 placed, 0 under way, 2 not placed"));
 }
 
+TEST_F(Outages, OneOrderThatKeepsFailingIsNoneButASecondMakesOne) {
+  proxy.start({{"lookup-url", lookup_url()}});
+  fail("POST", {.refuse = 500});
+  ASSERT_TRUE(eventually([&] {
+    proxy.post({"BAD"});
+    return legacy.count("POST", "BAD") >= 3;
+  }));
+  EXPECT_TRUE(throughout(3s, [&] { return present() == 0; }));
+  ASSERT_EQ(proxy.post({"OTHER"}).status, 502);
+  EXPECT_TRUE(eventually([&] { return present() == 1; }));
+}
+
+TEST_F(Outages, ALimitOnTheRateIsNone) {
+  proxy.start();
+  fail("POST", {.refuse = 429});
+  queue(proxy, 3);
+  for (const char* reference : {"PO-1", "PO-2", "PO-3"}) ASSERT_TRUE(arrives("POST", reference));
+  EXPECT_TRUE(throughout(3s, [&] { return present() == 0; }));
+}
+
 TEST_F(Outages, FailingDeletesAreToldApartFromALegacyThatIsDown) {
   proxy.start();
   ASSERT_EQ(proxy.post({"PO-1"}).status, 201);
@@ -133,7 +153,7 @@ TEST_F(Outages, TheLatencyCardShowsPostsThatAreNeverAnswered) {
   EXPECT_TRUE(browser.shows("#latency", "3 of 5 POSTs got no answer"));
   EXPECT_TRUE(browser.shows("#latency", "Of 2 answers"));
   EXPECT_EQ(browser.count("#latency .column .bad"), 1);
-  EXPECT_TRUE(contains(proxy.ledger({"stats"}).out, "without an answer            3"));
+  EXPECT_TRUE(contains(proxy.ledger({"stats"}).out, "3 of these got no answer from the legacy itself"));
 }
 
 TEST_F(Outages, TheNoticeOfAPauseGoesWithThePause) {

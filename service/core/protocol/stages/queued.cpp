@@ -38,7 +38,9 @@ Next try_from_queue(StepBuilder& step, const Order& order) {
 
   if (would_be_duplicate(step, party_of(order))) {
     return Reject{{.meaning = Meaning::found},
-                  {.what = EventType::gave_up, .detail = "the ledger knows an order with this reference"}};
+                  {.what = EventType::gave_up,
+                   .meaning = Meaning::found,
+                   .detail = "the ledger knows an order with this reference"}};
   }
 
   Lookup& lookup = watch.lookup.current();

@@ -6,6 +6,7 @@
 #include "core/protocol/evidence.hpp"
 #include "core/protocol/invariants.hpp"
 #include "core/protocol/reference.hpp"
+#include "core/protocol/remarks.hpp"
 #include "core/protocol/transitions/transition.hpp"
 
 namespace order_proxy::protocol {
@@ -27,6 +28,10 @@ bool sender_was_waiting(const StepBuilder& step, const Order& order, Instant whe
 bool may_be_hit_by_late_delete(const StepBuilder& step, const Order& order) {
   return history_has_gap(step, order) || step.has_unanswered_delete(order.legacy_id) ||
          delete_was_unanswered(step.fence, party_of(order));
+}
+
+void add_detail(Event& event, std::string_view text) {
+  event.detail.append(event.detail.empty() ? "" : "; ").append(text);
 }
 
 bool was_turned_away(Meaning meaning) {
@@ -175,6 +180,8 @@ void Transition::to(Created created) {
   progress_.attempt.evidence = Evidence::ours;
   progress_.past.met_existing = false;
   if (order_.is_cancelled()) return move(State::compensating, std::move(created.event));
+  if (step_.policy.no_delete && !order_.queue_entry() && !sender_was_waiting(step_, order_, created.when))
+    add_detail(created.event, kKeptUnheard);
   if (order_.queue_entry() || step_.policy.no_delete || sender_was_waiting(step_, order_, created.when))
     return to(Confirm{std::move(created.event)});
   move(State::unclaimed, std::move(created.event));
@@ -225,8 +232,7 @@ void Transition::to(Requeue requeue) {
   if (!order_.queue_entry() || order_.is_cancelled()) return move(requeue.otherwise, std::move(event));
   QueueEntry& entry = step_.queue_entry(order_);
   if (has_run_out(step_, entry)) {
-    event.detail +=
-        std::string(event.detail.empty() ? "" : "; ") + "--max-attempts or --give-up-after is used up";
+    add_detail(event, "--max-attempts or --give-up-after is used up");
     return move(requeue.otherwise, std::move(event));
   }
 
@@ -289,7 +295,9 @@ void Transition::to(Conclude conclude) {
 void Transition::to(Removed /*removed*/) {
   if (!order_.legacy_id.empty() || !progress_.past.purged_id) progress_.past.purged_id = order_.legacy_id;
   Event event{EventType::purged};
-  if (progress_.removal.deletion == Removal::Deletion::none) event.meaning = Meaning::absent;
+  // An order that is gone on an operator's word may have been removed by hand, or may never have existed.
+  const bool is_by_verdict = progress_.removal.approved && progress_.past.settled_by_verdict;
+  if (is_by_verdict || progress_.removal.deletion == Removal::Deletion::none) event.meaning = Meaning::absent;
   end_as_gone(std::move(event));
 }
 
