@@ -387,7 +387,7 @@ std::vector<Declaration> declare() {
     {"Rarely needed", "connect-timeout", reload, by_default("half the deadline, from 1s to 10s", duration(&R::connect_timeout)),
      "For a connection to the legacy, DNS and TLS included"},
     {"Rarely needed", "breaker-failures", reload, count(&R::breaker_failures, 0, 500),
-     "Failed POSTs in a row that open the breaker; 0 for no breaker"},
+     "Failed calls in a row that open the breaker; 0 for no breaker"},
     {"Rarely needed", "max-deletes", reload, count(&R::max_deletes),
      "How many DELETEs and their lookups may be under way at once"},
     {"Rarely needed", "max-stranger-bytes", reload, size(&P::max_stranger_bytes, 1'048'576),

@@ -147,7 +147,7 @@ TEST_F(Compensation, NoticesAPostThatLandedAfterItsWindow) {
 
   proxy.reload(kPatient);
   EXPECT_EQ(proxy.post({"PO-1"}).outcome(), "503 needs-attention");
-  EXPECT_TRUE(has_logged("landed after its window"));
+  EXPECT_TRUE(has_logged("took effect after --settle"));
 }
 
 class DeleteById : public Compensation {

@@ -17,6 +17,7 @@ Response page(int status) {
 
 Dialect dialect_of(const Plan& plan) {
   Dialect dialect;
+  dialect.lookup_is_search = plan.lookup_is_a_search;
   if (plan.lookup_is_a_search) dialect.lookup_items = JsonPointer::parse("/data");
   return dialect;
 }
