@@ -41,9 +41,18 @@ std::string_view why_not_created(const CallResult& result) {
 
 }  // namespace
 
-Bench::Bench(Mode mode, Draft& settings, const Sample& order, Report& lines)
+std::string doubt_about_signs(const Canary& canary) {
+  if (std::ranges::none_of(canary.mark, is_unusual)) return "";
+  return fmt::format(
+      " Or the legacy mishandles a sign in \"{}\". Take it out of --reference-characters if it is there, and "
+      "try "
+      "a sample without it.",
+      canary.mark);
+}
+
+Bench::Bench(Mode mode, Draft& settings, Sample order, Report& lines)
     : draft(settings),
-      sample(order),
+      sample(std::move(order)),
       report(lines),
       prober(draft.config(), mode == Mode::init ? Prober::DeleteUrl::unknown : Prober::DeleteUrl::given),
       mode_(mode) {
@@ -160,6 +169,19 @@ Bench::Use Bench::use_of(const Canary& canary) {
   return use;
 }
 
+void Bench::avoid_unroutable_signs() {
+  if (std::ranges::none_of(sample.mark(), is_unusual)) return;
+  if (!policy().looks_up_by_path && !policy().deletes_by_path) return;
+  const auto look_by_path = [&](bool with_signs) {
+    sample.keep_signs(with_signs);
+    const Canary free = sample.padded();
+    return policy().looks_up_by_path ? prober.look_up(free) : prober.look_at_delete_url(free, {free.mark});
+  };
+  const CallResult plain = look_by_path(false);
+  if (const CallResult punctuated = look_by_path(true); plain.status() == 404 && punctuated.response)
+    sample.keep_signs(shape_of(punctuated) == shape_of(plain));
+}
+
 Canary Bench::likely_free() {
   constexpr int kTries = 30;
   for (int tries = 0; prefers_lookalikes_ && tries < kTries; ++tries) {
@@ -193,8 +215,16 @@ std::optional<Placement> Bench::place(std::string_view step, std::size_t n) {
     return std::nullopt;
   }
   CallResult creation = prober.create(order);
-  if (!success.response && !is_chosen &&
-      (creation.meaning == Meaning::rejected || creation.status() == 500)) {
+  const auto may_mind_the_form = [&] {
+    return !success.response && !is_chosen &&
+           (creation.meaning == Meaning::rejected || creation.status() == 500);
+  };
+  if (may_mind_the_form() && !sample.keeps_signs()) {
+    sample.keep_signs(true);
+    if (Canary other = canary(n); code_points(other.mark).size() <= prober.resource().shape.reference_length)
+      creation = prober.create(order = std::move(other));
+  }
+  if (may_mind_the_form()) {
     prefers_lookalikes_ = !prefers_lookalikes_;
     const Canary other = canary(n);
     if (other.mark.size() != order.mark.size()) creation = prober.create(order = other);
@@ -271,7 +301,9 @@ Prober::Removal Bench::try_to_remove(const Canary& canary) {
 
 bool Bench::remove(std::string_view step, const Canary& canary) {
   const Prober::Removal removal = try_to_remove(canary);
-  return report.expect(step, removal.result, removal.is_done(), removal.advice);
+  const bool is_missed = removal.result.meaning == Meaning::absent || removal.result.status() == 400;
+  return report.expect(step, removal.result, removal.is_done(),
+                       removal.advice + (is_missed ? doubt_about_signs(canary) : ""));
 }
 
 }  // namespace order_proxy::probing

@@ -13,16 +13,19 @@ struct Placement {
   CallResult creation;
 };
 
+/// One more piece of advice for a call that missed the canary's order, if its reference has unusual signs.
+std::string doubt_about_signs(const Canary& canary);
+
 /// What all probes work with. `init` and `check` run the same probes. Where a probe finds that a setting is
 /// missing, `init` adds it to the draft, and `check` reports it.
 class Bench {
  public:
   enum class Mode { init, check };
 
-  Bench(Mode mode, Draft& settings, const Sample& order, Report& lines);
+  Bench(Mode mode, Draft& settings, Sample order, Report& lines);
 
   Draft& draft;
-  const Sample& sample;
+  Sample sample;
   Report& report;
   Prober prober;
   CallResult success;  ///< The answer to the first order that the legacy took.
@@ -48,6 +51,9 @@ class Bench {
 
   /// The lookup that was given or found, or else the usual ones.
   [[nodiscard]] std::vector<std::string> lookups_to_try(const Placement* first = nullptr) const;
+  /// Leaves the sample's signs out of canaries if GETs show that a router turns a path with them away. Such a
+  /// canary could not be removed.
+  void avoid_unroutable_signs();
   /// A canary whose reference seems to be unused. That is enough for a lookup, but not for a POST.
   Canary likely_free();
   /// The operator's `n`th canary, or else a new one that no real order has.

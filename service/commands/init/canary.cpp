@@ -7,6 +7,7 @@
 #include <cctype>
 #include <random>
 #include <stdexcept>
+#include <utility>
 
 #include "commands/init/guesses.hpp"
 #include "core/protocol/payload.hpp"
@@ -21,10 +22,7 @@ namespace {
 constexpr std::size_t kUnguessable = 9;
 /// With fewer random characters than this, a real order is likely to have the reference, now or soon.
 constexpr std::size_t kRoomy = 5;
-
-bool is_unusual(unsigned char c) {
-  return std::isalnum(c) == 0 && c != '-' && c != '_';
-}
+constexpr std::string_view kDigits = "0123456789";
 
 char random_from(char first, char last) {
   std::random_device device;
@@ -62,10 +60,23 @@ std::string scrambled(std::string text) {
   return text;
 }
 
+std::string made_unguessable(std::string text, bool needs_digits) {
+  if (free_positions(text).empty() || (needs_digits && text.find_first_of(kDigits) == std::string::npos))
+    text += '0';
+  const std::vector<std::size_t> positions = free_positions(text);
+  text.insert(positions.back(), kUnguessable - std::min(kUnguessable, positions.size()),
+              text[positions.back()]);
+  return scrambled(text);
+}
+
 }  // namespace
 
+bool is_unusual(unsigned char c) {
+  return std::isalnum(c) == 0 && c != '-' && c != '_';
+}
+
 bool is_number(std::string_view text) {
-  return !text.empty() && text.find_first_not_of("0123456789") == std::string::npos;
+  return !text.empty() && text.find_first_not_of(kDigits) == std::string::npos;
 }
 
 std::string unguessable_digits() {
@@ -87,7 +98,7 @@ Sample::Sample(std::string body, OrderShape shape, std::shared_ptr<const Envelop
   parts_ = parts_in(body_, "the sample");
   varied_ = parts_.size() - 1;
   for (std::size_t n = 0; n < parts_.size(); ++n) {
-    if (parts_[n].find_first_of("0123456789") != std::string::npos) varied_ = n;
+    if (parts_[n].find_first_of(kDigits) != std::string::npos) varied_ = n;
   }
   for (const std::string& text : chosen) {
     const Reference reference{text, parts_.size() - 1};
@@ -112,13 +123,31 @@ Canary Sample::lookalike() const {
 }
 
 Canary Sample::padded(std::string_view ending) const {
-  std::string text = mark();
-  std::erase_if(text, is_unusual);
-  if (free_positions(text).empty()) text += '0';
-  const std::vector<std::size_t> positions = free_positions(text);
-  text.insert(positions.back(), kUnguessable - std::min(kUnguessable, positions.size()),
-              text[positions.back()]);
-  return renamed(under(parts_, true), scrambled(text).append(ending));
+  std::string model = mark();
+  if (!keeps_signs_) std::erase_if(model, is_unusual);
+  if (std::ranges::all_of(model, is_unusual)) model.insert(0, "0");
+  const bool has_digits = model.find_first_of(kDigits) != std::string::npos;
+  std::string text;
+  bool may_stand_alone = true;
+  for (auto at = model.begin(); at != model.end();) {
+    if (is_unusual(*at)) {
+      may_stand_alone |= kSeparators.find(*at) != std::string::npos;
+      text += *at++;
+      continue;
+    }
+    const auto end = std::find_if(at, model.end(), is_unusual);
+    const std::string piece(std::exchange(at, end), end);
+    text += std::exchange(may_stand_alone, false) ? made_unguessable(piece, has_digits) : piece;
+  }
+  return extended(renamed(under(parts_, true), text), ending);
+}
+
+Canary Sample::extended(const Canary& canary, std::string_view ending) const {
+  const auto closes = [](unsigned char c) { return c < 0x80 && is_unusual(c); };
+  std::string text = canary.mark;
+  std::size_t end = text.size();
+  while (end > 0 && closes(text[end - 1])) --end;
+  return renamed(canary, text.insert(end, ending));
 }
 
 Canary Sample::renamed(Canary canary, const std::string& mark) const {

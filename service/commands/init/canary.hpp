@@ -8,6 +8,9 @@
 
 namespace order_proxy::probing {
 
+/// Signs at which a legacy may split a reference in two.
+inline constexpr std::string_view kSeparators = " ,;|";
+
 /// The sample order under a reference of its own. Messages call it a test order.
 struct Canary {
   Reference reference;
@@ -34,11 +37,17 @@ class Sample {
   /// Whether references of the sample's shape are many, and have no sign that a legacy might mishandle.
   [[nodiscard]] bool has_roomy_shape() const;
   [[nodiscard]] const std::vector<Canary>& chosen() const { return chosen_; }
+  /// Whether padded references have the sample's unusual signs. They do, unless the legacy turns those away.
+  [[nodiscard]] bool keeps_signs() const { return keeps_signs_; }
+  void keep_signs(bool keeps) { keeps_signs_ = keeps; }
 
   /// The sample's reference with other digits, or with other letters if it has no digit.
   [[nodiscard]] Canary lookalike() const;
-  /// The same without unusual signs, made long enough to be unguessable, and with this ending.
+  /// The sample's reference, made unguessable before its first unusual sign and after each separator. So a
+  /// legacy that cuts or splits it there reaches no real order. The `ending` is added as by `extended`.
   [[nodiscard]] Canary padded(std::string_view ending = "") const;
+  /// The canary with a longer mark. Punctuation that closes the mark stays last.
+  [[nodiscard]] Canary extended(const Canary& canary, std::string_view ending) const;
   /// The canary under another mark.
   [[nodiscard]] Canary renamed(Canary canary, const std::string& mark) const;
   /// The canary with nonsense in the fields beside its reference. Nothing if the sample has no such field.
@@ -55,7 +64,11 @@ class Sample {
   std::vector<std::string> parts_;
   std::size_t varied_ = 0;
   std::vector<Canary> chosen_;
+  bool keeps_signs_ = true;
 };
+
+/// Whether this byte is anything but an ASCII letter, a digit, `-` or `_`.
+bool is_unusual(unsigned char c);
 
 bool is_number(std::string_view text);
 

@@ -126,6 +126,7 @@ std::optional<Findings> probe(Bench::Mode mode, Draft& draft, const Options& opt
   Bench bench(mode, draft, sample, report);
   Findings findings;
   try {
+    bench.avoid_unroutable_signs();
     if (!bench.is_init() || discover(bench)) findings = run_trial(bench, second_consumer);
   } catch (const std::exception& error) {
     report.wrong("stopped", error.what());

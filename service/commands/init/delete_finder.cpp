@@ -64,7 +64,8 @@ class DeleteFinder {
                "delete URL",
                "No usual URL shows the test order, so the proxy cannot delete, and no DELETE was sent. Give "
                "--delete-url, with {id} or {reference}. If the legacy cannot delete at all, see "
-               "--no-delete.");
+               "--no-delete." +
+                   doubt_about_signs(canary(0)));
   }
 
  private:

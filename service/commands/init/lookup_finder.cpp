@@ -55,6 +55,7 @@ class LookupFinder {
   }
 
   bool report_best_guess() {
+    const bool is_given = bench_.draft.is_given("lookup-url");
     std::string advice;
     switch (best_->reach) {
       case Reach::no_answer:
@@ -62,9 +63,9 @@ class LookupFinder {
         advice = fmt::format(
             "No lookup shows the test order, whose POST was answered with: {}. If that is an error, check "
             "the "
-            "sample and --header. If the legacy has a lookup, give it as --lookup-url. If it has none, see "
-            "--no-lookup.",
-            excerpt_of(study_.placed[0].creation));
+            "sample and --header. If the legacy has {} lookup, give it as --lookup-url. If it has none, see "
+            "--no-lookup.{}",
+            excerpt_of(study_.placed[0].creation), is_given ? "another" : "a", doubt_about_signs(first_));
         break;
       case Reach::no_filter:
         advice =
@@ -86,8 +87,10 @@ class LookupFinder {
             "that answer as absent under [lookup].";
         break;
     }
-    return bench_.report.wrong("lookup", best_->answer,
-                               fmt::format("The best guess was {}. {}", best_->url, advice));
+    return bench_.report.wrong(
+        "lookup", best_->answer,
+        fmt::format("{} {}. {}", is_given ? "The --lookup-url is" : "The best guess was", best_->url,
+                    advice));
   }
 
   /// The draft, with the pointers that read `hit`, the canary's mark among `places`, in a record at `prefix`.
@@ -123,7 +126,10 @@ class LookupFinder {
   [[nodiscard]] std::vector<Draft> readings_of(const Draft& guess, const CallResult& answer) const {
     std::vector<Draft> readings;
     const Places places = places_in(answer);
-    for (const Place& hit : places) {
+    // An id that equals a plain reference may spell another one differently, so the field itself goes first.
+    Places hits = places;
+    std::ranges::stable_partition(hits, [&](const Place& hit) { return hit.name == bench_.sample.field(); });
+    for (const Place& hit : hits) {
       if (!is_mark_of(first_, hit) || (hit.list && hit.in_element.empty())) continue;
       if (hit.list) {
         const std::string element = hit.pointer.substr(0, hit.pointer.size() - hit.in_element.size());

@@ -1,5 +1,7 @@
 #include "commands/init/places.hpp"
 
+#include <fmt/format.h>
+
 #include <algorithm>
 #include <deque>
 
@@ -65,6 +67,13 @@ Places places_in(const Record& record) {
   Places places = places_in(record.text, BodyFormat::xml);
   for (Place& place : places) place.pointer.erase(0, place.pointer.find('/', 1));
   return places;
+}
+
+std::string shape_of(const CallResult& result) {
+  const std::string* type = result.response ? find_header(result.response->headers, "Content-Type") : nullptr;
+  std::string shape = fmt::format("{} {}", result.status(), type != nullptr ? *type : "");
+  for (const Place& place : places_in(result)) shape += " " + place.pointer;
+  return shape;
 }
 
 bool has_place(const Places& places, const Place& wanted) {

@@ -33,4 +33,7 @@ Places places_in(const Record& record);
 /// Whether one of the places has this value at this pointer.
 bool has_place(const Places& places, const Place& wanted);
 
+/// The status and the form of a body, without the values that differ from one answer to the next.
+std::string shape_of(const CallResult& result);
+
 }  // namespace order_proxy::probing

@@ -226,7 +226,9 @@ std::optional<Prober::Removal> Prober::objection_to_delete(const Placed& placed,
   const bool is_by_path =
       policy().deletes_by_path &&
       !resource().delete_url.holds(Template::Placeholder::reference, Template::Part::query);
-  if (!is_by_id && !is_guessed && is_by_path && canary.is_unguessable) return std::nullopt;
+  // Cut at a sign that it starts with, a reference leaves the path of all orders.
+  if (!is_by_id && !is_guessed && is_by_path && canary.is_unguessable && !is_unusual(canary.mark[0]))
+    return std::nullopt;
 
   // A wrong --legacy-id may point at a customer's number, which is some other order's id.
   CallResult there = look_at_delete_url(canary, target);

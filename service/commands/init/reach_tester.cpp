@@ -5,17 +5,6 @@
 #include "util/text/unicode.hpp"
 
 namespace order_proxy::probing {
-namespace {
-
-/// The status and the form of a body, without the values that differ from one answer to the next.
-std::string shape_of(const CallResult& result) {
-  const std::string* type = result.response ? find_header(result.response->headers, "Content-Type") : nullptr;
-  std::string shape = fmt::format("{} {}", result.status(), type != nullptr ? *type : "");
-  for (const Place& place : places_in(result)) shape += " " + place.pointer;
-  return shape;
-}
-
-}  // namespace
 
 ReachTester::ReachTester(Bench& bench, bool id_is_reference)
     : bench_(bench),

@@ -15,8 +15,10 @@ namespace {
 
 /// The dot goes last, since routers take what follows the last dot for a format.
 constexpr std::string_view kUsualSigns = "-_ '\"&+#%?:,;|\\ë/.";
-/// Signs at which a legacy may split a reference in two.
-constexpr std::string_view kSeparators = " ,;|";
+/// More warnings about signs than this become one.
+constexpr std::size_t kMostWarnings = 3;
+/// `reference-characters` cannot be empty, and naming a digit adds nothing to what the proxy trusts.
+constexpr std::string_view kNoSigns = "0";
 
 /// Each character of the text that is no ASCII letter or digit, once.
 std::vector<std::string> signs_in(std::string_view text) {
@@ -42,7 +44,8 @@ std::string ending_with(std::span<const std::string> signs) {
 
 class ReferenceProbes : ReachTester {
  public:
-  ReferenceProbes(Bench& bench, bool id_is_reference) : ReachTester(bench, id_is_reference) {}
+  ReferenceProbes(Bench& bench, const Canary& reached, bool id_is_reference)
+      : ReachTester(bench, id_is_reference), reached_(reached.mark) {}
 
   void run() {
     // Each canary stays for good, so only the likeliest fault is probed.
@@ -55,6 +58,7 @@ class ReferenceProbes : ReachTester {
       if (has_anchor_) prober_.look_up_after(creation, anchor_);
     }
     probe_signs();
+    credit_reached_signs();
     const bool rounds = probe_rounding();
     bench_.try_to_remove(anchor_);
     judge_signs(rounds);
@@ -70,11 +74,17 @@ class ReferenceProbes : ReachTester {
         c = static_cast<char>(letters++ % 2 == 0 ? std::toupper(c) : std::tolower(c));
     }
     Outcome outcome = letters > 1 ? try_out("letter case", sample_.renamed(plain, mixed)) : Outcome{};
-    if (!outcome.is_taken && anchor_.mark.size() + 2 <= longest_)
-      outcome = try_out("letter case", sample_.padded("aB"));
-    if (!outcome.miss) {
-      report_.ok("letter case", outcome.is_taken ? "a reference in mixed case is reached"
-                                                 : "the legacy refuses a reference in mixed case");
+    std::string tried = letters > 1 ? mixed : "";
+    if (!outcome.is_taken && anchor_.mark.size() + 2 <= longest_) {
+      const Canary longer = sample_.padded("aB");
+      outcome = try_out("letter case", longer);
+      if (tried.empty()) tried = longer.mark;
+    }
+    if (!outcome.is_taken) {
+      report_.ok("letter case", tried.empty() ? "not tried, since a reference has no room for letters"
+                                              : "not tested, since the legacy did not take " + tried);
+    } else if (!outcome.miss) {
+      report_.ok("letter case", "a reference in mixed case is reached");
     } else {
       judge("letter case", "in mixed case", *outcome.miss, "Mend case in [lookup].");
     }
@@ -116,8 +126,10 @@ class ReferenceProbes : ReachTester {
         "length",
         {"reference-length",
          {std::to_string(longest)},
-         fmt::format("A reference of more than {} characters is cut short or out of reach, so it gets 400.",
-                     longest)});
+         fmt::format(
+             "A reference of more than {} characters is cut short or out of reach{}, so it gets 400.",
+             longest,
+             std::ranges::any_of(anchor_.mark, is_unusual) ? " if its last word is the long one" : "")});
   }
 
   /// Whether a path with a long number leads to the order of a number close by.
@@ -161,14 +173,14 @@ class ReferenceProbes : ReachTester {
 
   void probe_signs() {
     const std::string expected =
-        sample_.mark() + policy().reference_characters.value_or(std::string(kUsualSigns));
+        sample_.mark() + reached_ + policy().reference_characters.value_or(std::string(kUsualSigns));
     std::vector<std::string> open;
     for (const std::string& sign : signs_in(std::string(kUsualSigns) + expected)) {
       if (sign == "/" && !anchor_.reference.text.ends_with(anchor_.mark)) continue;
       // These references start with the anchor's, so a legacy that cuts them at the sign shows the anchor.
-      const Canary canary = sample_.renamed(anchor_, anchor_.mark + ending_with({&sign, 1}));
+      const Canary canary = sample_.extended(anchor_, ending_with({&sign, 1}));
       auto miss = miss_from_afar(canary);
-      if (!miss && sign == ".") miss = miss_from_afar(sample_.renamed(anchor_, anchor_.mark + ".json"));
+      if (!miss && sign == ".") miss = miss_from_afar(sample_.extended(anchor_, ".json"));
       const auto is_in_reach = [&] { return !miss_from_afar(canary); };
       if (miss && (sign == "'" || sign == "\\") && bench_.mend_spelling("characters", canary, is_in_reach))
         miss.reset();
@@ -183,6 +195,19 @@ class ReferenceProbes : ReachTester {
     }
     std::ranges::stable_partition(open, [](const std::string& sign) { return sign != "."; });
     if (!open.empty()) try_signs(open);
+  }
+
+  /// The signs of a canary that was found and deleted work, though the legacy may refuse them in other
+  /// places. Only a miss that the proxy would not notice counts against them.
+  void credit_reached_signs() {
+    for (const std::string& sign : signs_in(reached_)) {
+      std::erase_if(misses_, [&](const auto& miss) { return miss.first == sign && !miss.second.is_silent; });
+      if (!is_missed(sign) && working_.find(sign) == std::string::npos) working_ += sign;
+    }
+  }
+
+  [[nodiscard]] bool is_missed(const std::string& sign) const {
+    return std::ranges::any_of(misses_, [&](const auto& miss) { return miss.first == sign; });
   }
 
   /// Whether the proxy trusts this call to reach the order of a reference with this sign.
@@ -209,11 +234,37 @@ class ReferenceProbes : ReachTester {
   [[nodiscard]] std::string characters_to_trust(bool rounds) const {
     const bool is_in_path = holds_path() || puts_by_path_;
     if (is_in_path && has_long_number() && !rounds && misses_.empty() && untried_.empty()) return "any";
-    if (is_in_path) return working_.empty() ? "none" : working_;
+    if (is_in_path && !working_.empty()) return working_;
+    if (is_in_path && (is_missed("-") || is_missed("_"))) return std::string(kNoSigns);
     std::string signs = *Policy{}.reference_characters;
     for (const std::string& sign : signs_in(working_))
       signs += protocol::is_addressable_in_search({sign}, Policy{}) ? "" : sign;
     return signs;
+  }
+
+  void judge_misses() {
+    Policy wary = policy();
+    wary.reference_characters = "";
+    std::vector<std::pair<std::string, Miss>> harmless;
+    for (const auto& [sign, miss] : misses_) {
+      if (!miss.is_silent || !is_trusted(miss.call, sign, policy())) {
+        harmless.emplace_back(sign, miss);
+        continue;
+      }
+      judge("characters", fmt::format("with \"{}\"", sign), miss,
+            is_trusted(miss.call, sign, wary) ? "Mend --lookup-url, --delete-url, or escape in [lookup]."
+                                              : "Take it out of --reference-characters.");
+    }
+    if (harmless.size() <= kMostWarnings) {
+      for (const auto& [sign, miss] : harmless)
+        judge("characters", fmt::format("with \"{}\"", sign), miss, "");
+      return;
+    }
+    std::string signs;
+    for (const auto& miss : harmless) signs += miss.first;
+    auto [sign, example] = harmless.front();
+    example.evidence = fmt::format("with \"{}\", for example, {}", sign, example.evidence);
+    judge("characters", fmt::format("with any of \"{}\"", signs), example, "");
   }
 
   void judge_signs(bool rounds) {
@@ -221,20 +272,14 @@ class ReferenceProbes : ReachTester {
       report_.ok("characters", fmt::format("references with any of {} are reached", working_));
     const std::string trusted = characters_to_trust(rounds);
     if (bench_.is_init() && trusted != Policy{}.reference_characters) {
-      bench_.assume(
-          bench_.draft.set({"reference-characters",
-                            {trusted},
-                            "The lookup and the DELETE were seen to reach references with these signs."}));
+      bench_.assume(bench_.draft.set(
+          {"reference-characters",
+           {trusted},
+           trusted == kNoSigns
+               ? "No sign was seen to work. This setting cannot be empty, so it names a digit."
+               : "The lookup and the DELETE were seen to reach references with these signs."}));
     }
-    Policy wary = policy();
-    wary.reference_characters = "";
-    for (const auto& [sign, miss] : misses_) {
-      const std::string_view remedy = !is_trusted(miss.call, sign, policy()) ? ""
-                                      : is_trusted(miss.call, sign, wary)
-                                          ? "Mend --lookup-url, --delete-url, or escape in [lookup]."
-                                          : "Take it out of --reference-characters.";
-      judge("characters", fmt::format("with \"{}\"", sign), miss, remedy);
-    }
+    judge_misses();
     std::string stuck = untried_;
     for (const std::string& sign : signs_in(working_))
       stuck += is_trusted(Verb::remove, sign, policy()) &&
@@ -249,6 +294,7 @@ class ReferenceProbes : ReachTester {
                     stuck));
   }
 
+  const std::string reached_;  ///< The mark of a canary that has been found and deleted.
   Report& report_ = bench_.report;
   const bool puts_by_path_ =
       prober_.resource().create_url.holds(Template::Placeholder::reference, Template::Part::path);
@@ -261,8 +307,8 @@ class ReferenceProbes : ReachTester {
 
 }  // namespace
 
-void probe_references(Bench& bench, bool id_is_reference) {
-  ReferenceProbes(bench, id_is_reference).run();
+void probe_references(Bench& bench, const Canary& reached, bool id_is_reference) {
+  ReferenceProbes(bench, reached, id_is_reference).run();
 }
 
 }  // namespace order_proxy::probing

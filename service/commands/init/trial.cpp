@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <cctype>
 
 #include "commands/init/guesses.hpp"
 #include "util/json/writer.hpp"
@@ -28,11 +29,31 @@ bool check_miss(Bench& bench) {
   return bench.report.expect("lookup first", result, result.meaning == Meaning::absent, advice);
 }
 
+/// Parts of the mark that lack a letter or digit. Without a sign alone, a mark may name the same order.
+std::vector<std::string> parts_of(const std::string& mark) {
+  std::size_t end = mark.size();
+  while (end > 0 && std::isalnum(static_cast<unsigned char>(mark[end - 1])) == 0) --end;
+  if (end < 2) return {};
+  std::vector<std::string> parts{mark.substr(0, end - 1)};
+  // The legacy may insist on the punctuation at the end.
+  if (end < mark.size() && !is_unusual(mark[0])) parts.push_back(mark.substr(1));
+  return parts;
+}
+
+/// What else than an exact match would mend a lookup that has answered `near` for part of a reference.
+std::string advice_on_total(const CallResult& near, const Dialect& dialect) {
+  if (!dialect.lookup_items && !excerpt_of(near).starts_with('['))
+    return "Its answer is no list, so total under [lookup] cannot help.";
+  if (!dialect.lookup_total.empty()) return fmt::format("Or mend total under [lookup]: {}.", near.cause);
+  return "Or say in total under [lookup] where the answer counts its records. If the list is never split "
+         "into pages, set total = \"unpaged\".";
+}
+
 /// A search that matches part of a reference must say when its list is whole.
 void check_near_misses(Bench& bench, const Canary& canary) {
   std::vector<Canary> neighbours;
-  if (canary.mark.size() > 1 && is_ascii(canary.mark))
-    neighbours.push_back(bench.sample.renamed(canary, canary.mark.substr(0, canary.mark.size() - 1)));
+  for (const std::string& part : parts_of(canary.mark))
+    neighbours.push_back(bench.sample.renamed(canary, part));
   if (canary.reference.joints > 0) {
     std::string& text = neighbours.emplace_back(canary).reference.text;
     text.insert(text.starts_with(canary.mark + "/") ? text.size() : text.find('/'), "0");
@@ -43,10 +64,12 @@ void check_near_misses(Bench& bench, const Canary& canary) {
     if (const auto total = total_for(bench.draft, neighbour, near)) return bench.need("lookup", *total);
     if (!bench.prober.shows_only(near, canary)) continue;
     bench.report.wrong(
-        "lookup", near,
-        "The lookup matches part of a reference, so PO-10 would block PO-1 for good. Have --lookup-url "
-        "ask for an exact match, or say in total under [lookup] where the answer counts its records. "
-        "If the list is never split into pages, set total = \"unpaged\".");
+        "lookup",
+        fmt::format(
+            "Asked for \"{}\", the lookup shows \"{}\". It matches part of a reference, so PO-10 would block "
+            "PO-1 for good. Have --lookup-url ask for an exact match. {}",
+            neighbour.reference.text, canary.reference.text,
+            advice_on_total(near, bench.prober.resource().dialect)));
     return;
   }
 }
@@ -65,7 +88,8 @@ std::optional<std::string> check_found(Bench& bench, const Placement& placement)
   if (!bench.report.expect(
           "lookup", seen, seen.meaning == Meaning::found && seen.records.size() == 1,
           "The order exists, yet the lookup does not show it, and it alone. The proxy would take "
-          "references that are in use for free, and might delete their orders. Mend --lookup-url."))
+          "references that are in use for free, and might delete their orders. Mend --lookup-url." +
+              doubt_about_signs(canary)))
     return std::nullopt;
 
   const Record& record = seen.records.front();
@@ -280,7 +304,7 @@ Findings run_trial(Bench& bench, const std::shared_ptr<const Envelope>& second_c
       .keeps_one_in_a_race = probe_race(bench),
       .keeps_consumers_apart = deletes && second_consumer && probe_scope(bench, second_consumer)};
   const bool id_is_reference = folded(*id) == folded(canary.mark);
-  probe_references(bench, id_is_reference);
+  probe_references(bench, canary, id_is_reference);
   if (deletes) judge_deletes(bench, canary, id_is_reference);
   return findings;
 }

@@ -23,8 +23,9 @@ Findings run_trial(Bench& bench, const std::shared_ptr<const Envelope>& second_c
 bool probe_refusals(Bench& bench, const Placement& existing);
 
 /// Finds out how long a reference may be, and which characters it may hold, for the lookup and the DELETE to
-/// reach its order. Where GETs can tell that a canary could not be removed, none is placed.
-void probe_references(Bench& bench, bool id_is_reference);
+/// reach its order. Where GETs can tell that a canary could not be removed, none is placed. `reached` is a
+/// canary that has been found and deleted.
+void probe_references(Bench& bench, const Canary& reached, bool id_is_reference);
 
 /// The `total` under which `list`, an answer that shows only other orders, is a miss for the canary.
 std::optional<Setting> total_for(const Draft& draft, const Canary& canary, const CallResult& list);

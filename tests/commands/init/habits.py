@@ -34,10 +34,12 @@ SEARCHES = {
 LISTS = {"odata": "value", "parse": "results", "jsonapi": "data", "total": "data", "page-count": "data"}
 COUNTS = {"total": "total_count", "page-count": "count"}
 MISSES: dict[str, Answer] = {"miss-204": (204, None), "miss-empty": (200, {}), "miss-zero": (200, {"total": 0})}
-PATTERNS = {"two-digits": r"\d\d", "six-digits": r"po-\d{6}"}
+PATTERNS = {"two-digits": r"\d\d", "six-digits": r"po-\d{6}", "zones": r"([A-Za-z0-9_-]{1,63}\.)+",
+            "needs-slash": r".+/.+", "needs-dot": r"\..+"}
 
 lock = threading.Lock()
 references = [str(n) for n in range(10, 70)] if "crowded" in HABITS else ["REAL-1"]
+references = references + [""] if "empty-reference" in HABITS else references
 orders: list[Order] = [{ID: n, "orderRef": ref, "customerId": 1, "client": "a"} for n, ref in enumerate(references, 1)]
 real_orders = copy.deepcopy(orders)
 posted: list[str] = []
@@ -97,6 +99,9 @@ def at_path(path: str, mine: list[Order]) -> list[Order]:
         return []
     name = unquote(match[1]).split(".")[0] if "cuts-at-dots" in HABITS else unquote(match[1])
     name = str(int(float(name))) if "rounds" in HABITS and name.isdigit() else name
+    name = name.lower().removesuffix(".") + "." if {"zones", "by-reference"} <= HABITS else name
+    if "by-prefix" in HABITS:
+        return [order for order in mine if order["orderRef"].startswith(name)]
     return [order for order in mine if str(order["orderRef" if "by-reference" in HABITS else ID]) == name]
 
 
@@ -158,7 +163,7 @@ class Handler(BaseHTTPRequestHandler):
         if "lines" in HABITS:
             fields["lines"] = [{"id": len(posted)}]
         reference = reference[:30] if "stores-30" in HABITS else reference
-        reference = reference.lower() if "lower-case" in HABITS else reference
+        reference = reference.lower() if HABITS & {"lower-case", "zones"} else reference
         twins = [o for o in self.mine() if o["orderRef"] == reference and o.get("store") == fields.get("store")]
         twins = [order for order in twins if order.get("status") != "cancelled"]
         if "racy" in HABITS:
@@ -222,6 +227,12 @@ class Handler(BaseHTTPRequestHandler):
         url = urlsplit(self.path)
         if "refuses-slashes" in HABITS and "%2F" in url.path:
             return (404, "<h1>Not Found</h1>"), []
+        if "refuses-dashes" in HABITS and re.search("[^A-Za-z0-9/]", url.path):
+            return (404, "<h1>Not Found</h1>"), []
+        if "zones" in HABITS:
+            name = dict(parse_qsl(url.query)).get("orderRef") or unquote(url.path[8:]).removesuffix(".") + "."
+            if name != "." and not re.fullmatch(PATTERNS["zones"], name):
+                return (422, {"error": "not canonical"}), []
         if url.path == "/orders" or "lists-everywhere" in HABITS:
             found = search(dict(parse_qsl(url.query)), self.mine())
             if not found and "miss-500" in HABITS:

@@ -90,6 +90,88 @@ TEST_F(Init, CopesWithASampleWhoseOwnSignsTheRouterMishandles) {
   expect_settings({R"(Warning: A reference with "/" is out)"});
 }
 
+TEST_F(Init, KeepsTheSamplesPunctuationInEveryReference) {
+  start({"by-reference", "zones"});
+  sample = R"({"orderRef": "shop123456.example."})";
+  const std::string toml =
+      expect_settings({"lookup-url = \"" + url() + "/{reference}\"", R"(reference-characters = "-_.")",
+                       "reference-length = 78\n", "if its last word", "Warning: A reference with any of"});
+  EXPECT_EQ(toml.find("Warning:"), toml.rfind("Warning:")) << toml;
+  canaries = {"one.example.", "two.example."};
+  EXPECT_TRUE(ends(check(toml), 0, "a reference in mixed case is reached"));
+  for (const Json& posted : state()["posted"].items())
+    EXPECT_TRUE(posted.text().ends_with('.')) << posted.text();
+}
+
+TEST_F(Init, AsksASearchForAFreeReferenceWithTheSamplesPunctuation) {
+  start({"query", "zones"});
+  sample = R"({"orderRef": "shop123456.example."})";
+  canaries = {"one.example.", "two.example."};
+  expect_settings({"?orderRef={reference}\""});
+}
+
+TEST_F(Init, KeepsSignsThatTheLegacyNeedsThoughItsPathsTakeOnlyIds) {
+  start({"query", "needs-slash", "refuses-slashes"});
+  sample = R"({"orderRef": "SO/17"})";
+  expect_settings({"/orders/{id}\""});
+}
+
+TEST_F(Init, ReachesNoRealOrderWhereAReferenceIsCutOrSplitAtTheSamplesSign) {
+  start({"query", "splits-commas", "by-reference", "cuts-at-dots", "crowded"});
+  for (const char* order : {R"({"orderRef": "17.18"})", R"({"orderRef": "17,18"})"}) {
+    sample = order;
+    EXPECT_TRUE(ends(init({"--no-lookup", "--delete-url", url() + "/{reference}"}),
+                     sample.find('.') != std::string::npos ? 1 : 0, "--reference-characters"));
+  }
+  for (const Json& posted : state()["posted"].items()) {
+    const std::string text = posted.text();
+    EXPECT_GE(text.find_first_of(".,"), 9) << text;
+    EXPECT_EQ(text.find(",18"), std::string::npos) << text;
+  }
+}
+
+TEST_F(Init, LooksBeforeItDeletesAReferenceThatStartsWithASign) {
+  start({"by-reference", "cuts-at-dots", "empty-reference", "needs-dot"});
+  sample = R"({"orderRef": ".17"})";
+  expect_failure("no DELETE was sent", 2, {"--no-lookup", "--delete-url", url() + "/{reference}"});
+}
+
+TEST_F(Init, TrustsTheSignsOfAChosenReferenceThatItFoundAndDeleted) {
+  start({"by-reference", "six-digits"});
+  sample = R"({"orderRef": "po-123456"})";
+  canaries = {"po-000001", "po-000002"};
+  const Output output = init();
+  EXPECT_TRUE(ends(output, 0, "reference-characters = \"-\"\n"));
+  EXPECT_TRUE(contains(output.err, "the legacy did not take Po-"));
+}
+
+TEST_F(Init, NamesADigitWhereNoSignIsSafe) {
+  start({"by-reference", "refuses-dashes"});
+  sample = R"({"orderRef": "A1"})";
+  expect_settings({"No sign was seen to work", "reference-characters = \"0\"\n"});
+}
+
+TEST_F(Init, FindsASearchByPartThoughItInsistsOnAFinalSign) {
+  start({"query", "substring", "zones"});
+  sample = R"({"orderRef": "shop123456.example."})";
+  expect_failure("Asked for \"hop9", 0);
+}
+
+TEST_F(Init, AdvisesNoTotalForALookupThatAnswersWithOneRecord) {
+  start({"by-reference", "by-prefix"});
+  Words more = given("[lookup]\ntotal = 'unpaged'");
+  more.insert(more.end(), {"--lookup-url", url() + "/{reference}"});
+  const Output output = init(more);
+  EXPECT_TRUE(ends(output, 1, "Its answer is no list"));
+  EXPECT_EQ(output.err.find("unpaged"), std::string::npos) << output;
+}
+
+TEST_F(Init, DoesNotCallAGivenLookupAGuess) {
+  start({"query", "miss-500"});
+  const std::string lookup = url() + "?orderRef={reference}";
+  expect_failure("The --lookup-url is " + lookup, 0, {"--lookup-url", lookup});
+}
+
 TEST_F(Init, DoesNotTrustARouterThatRoundsLongNumbers) {
   start({"by-reference", "rounds"});
   sample = R"({"orderRef": "9876543210987654"})";
