@@ -34,7 +34,7 @@ struct Loaded {
   int broken_epoch = 0;  ///< The latest epoch that began with a history which is known to be broken.
   /// `Ledger::time` when history was last found broken, unless a clean shutdown had left no call open.
   std::optional<WallTime> broken_at;
-  bool paused = false;   ///< An operator has stopped all new calls.
+  bool paused = false;  ///< An operator has stopped all new calls.
   /// `Ledger::time`, for a command to go by. Nothing if the ledger has never been served.
   std::optional<WallTime> time;
   /// Of the consumers that place or have an unsettled order here, those for which the legacy has never

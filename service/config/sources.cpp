@@ -89,6 +89,18 @@ std::map<ConsumerId, Endpoint> read_webhooks(const toml::node* tables) {
   return webhooks;
 }
 
+/// Each entry of the table `only`, as its flag would be written.
+std::vector<std::string> read_only(const toml::table& table) {
+  std::vector<std::string> values;
+  for (const auto& [pointer, value] : table) {
+    if (pointer.str().find('=') != std::string_view::npos)
+      throw std::runtime_error("a pointer in only cannot hold '='");
+    const std::string text = scalar_text(value, "a value in only");
+    values.push_back(fmt::format("{}={}", pointer.str(), value.is_string() ? json_string(text) : text));
+  }
+  return values;
+}
+
 Written read_entries(const toml::table& table) {
   Written written;
   for (const auto& [key, node] : table) {
@@ -103,12 +115,7 @@ Written read_entries(const toml::table& table) {
     if (node.is_array() && declaration->value.repeats) {
       for (const toml::node& element : *node.as_array()) values.push_back(scalar_text(element, name));
     } else if (node.is_table() && name == "only") {
-      for (const auto& [pointer, value] : *node.as_table()) {
-        if (pointer.str().find('=') != std::string_view::npos)
-          throw std::runtime_error("a pointer in only cannot hold '='");
-        const std::string text = scalar_text(value, "a value in only");
-        values.push_back(fmt::format("{}={}", pointer.str(), value.is_string() ? json_string(text) : text));
-      }
+      values = read_only(*node.as_table());
     } else {
       values.push_back(scalar_text(node, name));
     }

@@ -267,7 +267,7 @@ bool Bench::is_sure_refusal(const CallResult& answer, bool lookup_agrees) const 
 }
 
 CallResult Bench::try_to_place(std::string_view step, const Canary& canary) {
-  const CallResult creation = prober.create(canary);
+  CallResult creation = prober.create(canary);
   const Conditions failure = conditions_of_failure(creation, success);
   if (!failure) return creation;
   const Meaning seen = prober.look_up(canary).meaning;

@@ -175,6 +175,14 @@ Prober::Removal Prober::remove(const Canary& canary) {
   return removal;
 }
 
+// One DELETE may have removed several orders, and a POST may have replaced an earlier one.
+bool Prober::may_be_left(const Canary& canary, const Made& order, bool is_missed, bool has_deleted) {
+  if (order.state == Made::State::gone || (is_missed && order.state == Made::State::asked_to_go))
+    return false;
+  return !is_missed || !has_deleted ||
+         (policy().deletes_by_id && shows_only(look_at_delete_url(canary, {order.id}), canary));
+}
+
 Prober::Removal Prober::remove_orders(Placed& placed) {
   const Canary& canary = placed.canary;
   Removal removal;
@@ -187,12 +195,8 @@ Prober::Removal Prober::remove_orders(Placed& placed) {
       return {std::move(seen), "Nothing shows whose order a DELETE would hit, so none was sent."};
     if (policy().no_delete || delete_url_ == DeleteUrl::unknown) return unsent("No way to delete is known.");
 
-    // One DELETE may have removed several orders, and a POST may have replaced an earlier one.
     const auto is_left = [&](const Made& order) {
-      if (order.state == Made::State::gone || (is_missed && order.state == Made::State::asked_to_go))
-        return false;
-      return !is_missed || !has_deleted ||
-             (policy().deletes_by_id && shows_only(look_at_delete_url(canary, {order.id}), canary));
+      return may_be_left(canary, order, is_missed, has_deleted);
     };
     std::ranges::stable_partition(placed.orders, [&](const Made& order) {
       return std::ranges::count(seen.records, order.id, &Record::id) > 0;
@@ -270,6 +274,16 @@ Prober::Removal Prober::delete_one(Placed& placed, Made& order, const CallResult
   return await_removal(placed.canary, target, seen, std::move(answer));
 }
 
+// `before` and `after` are the order's records in the two results, or null.
+bool Prober::shows_removal(const CallResult& seen, const CallResult& now, const Record* before,
+                           const Record* after) {
+  const bool shows_others =
+      before != nullptr && after != nullptr &&
+      (now.records.size() < seen.records.size() || protocol::ids_differ(before->id, after->id));
+  return now.meaning == Meaning::absent || shows_others ||
+         (now.meaning == Meaning::deleted && now.status() != 202);
+}
+
 Prober::Removal Prober::await_removal(const Canary& canary, const Target& target, const CallResult& seen,
                                       CallResult answer) {
   const Record* before = record_of(seen, target.id);
@@ -284,17 +298,10 @@ Prober::Removal Prober::await_removal(const Canary& canary, const Target& target
                      : may_repeat      ? send_delete(canary, target)
                                        : look_at_delete_url(canary, target);
     const Record* after = record_of(now, target.id);
-    const bool shows_others =
-        before != nullptr && after != nullptr &&
-        (now.records.size() < seen.records.size() || protocol::ids_differ(before->id, after->id));
-    if (now.meaning == Meaning::absent || shows_others ||
-        (now.meaning == Meaning::deleted && now.status() != 202)) {
-      if (is_accepted && is_first && find_header(answer.response->headers, "Location") == nullptr) {
-        ++habits_.prompt_202s;
-      } else {
-        habits_.has_slow_202 |= is_accepted;
-      }
-      return {std::move(is_accepted ? now : answer)};
+    if (shows_removal(seen, now, before, after)) {
+      if (!is_accepted) return {std::move(answer)};
+      habits_.note_202(is_first && find_header(answer.response->headers, "Location") == nullptr);
+      return {std::move(now)};
     }
     auto sign = before != nullptr && after != nullptr ? sign_of_deletion(*before, *after) : std::nullopt;
     habits_.has_slow_202 |= is_accepted && !is_first;

@@ -28,6 +28,11 @@ class Prober : public Caller {
     bool reuses_ids = false;    ///< An order got the id of a deleted order with another reference.
     int prompt_202s = 0;        ///< DELETEs that answered 202, and were done by the next call.
     bool has_slow_202 = false;  ///< Another such DELETE took longer, or named a job.
+
+    void note_202(bool is_prompt) {
+      prompt_202s += is_prompt ? 1 : 0;
+      has_slow_202 |= !is_prompt;
+    }
   };
 
   Prober(const Config& config, DeleteUrl delete_url) : Caller(config), delete_url_(delete_url) {}
@@ -86,6 +91,9 @@ class Prober : public Caller {
   Placed& entry_of(const Canary& canary);
   void compare_id(const Canary& canary, const std::string& id);
   void adopt_records(Placed& placed, const CallResult& seen);
+  bool may_be_left(const Canary& canary, const Made& order, bool is_missed, bool has_deleted);
+  static bool shows_removal(const CallResult& seen, const CallResult& now, const Record* before,
+                            const Record* after);
   Removal remove_orders(Placed& placed);
   std::optional<Removal> objection_to_delete(const Placed& placed, const Target& target,
                                              const CallResult& seen);

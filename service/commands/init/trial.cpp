@@ -255,8 +255,7 @@ void judge_deletes(Bench& bench, const Canary& canary, bool id_is_reference) {
   if (!policy.deletes_by_id) return;
   const std::string reuse =
       "The legacy gives a deleted order's id to the next order. A DELETE that is repeated because its answer "
-      "was "
-      "lost could hit that one. Delete by {reference} if the legacy can";
+      "was lost could hit that one. Delete by {reference} if the legacy can";
   if (!habits.reuses_ids) {
     bench.report.ok("ids", "no order got the id of a deleted one");
   } else if (policy.has_lookup) {
@@ -276,7 +275,7 @@ void judge_deletes(Bench& bench, const Canary& canary, bool id_is_reference) {
 
 std::optional<Setting> total_for(const Draft& draft, const Canary& canary, const CallResult& list) {
   for (const std::string& place : list.response ? usual_totals(list) : std::vector<std::string>{}) {
-    const Setting total{
+    Setting total{
         "lookup.total",
         {json_string(place)},
         fmt::format("The lookup also shows orders that were not asked for, and says at {} how many match.",

@@ -42,9 +42,9 @@ class Breaker {
   };
   using TrialId = std::uint64_t;
 
-  Breaker(Settings settings, Observer& observer) : settings_(settings), observer_(observer) {}
+  Breaker(Settings settings, Observer& observer) : settings_(std::move(settings)), observer_(observer) {}
 
-  void configure(Settings settings) { settings_ = settings; }
+  void configure(Settings settings) { settings_ = std::move(settings); }
   /// How long this order must wait, if it must. An open circuit lets one probe through at a time.
   std::optional<Duration> refusal(const Applicant& order, Instant now);
   TrialId begin(const Applicant& order, Instant now);

@@ -106,7 +106,8 @@ TEST(Duplicates, ThatHaveLandedMakeTheConfirmedOrderStuckAndAreNotDeleted) {
     stage.search_from_now_on();
     EXPECT_EQ(stage.say("GET", found), "stuck");
     EXPECT_EQ(stage.order().stuck_reason, StuckReason::doubled);
-    EXPECT_TRUE(stage.resolve(protocol::Resolve::Verdict::retry).starts_with("refused: there is nothing to retry"));
+    EXPECT_TRUE(
+        stage.resolve(protocol::Resolve::Verdict::retry).starts_with("refused: there is nothing to retry"));
     stage.resolve(protocol::Resolve::Verdict::exists, "1001");
     EXPECT_EQ(stage.place(), "#3 gets 200 confirmed");
   }

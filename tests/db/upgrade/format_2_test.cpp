@@ -22,8 +22,8 @@ class FromFormat2 : public testing::WithParamInterface<Database>, public OldLedg
           "order_id, consumer FROM bindings ORDER BY 1", "consumer FROM known_consumers ORDER BY 1",
           "total FROM stranger_bytes",
           "batch, consumer, state, writer, orders FROM batch_counters ORDER BY 1, 2, 3, 4",
-          "minute, measure, within_ms, writer, total FROM counters WHERE measure <> 'unsent_posts' "
-          "ORDER BY 1, 2, 3, 4"})
+          ("minute, measure, within_ms, writer, total FROM counters WHERE measure <> 'unsent_posts' "
+           "ORDER BY 1, 2, 3, 4")})
       rows += ask(std::string("SELECT ") + statement) + "\n";
     // Format 3 adds the resource to each view, as its last column.
     return std::regex_replace(rows, std::regex(R"(\|order\n)"), "\n");
