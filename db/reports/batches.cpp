@@ -33,7 +33,7 @@ void send_for_counts(sql::Connection& connection, Batch& batch) {
       "UNION ALL SELECT state, count(*), CAST(sum(replayed) AS BIGINT) FROM batch_requests "
       "WHERE batch = $1 AND consumer = $2 AND resource = $3 GROUP BY state",
       {batch.name, batch.consumer.text, batch.resource.text}, [&batch](const sql::Row& row) {
-        batch.orders.at(static_cast<std::size_t>(db::read_enum<State>({row, 0}))) += row.integer(1);
+        batch.orders[db::read_enum<State>({row, 0})] += row.integer(1);
         batch.replayed += row.integer(2);
       });
 }
@@ -59,12 +59,12 @@ void explain(BatchFailure& failure, State before, const Event& event) {
 
 std::int64_t Batch::failed() const {
   std::int64_t sum = 0;
-  for (const State state : kFailedStates) sum += orders.at(static_cast<std::size_t>(state));
+  for (const State state : kFailedStates) sum += orders[state];
   return sum;
 }
 
 std::int64_t Batch::under_way() const {
-  return total(orders) - failed() - orders.at(static_cast<std::size_t>(State::confirmed));
+  return orders.total() - failed() - orders[State::confirmed];
 }
 
 BatchPage batches(sql::Connection& connection, const Filter& filter, std::int64_t limit, std::int64_t skip) {

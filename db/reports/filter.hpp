@@ -38,14 +38,19 @@ std::set<State> states_where(const auto& holds) {
   return states;
 }
 
+inline std::set<State> all_states() {
+  return states_where([](State /*state*/) { return true; });
+}
+
 inline std::set<State> unsettled_states() {
   return states_where([](State state) { return !is_settled(state); });
 }
 
-/// Indexed by `State`.
-using ByState = std::array<std::int64_t, kNames<State>.size()>;
-inline std::int64_t total(const ByState& counts) {
-  return std::reduce(counts.begin(), counts.end());
-}
+/// A count for each state. It can be walked in step with `kNames<State>`.
+struct ByState : std::array<std::int64_t, kNames<State>.size()> {
+  std::int64_t& operator[](State state) { return at(static_cast<std::size_t>(state)); }
+  std::int64_t operator[](State state) const { return at(static_cast<std::size_t>(state)); }
+  [[nodiscard]] std::int64_t total() const { return std::reduce(begin(), end()); }
+};
 
 }  // namespace order_proxy::reports

@@ -1,6 +1,7 @@
 #include "db/reports/orders.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <limits>
 
@@ -40,13 +41,7 @@ class Search {
   Search(sql::Connection& connection, const Filter& filter) : connection_(connection), filter_(filter) {
     if (filter.fence) fence_ = db::fence_meant(connection, *filter.fence, filter.resource);
     if (filter.key || filter.legacy_id) tail_ = db::start_of_tail(connection);
-    if (!filter.prefix && !filter.part) return;
-    Conditions names{""};
-    add_likely_fences(names);
-    connection.run(fmt::format("SELECT count(*) FROM ({} LIMIT {}) n", names.text, kFewReferences),
-                   names.parameters,
-                   [&](const sql::Row& row) { has_few_references_ = row.integer(0) < kFewReferences; });
-    connection.finish();
+    if (filter.prefix || filter.part) few_fences_ = find_few_fences();
   }
 
   /// At least the first `limit` in the range: from its end, or from its start if `oldest_first`.
@@ -70,42 +65,67 @@ class Search {
     return orders;
   }
 
-  /// Confirmed orders have no index of their own, so they are what the other states leave of the total.
   ByState count() const {
     ByState counts{};
-    std::int64_t& confirmed = counts.at(static_cast<std::size_t>(State::confirmed));
-    for (std::size_t n = 0; n < counts.size(); ++n) {
-      const auto state = static_cast<State>(n);
-      if (filter_.stuck_reason && state != State::stuck) continue;
-      const Conditions from =
-          from_orders({}, state == State::confirmed ? std::nullopt : std::optional(state));
-      connection_.run("SELECT count(*) FROM " + from.text, from.parameters,
-                      [&counts, n](const sql::Row& row) { counts.at(n) = row.integer(0); });
-    }
-    connection_.finish();
-    if (!filter_.stuck_reason) confirmed -= total(counts) - confirmed;
-    if (filter_.batch) {
-      const Conditions from = from_requests({});
+    const auto add_groups = [&](const Conditions& from) {
       connection_.run("SELECT o.state, count(*) FROM " + from.text + " GROUP BY o.state", from.parameters,
-                      [&](const sql::Row& row) {
-                        counts.at(static_cast<std::size_t>(db::read_enum<State>({row, 0}))) += row.integer(1);
-                      });
-      connection_.finish();
+                      [&](const sql::Row& row) { counts[db::read_enum<State>({row, 0})] += row.integer(1); });
+    };
+    if (few_fences_ || filter_.fence || filter_.key || filter_.legacy_id) {
+      add_groups(from_orders({}, std::nullopt));
+    } else {
+      counts = count_in_indexes();
     }
-    for (std::size_t n = 0; n < counts.size(); ++n) {
-      if (!filter_.states.empty() && !filter_.states.contains(static_cast<State>(n))) counts.at(n) = 0;
+    if (filter_.batch) add_groups(from_requests({}));
+    connection_.finish();
+    for (const State state : all_states()) {
+      if (!filter_.states.empty() && !filter_.states.contains(state)) counts[state] = 0;
     }
     return counts;
   }
 
  private:
+  /// The ids of the fences whose names match, as a list for `IN`, or nothing if there are too many. It may
+  /// include fences that have the filter's `part` only in their resource's prefix.
+  [[nodiscard]] std::optional<std::string> find_few_fences() const {
+    Conditions select{fmt::format("SELECT f.id FROM {}fences f WHERE 1 = 1",
+                                  filter_.prefix ? "resources r CROSS JOIN " : "")};
+    add_tests_of_name(select, "f.name");
+    const auto ids_within = [&](std::int64_t limit, std::int64_t offset) {
+      std::vector<std::int64_t> ids;
+      connection_.run(fmt::format("{} LIMIT {} OFFSET {}", select.text, limit, offset), select.parameters,
+                      [&](const sql::Row& row) { ids.push_back(row.integer(0)); });
+      connection_.finish();
+      return ids;
+    };
+    // Skipping is quicker than reading. But a search by part visits every reference, and so runs only once.
+    if (!filter_.part && !ids_within(1, kFewReferences).empty()) return std::nullopt;
+    const std::vector<std::int64_t> ids = ids_within(kFewReferences + 1, 0);
+    if (std::ssize(ids) > kFewReferences) return std::nullopt;
+    return ids.empty() ? "(NULL)" : fmt::format("({})", fmt::join(ids, ","));
+  }
+
+  /// Confirmed orders have no index of their own, so they are what the other states leave of the total.
+  [[nodiscard]] ByState count_in_indexes() const {
+    ByState counts{};
+    for (const State state : filter_.stuck_reason ? States{State::stuck} : all_states()) {
+      const Conditions from =
+          from_orders({}, state == State::confirmed ? std::nullopt : std::optional(state));
+      connection_.run("SELECT count(*) FROM " + from.text, from.parameters,
+                      [&counts, state](const sql::Row& row) { counts[state] = row.integer(0); });
+    }
+    connection_.finish();
+    if (!filter_.stuck_reason) counts[State::confirmed] -= counts.total() - counts[State::confirmed];
+    return counts;
+  }
+
   /// The index that leaves the fewest rows to look at. The empty name stands for the primary key.
   [[nodiscard]] std::string_view index_for(std::optional<State> state) const {
     if (filter_.fence) return "orders_by_fence";
     if (filter_.key || filter_.legacy_id) return "";
     if (state == State::pending) return "orders_active";
     if (state && has_own_index(*state)) return "orders_by_state";
-    if (has_few_references_) return "";
+    if (few_fences_) return "";
     if (filter_.batch) return "orders_by_batch";
     return filter_.consumer ? "orders_by_consumer" : "";
   }
@@ -118,7 +138,9 @@ class Search {
     if (state && has_own_index(*state)) from.text += fmt::format(" AND {}", db::kInIndexOfStates);
     if (state == State::pending) from.text += " AND o.active = 1";
     if (filter_.batch) from.add("o.batch = {0}", *filter_.batch);
-    add_criteria(from, "o.id", range, has_few_references_ && (!state || state == State::confirmed));
+    if (few_fences_ && (!state || state == State::confirmed))
+      from.text += " AND o.id IN (SELECT id FROM orders WHERE fence_id IN " + *few_fences_ + ")";
+    add_criteria(from, "o.id", range);
     return from;
   }
 
@@ -128,12 +150,11 @@ class Search {
                                 engine_.using_index("requests_by_order"), engine_.using_index(""))};
     from.add("b.batch = {0} AND coalesce(o.batch, '') <> {0}", *filter_.batch);
     if (!filter_.states.empty()) from.text += " AND o.state IN " + sql_list(filter_.states);
-    add_criteria(from, "b.order_id", range, false);
+    add_criteria(from, "b.order_id", range);
     return from;
   }
 
-  void add_criteria(Conditions& where, const std::string& id, Range range,
-                    bool starts_from_references) const {
+  void add_criteria(Conditions& where, const std::string& id, Range range) const {
     where.add(id + " >= {0}", std::max(range.first, first_order_id(filter_.since.value_or(WallTime{}))));
     where.add(id + " < {0}", filter_.until ? std::min(range.end, first_order_id(*filter_.until)) : range.end);
     if (filter_.stuck_reason) where.add("o.trouble = {0}", name_of(*filter_.stuck_reason));
@@ -153,14 +174,9 @@ class Search {
       add_tail(where, "SELECT id FROM orders WHERE legacy_id = {} AND id >= {}");
     }
     if (!filter_.prefix && !filter_.part) return;
-    if (starts_from_references) {
-      where.text += " AND o.id IN (SELECT m.id FROM (";
-      add_likely_fences(where);
-      where.text += ") l CROSS JOIN orders m WHERE m.fence_id = l.id)";
-    }
     where.text +=
-        " AND EXISTS (SELECT 1 FROM fences f CROSS JOIN resources r WHERE f.id = o.fence_id AND r.name = "
-        "o.resource";
+        " AND EXISTS (SELECT 1 FROM fences f CROSS JOIN resources r "
+        "WHERE f.id = o.fence_id AND r.name = o.resource";
     add_tests_of_name(where, "substr(f.name, length(r.prefix) + 1)");
     where.text += ")";
   }
@@ -177,13 +193,6 @@ class Search {
     where.text += ")";
   }
 
-  /// Selects the fences that match, and any that have the filter's `part` only in their resource's prefix.
-  void add_likely_fences(Conditions& where) const {
-    where.text += fmt::format("SELECT f.id FROM {}fences f WHERE 1 = 1",
-                              filter_.prefix ? "resources r CROSS JOIN " : "");
-    add_tests_of_name(where, "f.name");
-  }
-
   void add_tests_of_name(Conditions& where, std::string_view holds_part) const {
     // U+10FFFF sorts after every character.
     if (filter_.prefix)
@@ -197,7 +206,7 @@ class Search {
   const sql::Engine& engine_ = connection_.engine();
   const Filter& filter_;
   FenceName fence_;
-  bool has_few_references_ = false;
+  std::optional<std::string> few_fences_;
   OrderId tail_ = Range{}.end;
 };
 
@@ -213,6 +222,14 @@ Page list(sql::Connection& connection, const Filter& filter, std::size_t limit,
     page.orders.resize(limit);
   }
   return page;
+}
+
+std::optional<Order> find_order(sql::Connection& connection, OrderId id) {
+  static const std::string kSelect =
+      fmt::format("SELECT {} FROM orders o WHERE o.id = $1", db::kOrderColumns);
+  std::optional<Order> order;
+  connection.query(kSelect, {id}, [&](const sql::Row& row) { order = db::read_order(row); });
+  return order;
 }
 
 std::optional<OrderId> page_before(sql::Connection& connection, const Filter& filter, std::size_t limit,
@@ -320,6 +337,10 @@ std::vector<History> show(sql::Connection& connection, const Reference& referenc
   connection.finish();
   transaction.commit();
   return histories;
+}
+
+bool has_error_texts(sql::Connection& connection, OrderId order) {
+  return connection.number("SELECT count(*) FROM error_texts WHERE order_id = $1", {order}) > 0;
 }
 
 // It steps from one consumer to the next in the index, and so reads no order.

@@ -24,6 +24,8 @@ struct Page {
 Page list(sql::Connection& connection, const Filter& filter, std::size_t limit,
           std::optional<OrderId> before = std::nullopt);
 
+std::optional<Order> find_order(sql::Connection& connection, OrderId id);
+
 /// The `before` of the page that leads to the page with this `before`, if any order is newer.
 std::optional<OrderId> page_before(sql::Connection& connection, const Filter& filter, std::size_t limit,
                                    OrderId before);
@@ -61,6 +63,8 @@ struct History {
 /// Every consumer's order under the fence of this reference, oldest first, in one resource or in all.
 std::vector<History> show(sql::Connection& connection, const Reference& reference,
                           const std::optional<ResourceName>& resource = std::nullopt);
+
+bool has_error_texts(sql::Connection& connection, OrderId order);
 
 /// The consumers that have an order and hold this folded text in their folded name, sorted.
 std::vector<ConsumerId> consumers_with(sql::Connection& connection, std::string_view part);

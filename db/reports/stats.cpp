@@ -63,26 +63,37 @@ class Sums {
     connection.finish();
   }
 
-  /// They are counted by the minute only, so the minutes at both ends count whole.
-  void add_turned_away(sql::Connection& connection, const Filter& filter) {
-    connection.query(
-        "SELECT total FROM counters WHERE minute >= $1 AND minute < $2 AND measure = $3 AND $4 IN (resource, "
-        "'')",
-        {db::millis(std::chrono::floor<minutes>(filter.since.value_or(WallTime{}))),
-         db::millis(filter.until.value_or(WallTime::max())), db::measure::kTurnedAway,
-         filter.resource.value_or(ResourceName{}).text},
-        [&](const sql::Row& row) { stats_.turned_away += row.integer(0); });
-  }
+  /// The orders that were created within the filter's times, and the requests that were turned away then.
+  void add_times(sql::Connection& connection, const Filter& filter) {
+    const WallTime since = filter.since.value_or(WallTime{});
+    const WallTime until = filter.until.value_or(WallTime::max());
+    const WallTime whole_since = std::chrono::ceil<minutes>(since);
+    const WallTime whole_until = std::max<WallTime>(whole_since, std::chrono::floor<minutes>(until));
 
-  void add_minutes(sql::Connection& connection, WallTime since, WallTime until,
-                   const std::optional<ResourceName>& resource) {
-    connection.query(
-        "SELECT minute, measure, within_ms, total FROM counters WHERE minute >= $1 AND minute < $2 AND $3 IN "
-        "(resource, '')",
-        {db::millis(since), db::millis(until), resource.value_or(ResourceName{}).text},
-        [&](const sql::Row& row) {
-          add({db::wall_time(row.integer(0)), row.bytes(1), Duration{row.integer(2)}}, row.integer(3));
-        });
+    Conditions where;
+    where.add("minute >= {0}", db::millis(std::chrono::floor<minutes>(since)));
+    if (filter.until) where.add("minute < {0}", db::millis(until));
+    if (filter.resource) where.add("resource = {0}", filter.resource->text);
+    connection.run("SELECT minute, measure, within_ms, total FROM counters WHERE " + where.text,
+                   where.parameters, [&](const sql::Row& row) {
+                     const db::Counters::Key key{db::wall_time(row.integer(0)), row.bytes(1),
+                                                 Duration{row.integer(2)}};
+                     // Requests are counted by the minute only, so the minutes at both ends count whole.
+                     if (key.measure == db::measure::kTurnedAway) {
+                       stats_.turned_away += row.integer(3);
+                     } else if (key.minute >= whole_since && key.minute < whole_until) {
+                       add(key, row.integer(3));
+                     }
+                   });
+    connection.finish();
+
+    // In a minute that the times cut through, the orders themselves are read.
+    if (since < whole_since)
+      add_orders(connection,
+                 {.since = since, .until = std::min(whole_since, until), .resource = filter.resource});
+    if (filter.until && whole_until < until)
+      add_orders(connection, {.since = whole_until, .until = until, .resource = filter.resource});
+    stats_.outages = outages(connection, filter);
   }
 
   Stats finish(const Filter& filter) && {
@@ -132,8 +143,9 @@ class Sums {
     } else if (key.measure == measure::kPurged) {
       stats_.purged += total;
     } else if (const auto state = named<State>(key.measure)) {
-      stats_.orders.at(static_cast<std::size_t>(*state)) += total;
-      by_minute_[key.minute].at(static_cast<std::size_t>(*state)) += total;
+      stats_.orders[*state] += total;
+      // The counters mostly come in the order of their minutes.
+      by_minute_.try_emplace(by_minute_.end(), key.minute)->second[*state] += total;
     }
   }
 
@@ -172,16 +184,12 @@ std::optional<Duration> Latency::within(double share) const {
   return std::nullopt;
 }
 
-std::int64_t Stats::total() const {
-  return reports::total(orders);
-}
-
 double Stats::timeout_rate() const {
   return posts == 0 ? 0 : static_cast<double>(overdue) / static_cast<double>(posts);
 }
 
 std::int64_t Stats::unanswered_posts() const {
-  const std::int64_t in_time = orders.at(static_cast<std::size_t>(State::pending));
+  const std::int64_t in_time = orders[State::pending];
   return std::max<std::int64_t>(posts - unsent_posts - post_latency.answers() - in_time, 0);
 }
 
@@ -193,30 +201,20 @@ std::optional<Duration> Stats::suggested_settle() const {
 
 Stats stats(sql::Connection& connection, const Filter& filter) {
   Sums sums;
-  const WallTime whole_since = std::chrono::ceil<minutes>(filter.since.value_or(WallTime{}));
-  const WallTime whole_until =
-      filter.until ? WallTime{std::chrono::floor<minutes>(*filter.until)} : WallTime::max();
   const Filter times{.since = filter.since, .until = filter.until, .resource = filter.resource};
   const Filter batch{.consumer = filter.consumer,
                      .batch = filter.batch,
                      .since = filter.since,
                      .until = filter.until,
                      .resource = filter.resource};
-  if (filter == times) sums.add_turned_away(connection, filter);
-  if (filter.batch && filter == batch) {
+  if (filter == times) {
+    sums.add_times(connection, filter);
+  } else if (filter.batch && filter == batch) {
     sums.add_batch(connection, filter);
-  } else if (filter == times && whole_since <= whole_until) {
-    sums.add_minutes(connection, whole_since, whole_until, filter.resource);
-    if (filter.since)
-      sums.add_orders(connection, {.since = filter.since, .until = whole_since, .resource = filter.resource});
-    if (filter.until)
-      sums.add_orders(connection, {.since = whole_until, .until = filter.until, .resource = filter.resource});
   } else {
     sums.add_orders(connection, filter);
   }
-  Stats all = std::move(sums).finish(filter);
-  if (filter == times) all.outages = outages(connection, filter);
-  return all;
+  return std::move(sums).finish(filter);
 }
 
 }  // namespace order_proxy::reports

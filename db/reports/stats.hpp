@@ -42,7 +42,6 @@ struct Stats {
   Duration period{};
   std::vector<Period> over_time;  ///< Without gaps, oldest first, and at most about 120.
 
-  [[nodiscard]] std::int64_t total() const;
   [[nodiscard]] double timeout_rate() const;
   /// The POSTs that left and got no answer from the legacy itself, but for those that are within their
   /// deadline.

@@ -1,7 +1,5 @@
 #include "api/admin/api.hpp"
 
-#include <limits>
-
 #include "api/admin/parameters.hpp"
 #include "api/admin/rejection.hpp"
 #include "ops/maintenance/resend.hpp"
@@ -48,15 +46,6 @@ Response csv(const std::vector<Thing>& things, RowWriter row, bool is_first, con
   for (const Thing& thing : things)
     reports::describe(thing, [&](auto fields) { response.body += row(fields) + "\n"; });
   return response;
-}
-
-Order order_with(sql::Connection& connection, std::string_view id_text) {
-  const OrderId id = parse_count(id_text).value_or(0);
-  if (id < std::numeric_limits<OrderId>::max()) {
-    const reports::Page page = reports::list(connection, {}, 1, id + 1);
-    if (!page.orders.empty() && page.orders.front().id == id) return page.orders.front();
-  }
-  throw Rejection(Rejection::Code::not_found, "no order has this id");
 }
 
 /// The figures of one resource, or of all: the sums, the lowest rate and the longest times.
@@ -135,7 +124,7 @@ Response count_orders(const Service& service, const ApiRequest& request) {
   return json(json_object({{"at", format_time(now)},
                            {"since", null_if_empty(filter.since ? format_time(*filter.since) : "")},
                            {"until", null_if_empty(filter.until ? format_time(*filter.until) : "")},
-                           {"orders", reports::total(counts)},
+                           {"orders", counts.total()},
                            {"states", RawJson{reports::to_json(counts)}}}));
 }
 
@@ -274,12 +263,13 @@ Response resolve_order(const Service& service, const ApiRequest& request) {
   Parameters(request.query).expect_no_more();
   const maintenance::Resolution resolution = read_resolution(request);
   const auto reader = db::open_reader(service.ledger);
-  const Order order = order_with(*reader, request.ids.at(0));
+  const auto order = reports::find_order(*reader, parse_count(request.ids.at(0)).value_or(0));
+  if (!order) throw Rejection(Rejection::Code::not_found, "no order has this id");
   // Otherwise a verdict that was meant for a stuck order would undo that of an operator who was quicker.
-  if (order.state == State::confirmed && !resolution.said.seen_version)
+  if (order->state == State::confirmed && !resolution.said.seen_version)
     throw Rejection(Rejection::Code::refused, "the order is confirmed, so a verdict needs its version");
   const maintenance::Resolved resolved =
-      resolve_checked(service, *reader, {&order, 1}, resolution).resolved.front();
+      resolve_checked(service, *reader, {&*order, 1}, resolution).resolved.front();
   if (resolved.refusal) throw Rejection(Rejection::Code::refused, *resolved.refusal);
   return json(reports::to_json(resolved.order));
 }

@@ -42,8 +42,10 @@ export function watchSearchBox() {
 
 /** @param {string} title @param {Record<string, string>} filter @returns {Promise<Matches>} */
 async function findOrders(title, filter) {
-  const { orders, next } = await api.orders({ ...filter, limit: String(SHOWN) });
-  const total = next ? (await api.counts(filter)).orders : orders.length;
+  const [{ orders }, { orders: total }] = await Promise.all([
+    api.orders({ ...filter, limit: String(SHOWN) }),
+    api.counts(filter),
+  ]);
   const addresses = orders.map(orderAddress);
   return { title, total, content: orderTable(orders), addresses, all: link("orders", filter) };
 }

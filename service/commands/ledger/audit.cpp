@@ -173,9 +173,9 @@ void say_latency(std::string_view call, const reports::Latency& latency) {
 }
 
 void say_stats(const Stats& stats) {
-  say(counted(stats.total(), "order"));
+  say(counted(stats.orders.total(), "order"));
   for (std::size_t n = 0; n < stats.orders.size(); ++n) {
-    if (stats.orders.at(n) != 0) say_count(kNames<State>.at(n), stats.orders.at(n), stats.total());
+    if (stats.orders.at(n) != 0) say_count(kNames<State>.at(n), stats.orders.at(n), stats.orders.total());
   }
   if (stats.replayed > 0) say(fmt::format("{} of these had been sent by another batch.", stats.replayed));
   if (stats.turned_away > 0)
@@ -212,7 +212,7 @@ void say_stats_as_csv(const Stats& stats, Format format) {
     records.add(std::to_array<Field>({{"measure", measure}, {"value", value}}));
   };
   records.begin(std::to_array<Field>({{"measure"}, {"value"}}));
-  add("orders", stats.total());
+  add("orders", stats.orders.total());
   for (std::size_t n = 0; n < stats.orders.size(); ++n) add(kNames<State>.at(n), stats.orders.at(n));
   add("posts", stats.posts);
   add("overdue", stats.overdue);

@@ -6,16 +6,6 @@
 #include "ops/maintenance/amending.hpp"
 
 namespace order_proxy::maintenance {
-namespace {
-
-bool has_error_texts(sql::Connection& connection, OrderId order) {
-  bool found = false;
-  connection.query("SELECT 1 FROM error_texts WHERE order_id = $1 LIMIT 1", {order},
-                   [&](const sql::Row& /*row*/) { found = true; });
-  return found;
-}
-
-}  // namespace
 
 Erasure erase(db::Store& store, const reports::Filter& filter, const std::string& reason,
               const std::string& by,
@@ -26,7 +16,7 @@ Erasure erase(db::Store& store, const reports::Filter& filter, const std::string
   reports::for_each_page(store.connection(), filter, [&](std::span<const Order> orders) {
     std::vector<Change> changes;
     for (const Order& order : orders) {
-      const protocol::Erase change{order.id, reason, has_error_texts(store.connection(), order.id)};
+      const protocol::Erase change{order.id, reason, reports::has_error_texts(store.connection(), order.id)};
       changes.push_back({protocol::fence_of_order(order), change, by});
     }
     const std::vector<Amended> results = amend(writer, changes);

@@ -78,10 +78,8 @@ class LiveComparison {
 
   /// It may have been cancelled since its page was read.
   bool is_still_confirmed(const Order& order) {
-    const reports::Page now =
-        reports::list(ledger_, {.fence = protocol::fence_of(order.reference)}, 1, order.id + 1);
-    return !now.orders.empty() && now.orders.front().id == order.id &&
-           now.orders.front().state == State::confirmed && now.orders.front().legacy_id == order.legacy_id;
+    const std::optional<Order> now = reports::find_order(ledger_, order.id);
+    return now && now->state == State::confirmed && now->legacy_id == order.legacy_id;
   }
 
   sql::Connection& ledger_;

@@ -120,8 +120,8 @@ void describe(const Batch& batch, const OnFields& take) {
                              {"consumer", batch.consumer.text},
                              {"started_at", format_time(batch.started_at)},
                              {"duration_ms", (batch.ended_at - batch.started_at).count()},
-                             {"orders", total(batch.orders)},
-                             {"confirmed", batch.orders.at(static_cast<std::size_t>(State::confirmed))},
+                             {"orders", batch.orders.total()},
+                             {"confirmed", batch.orders[State::confirmed]},
                              {"failed", batch.failed()},
                              {"under_way", batch.under_way()},
                              {"replayed", batch.replayed},
@@ -242,7 +242,7 @@ std::string to_json(const Stats& stats) {
     return outage_json(report.outage,
                        {{"summary", summary_of(report)}, {"waited", RawJson{to_json(report.waited)}}});
   });
-  return json_object({{"orders", stats.total()},
+  return json_object({{"orders", stats.orders.total()},
                       {"states", RawJson{to_json(stats.orders)}},
                       {"replayed", stats.replayed},
                       {"turned_away", stats.turned_away},

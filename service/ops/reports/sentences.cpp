@@ -230,10 +230,10 @@ std::string summary_of(const db::Outage& outage) {
 }
 
 std::string summary_of(const OutageReport& report) {
-  const std::int64_t waited = total(report.waited);
+  const std::int64_t waited = report.waited.total();
   if (waited == 0) return summary_of(report.outage);
   const Batch fate{.orders = report.waited};
-  const std::int64_t placed = waited - fate.failed() - fate.under_way();
+  const std::int64_t placed = report.waited[State::confirmed];
   return fmt::format("{} {} waited: {}.", summary_of(report.outage), counted(waited, "order"),
                      placed < waited ? fmt::format("{} placed, {} under way, {} not placed", placed,
                                                    fate.under_way(), fate.failed())
