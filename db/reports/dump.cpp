@@ -17,9 +17,8 @@ constexpr std::size_t kRowsInPage = 4096;
 Dump::Dump() : file_(sql::open_scratch()) {
   file_->run_script(
       "BEGIN; CREATE TABLE unsorted (fence, reference, legacy_id);"
-      "CREATE TABLE sorted (fence, reference, legacy_id, line, PRIMARY KEY (fence, reference, legacy_id, "
-      "line))"
-      "  WITHOUT ROWID;"
+      "CREATE TABLE sorted (fence, reference, legacy_id, line, "
+      "  PRIMARY KEY (fence, reference, legacy_id, line)) WITHOUT ROWID;"
       "CREATE TABLE ticked (fence PRIMARY KEY) WITHOUT ROWID");
 }
 
@@ -80,9 +79,8 @@ void Dump::for_each_page(const std::function<void(std::span<const Existing>)>& v
 void Dump::for_each_repeated(bool only_ticked,
                              const std::function<void(const Reference&, const std::string&)>& visit) {
   file_->query(
-      "SELECT reference, group_concat(nullif(legacy_id, ''), ' ') FROM sorted WHERE NOT $1 OR fence IN "
-      "ticked "
-      "GROUP BY fence, reference HAVING count(*) > 1",
+      "SELECT reference, group_concat(nullif(legacy_id, ''), ' ') FROM sorted "
+      "WHERE NOT $1 OR fence IN ticked GROUP BY fence, reference HAVING count(*) > 1",
       {only_ticked ? 1 : 0}, [&](const sql::Row& row) { visit({row.text(0)}, row.text(1)); });
 }
 

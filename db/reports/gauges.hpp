@@ -36,8 +36,8 @@ struct OrderGauges {
   std::optional<WallTime> oldest_stuck;
   std::optional<WallTime> oldest_queued;
   bool awaits_import = false;
-  std::optional<std::string>
-      pause;  ///< `ResourceRow::pause`. For all resources, that of the first paused one.
+  /// As in `ResourceRow`. For all resources, it is the pause of the first that is paused.
+  std::optional<std::string> pause;
 };
 
 /// What needs attention now. It is cheap enough to read at every scrape.

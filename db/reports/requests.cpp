@@ -33,8 +33,8 @@ std::vector<Holdup> latest_turned_away(sql::Connection& connection, WallTime sin
   return rows;
 }
 
-/// When an order of each of these consumers last got through, and under the empty name anybody's. It goes by
-/// their confirmed orders, and by what the legacy has said to the ledger's newest orders.
+/// When an order of each of these consumers last reached the legacy. The empty consumer stands for any. It
+/// goes by the consumers' confirmed orders, and by the answers to the ledger's newest orders.
 std::map<db::Customer, WallTime> last_passes(sql::Connection& connection, std::span<const Holdup> rows) {
   std::map<db::Customer, WallTime> passes;
   const auto take = [&passes](const sql::Row& row) {
@@ -53,9 +53,9 @@ std::map<db::Customer, WallTime> last_passes(sql::Connection& connection, std::s
         {row.consumer.text, row.resource.text}, take);
   }
   connection.query(
-      "SELECT consumer, updated_at, resource FROM (SELECT consumer, state, updated_at, resource FROM orders "
-      "ORDER BY id DESC "
-      "LIMIT 1000) o WHERE state IN ('confirmed', 'unclaimed', 'rejected') AND consumer <> ''",
+      "SELECT consumer, updated_at, resource FROM ("
+      "  SELECT consumer, state, updated_at, resource FROM orders ORDER BY id DESC LIMIT 1000"
+      ") o WHERE state IN ('confirmed', 'unclaimed', 'rejected') AND consumer <> ''",
       {}, take);
   return passes;
 }

@@ -24,16 +24,16 @@ constexpr auto kInvariants = std::to_array<Invariant>({
     // An order that is or was stuck may have been made so beside another, after a restore. References that
     // differ in more than ASCII case had separate fences in format 1.
     {"has two unsettled orders",
-     "WITH unsettled AS NOT MATERIALIZED (SELECT id, fence_id, reference, consumer, scope FROM orders o "
-     "  WHERE state NOT IN {0} AND NOT EXISTS (SELECT 1 FROM events WHERE order_id = o.id AND state = "
-     "'stuck')) "
-     "SELECT DISTINCT 'the fence of ' || a.reference FROM unsettled a JOIN unsettled b ON b.fence_id = "
-     "a.fence_id "
+     "WITH unsettled AS NOT MATERIALIZED ("
+     "  SELECT id, fence_id, reference, consumer, scope FROM orders o WHERE state NOT IN {0} "
+     "  AND NOT EXISTS (SELECT 1 FROM events WHERE order_id = o.id AND state = 'stuck')) "
+     "SELECT DISTINCT 'the fence of ' || a.reference "
+     "FROM unsettled a JOIN unsettled b ON b.fence_id = a.fence_id "
      "WHERE a.id < b.id AND lower(trim(a.reference)) = lower(trim(b.reference)) "
      "AND (a.consumer = b.consumer OR a.scope = 'global' OR b.scope = 'global')"},
     {"has no order",
-     "SELECT 'the fence ' || name FROM fences f WHERE NOT EXISTS (SELECT 1 FROM orders WHERE fence_id = "
-     "f.id)"},
+     "SELECT 'the fence ' || name FROM fences f "
+     "WHERE NOT EXISTS (SELECT 1 FROM orders WHERE fence_id = f.id)"},
     {"is gone, but its events are not",
      "SELECT DISTINCT 'order ' || order_id FROM events e "
      "WHERE NOT EXISTS (SELECT 1 FROM orders WHERE id = e.order_id)"},
@@ -46,14 +46,14 @@ constexpr auto kInvariants = std::to_array<Invariant>({
      "  AND k.resource = b.resource AND k.order_id = b.order_id)"},
     {"is filed under a key that it does not have",
      "SELECT DISTINCT 'order ' || order_id FROM filed_keys k WHERE NOT EXISTS ("
-     "  SELECT 1 FROM bindings b WHERE b.order_id = k.order_id AND b.key = k.key AND b.consumer = "
-     "k.consumer)"},
+     "  SELECT 1 FROM bindings b WHERE b.order_id = k.order_id "
+     "  AND b.key = k.key AND b.consumer = k.consumer)"},
     {"has a key that another order has too",
      "SELECT 'order ' || max(order_id) FROM bindings WHERE order_id >= {2} "
      "GROUP BY key, consumer, resource HAVING count(*) > 1 "
      "UNION SELECT 'order ' || b.order_id FROM bindings b CROSS JOIN filed_keys k WHERE b.order_id >= {2} "
-     "AND k.key = b.key AND k.consumer = b.consumer AND k.resource = b.resource AND k.order_id <> "
-     "b.order_id"},
+     "AND k.key = b.key AND k.consumer = b.consumer AND k.resource = b.resource "
+     "AND k.order_id <> b.order_id"},
     {"has a legacy id that is not filed",
      "SELECT 'order ' || id FROM orders o WHERE id < {2} AND legacy_id IS NOT NULL AND NOT EXISTS ("
      "  SELECT 1 FROM filed_legacy_ids l WHERE l.legacy_id = o.legacy_id AND l.order_id = o.id)"},
@@ -65,8 +65,8 @@ constexpr auto kInvariants = std::to_array<Invariant>({
      "HAVING count(*) > coalesce((SELECT b.orders FROM backlogs b "
      "  WHERE b.consumer = o.consumer AND b.resource = o.resource), 0)"},
     {"has orders, but no row",
-     "SELECT DISTINCT 'the resource ' || resource FROM orders WHERE resource NOT IN (SELECT name FROM "
-     "resources)"},
+     "SELECT DISTINCT 'the resource ' || resource FROM orders "
+     "WHERE resource NOT IN (SELECT name FROM resources)"},
     {"has another count in the statistics than there are orders",
      "SELECT 'the state ' || state FROM ("
      "  SELECT state, count(*) AS total FROM orders o"

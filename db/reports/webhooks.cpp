@@ -13,17 +13,18 @@ constexpr std::size_t kPage = 500;
 
 std::vector<Webhook> webhooks_after(sql::Connection& connection, const WebhookFilter& filter,
                                     const Webhook& last, std::size_t limit) {
+  const Filter& of = filter.of;
   Conditions where{"(w.order_id, w.id) > ($1, $2)", {last.order, last.id}};
   if (filter.delivery) where.text += fmt::format(" AND w.delivery = '{}'", name_of(*filter.delivery));
-  if (filter.consumer) where.add("w.consumer = {0}", filter.consumer->text);
-  if (filter.batch) where.add("w.batch = {0}", *filter.batch);
-  if (filter.since) where.add("w.at >= {0}", db::millis(*filter.since));
-  if (filter.until) where.add("w.at < {0}", db::millis(*filter.until));
+  if (of.consumer) where.add("w.consumer = {0}", of.consumer->text);
+  if (of.batch) where.add("w.batch = {0}", *of.batch);
+  if (of.since) where.add("w.at >= {0}", db::millis(*of.since));
+  if (of.until) where.add("w.at < {0}", db::millis(*of.until));
   if (filter.order) where.add("w.order_id = {0}", *filter.order);
   if (filter.id) where.add("w.id = {0}", *filter.id);
-  if (filter.resource) where.add("w.resource = {0}", filter.resource->text);
-  const FenceName fence = db::fence_meant(connection, filter.fence.value_or(FenceName{}), filter.resource);
-  if (filter.fence)
+  if (of.resource) where.add("w.resource = {0}", of.resource->text);
+  const FenceName fence = db::fence_meant(connection, of.fence.value_or(FenceName{}), of.resource);
+  if (of.fence)
     where.add("w.order_id IN (SELECT id FROM orders WHERE fence_id IN " + kFencesOfReference + ")",
               fence.text);
 

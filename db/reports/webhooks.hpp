@@ -13,16 +13,10 @@ namespace order_proxy::reports {
 /// Which webhooks are meant: those that meet every part that is set.
 struct WebhookFilter {
   std::optional<Delivery> delivery;
-  std::optional<ConsumerId> consumer;
-  std::optional<std::string> batch;
-  std::optional<WallTime> since;  ///< Of the event.
-  std::optional<WallTime> until;
-  std::optional<FenceName> fence;  ///< As in `Filter`.
+  /// Only its consumer, batch, fence, resource and times count. The times are those of the webhook's event.
+  Filter of;
   std::optional<OrderId> order;
-  std::optional<std::string> id;  ///< Without `order` or `fence`, every webhook is read to find it.
-  std::optional<ResourceName> resource;
-
-  bool operator==(const WebhookFilter&) const = default;
+  std::optional<std::string> id;  ///< Without an order or a fence, every webhook is read to find it.
 };
 
 /// Up to `limit` matches that come after `last`, the oldest order's first.

@@ -5,6 +5,7 @@
 #include <sodium.h>
 
 #include "api/admin/rejection.hpp"
+#include "util/crypto/digest.hpp"
 #include "util/crypto/secret.hpp"
 #include "util/http/headers.hpp"
 #include "util/text/unicode.hpp"
@@ -40,7 +41,7 @@ std::string host_of(std::string_view authority) {
 void check_origin(const Headers& headers, Access::Content content) {
   const std::string_view host = value_of(headers, "Host");
   if (!is_loopback(host_of(host))) {
-    throw Rejection(Rejection::Code::foreign_origin,
+    throw Rejection(kForeignOrigin,
                     fmt::format("Host must be localhost or a loopback address, unless {} is set", kVariable));
   }
   // A browser sends Origin for a script too, and behind a proxy that is not Host. These files hold no secret.
@@ -50,7 +51,7 @@ void check_origin(const Headers& headers, Access::Content content) {
   if ((origin != nullptr && !same_but_for_case(*origin, fmt::format("http://{}", host))) ||
       (content == Access::Content::orders && (site == "cross-site" || site == "same-site"))) {
     throw Rejection(
-        Rejection::Code::foreign_origin,
+        kForeignOrigin,
         fmt::format("a page from another origin may not use the admin port; behind a proxy, set {}",
                     kVariable));
   }
@@ -69,7 +70,6 @@ std::string_view shown_token(const Headers& headers) {
 
 Access::Access(const std::string& host) {
   if (const auto given = secret_from_environment(kVariable)) {
-    if (sodium_init() < 0) throw std::runtime_error("libsodium cannot start");
     std::string text = given->text.reveal();
     std::ranges::replace(text, '\r', '\n');
     std::ranges::replace(text, '\t', ' ');
@@ -96,9 +96,9 @@ void Access::add_token(const std::vector<std::string_view>& words, bool is_alone
         "read-only` with a token of {} characters or more; `openssl rand -hex 32` makes one",
         source, kShortestNamedToken));
   }
-  if (std::ranges::count(tokens_, fingerprint(token), [](const auto& known) { return known.first; }) > 0)
+  const Caller caller{std::string(is_named ? words[0] : "admin"), is_read_only};
+  if (!tokens_.emplace(plain_digest(token), caller).second)
     throw std::runtime_error(source + " has one token twice, so nobody could tell who has used it");
-  tokens_.emplace_back(fingerprint(token), Caller{std::string(is_named ? words[0] : "admin"), is_read_only});
 }
 
 Caller Access::check(const Headers& headers, Content content) const {
@@ -106,24 +106,17 @@ Caller Access::check(const Headers& headers, Content content) const {
   if (tokens_.empty() || content != Content::orders) return {};
 
   const std::string_view shown = shown_token(headers);
+  // Digests are of one length, so comparing them does not give away the length of a token.
   for (const auto& [token, caller] : tokens_) {
-    if (sodium_memcmp(fingerprint(shown).data(), token.data(), token.size()) == 0) return caller;
+    if (sodium_memcmp(plain_digest(shown).data(), token.data(), token.size()) == 0) return caller;
   }
   // After a 401, a browser would forget the password that it has for a proxy in front.
   if (find_header(headers, "X-Admin-Token") != nullptr)
-    throw Rejection(Rejection::Code::no_token_in_header, "the token is wrong");
+    throw Rejection(kNoTokenInHeader, "the token is wrong");
   throw Rejection(
-      Rejection::Code::no_token,
+      kNoToken,
       shown.empty() ? "send the admin token as `Authorization: Bearer TOKEN`" : "the token is wrong",
       {{"WWW-Authenticate", "Bearer"}});
-}
-
-// Fingerprints are of one length, so comparing them does not give away the token's.
-Access::Fingerprint Access::fingerprint(std::string_view token) {
-  Fingerprint hash{};
-  crypto_generichash(hash.data(), hash.size(), reinterpret_cast<const unsigned char*>(token.data()),
-                     token.size(), nullptr, 0);
-  return hash;
 }
 
 }  // namespace order_proxy::admin

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <map>
 #include <string>
 #include <vector>
 
@@ -26,12 +27,9 @@ class Access {
   [[nodiscard]] Caller check(const Headers& headers, Content content) const;
 
  private:
-  using Fingerprint = std::array<unsigned char, 32>;
-  static Fingerprint fingerprint(std::string_view token);
-
   void add_token(const std::vector<std::string_view>& words, bool is_alone, const std::string& source);
 
-  std::vector<std::pair<Fingerprint, Caller>> tokens_;
+  std::map<Digest, Caller> tokens_;
 };
 
 }  // namespace order_proxy::admin

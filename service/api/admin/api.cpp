@@ -16,8 +16,12 @@ using reports::array_of;
 
 constexpr std::int64_t kMostRowsOfCsv = 5000;
 
-Response json(std::string body) {
+Response json_text(std::string body) {
   return {200, {{"Content-Type", "application/json"}}, std::move(body)};
+}
+
+Response json(std::initializer_list<Field> members) {
+  return json_text(json_object(members));
 }
 
 std::string text_or_empty(std::optional<std::int64_t> number) {
@@ -34,7 +38,7 @@ RowWriter take_format(Parameters& parameters) {
   const std::string format = parameters.take("format").value_or("csv");
   if (format == "csv") return csv_row;
   if (format == "spreadsheet") return reports::spreadsheet_row;
-  throw Rejection(Rejection::Code::invalid_request, "format must be csv or spreadsheet");
+  throw std::invalid_argument("format must be csv or spreadsheet");
 }
 
 /// One page of a file. The header `Next` leads to the next page, and only the first has the names.
@@ -83,14 +87,13 @@ Response status(const Service& service, const ApiRequest& request) {
     all.add(entry.second);
     return one.object_with({{"name", entry.first.text}});
   });
-  return json(all.object_with(
-      {{"now", format_time(wall_clock())},
-       {"operator", request.caller.name},
-       {"read_only", request.caller.is_read_only},
-       {"ledger", RawJson{reports::to_json(reports::gauges(*db::open_reader(service.ledger)))}},
-       {"ledger_writable", vitals.ledger_is_writable},
-       {"jwt_keys_failure", null_if_empty(vitals.jwt_keys_failure)},
-       {"resources", RawJson{resources}}}));
+  return json_text(all.object_with({{"now", format_time(wall_clock())},
+                                    {"operator", request.caller.name},
+                                    {"read_only", request.caller.is_read_only},
+                                    {"ledger", RawJson{reports::to_json(reports::gauges(*service.reader()))}},
+                                    {"ledger_writable", vitals.ledger_is_writable},
+                                    {"jwt_keys_failure", null_if_empty(vitals.jwt_keys_failure)},
+                                    {"resources", RawJson{resources}}}));
 }
 
 Response list_orders(const Service& service, const ApiRequest& request) {
@@ -98,12 +101,12 @@ Response list_orders(const Service& service, const ApiRequest& request) {
   const std::size_t limit = parameters.take_limit();
   const auto before = parameters.take_before();
   const reports::Filter filter = parameters.take_filter();
-  const auto connection = db::open_reader(service.ledger);
+  const auto connection = service.reader();
   const reports::Page page = reports::list(*connection, filter, limit, before);
   const auto previous = before ? reports::page_before(*connection, filter, limit, *before) : std::nullopt;
-  return json(json_object({{"orders", RawJson{array_of(page.orders)}},
-                           {"next", null_if_empty(text_or_empty(page.next))},
-                           {"previous", null_if_empty(text_or_empty(previous))}}));
+  return json({{"orders", RawJson{array_of(page.orders)}},
+               {"next", null_if_empty(text_or_empty(page.next))},
+               {"previous", null_if_empty(text_or_empty(previous))}});
 }
 
 Response export_orders(const Service& service, const ApiRequest& request) {
@@ -112,7 +115,7 @@ Response export_orders(const Service& service, const ApiRequest& request) {
   const std::size_t limit = parameters.take_limit(kMostRowsOfCsv);
   const auto before = parameters.take_before();
   const reports::Filter filter = parameters.take_filter();
-  const reports::Page page = reports::list(*db::open_reader(service.ledger), filter, limit, before);
+  const reports::Page page = reports::list(*service.reader(), filter, limit, before);
 
   return csv(page.orders, row, !before, text_or_empty(page.next));
 }
@@ -120,37 +123,35 @@ Response export_orders(const Service& service, const ApiRequest& request) {
 Response count_orders(const Service& service, const ApiRequest& request) {
   const reports::Filter filter = Parameters(request.query).take_filter();
   const WallTime now = wall_clock();
-  const reports::ByState counts = reports::count(*db::open_reader(service.ledger), filter);
-  return json(json_object({{"at", format_time(now)},
-                           {"since", null_if_empty(filter.since ? format_time(*filter.since) : "")},
-                           {"until", null_if_empty(filter.until ? format_time(*filter.until) : "")},
-                           {"orders", counts.total()},
-                           {"states", RawJson{reports::to_json(counts)}}}));
+  const reports::ByState counts = reports::count(*service.reader(), filter);
+  return json({{"at", format_time(now)},
+               {"since", null_if_empty(filter.since ? format_time(*filter.since) : "")},
+               {"until", null_if_empty(filter.until ? format_time(*filter.until) : "")},
+               {"orders", counts.total()},
+               {"states", RawJson{reports::to_json(counts)}}});
 }
 
 Response show_timelines(const Service& service, const ApiRequest& request) {
   Parameters parameters(request.query);
   const Reference reference{parameters.take_required("reference")};
   const auto resource = parameters.take_resource();
-  parameters.expect_no_more();
-  return json(json_object(
-      {{"orders", RawJson{array_of(reports::show(*db::open_reader(service.ledger), reference, resource))}}}));
+  return json({{"orders", RawJson{array_of(reports::show(*service.reader(), reference, resource))}}});
 }
 
 Response show_stats(const Service& service, const ApiRequest& request) {
   const reports::Filter filter = Parameters(request.query).take_filter();
-  return json(reports::to_json(reports::stats(*db::open_reader(service.ledger), filter)));
+  return json_text(reports::to_json(reports::stats(*service.reader(), filter)));
 }
 
 Response list_batches(const Service& service, const ApiRequest& request) {
   Parameters parameters(request.query);
-  const auto limit = static_cast<std::int64_t>(parameters.take_limit());
+  const std::int64_t limit = parameters.take_limit();
   const std::int64_t skip = parameters.take_skip();
   const reports::Filter filter = parameters.take_filter();
-  const reports::BatchPage page = reports::batches(*db::open_reader(service.ledger), filter, limit, skip);
-  return json(json_object({{"batches", RawJson{array_of(page.batches)}},
-                           {"total", page.total},
-                           {"next", null_if_empty(next_skip(skip, limit, page.total - skip > limit))}}));
+  const reports::BatchPage page = reports::batches(*service.reader(), filter, limit, skip);
+  return json({{"batches", RawJson{array_of(page.batches)}},
+               {"total", page.total},
+               {"next", null_if_empty(next_skip(skip, limit, page.total - skip > limit))}});
 }
 
 struct FailurePage {
@@ -160,13 +161,12 @@ struct FailurePage {
 };
 
 FailurePage read_failures(const Service& service, Parameters parameters, std::int64_t most_rows) {
-  const auto limit = static_cast<std::int64_t>(parameters.take_limit(most_rows));
+  const std::int64_t limit = parameters.take_limit(most_rows);
   const std::int64_t skip = parameters.take_skip();
   const reports::Filter filter{.consumer = ConsumerId{parameters.take_required("consumer")},
                                .batch = parameters.take_required("batch"),
                                .resource = parameters.take_resource()};
-  parameters.expect_no_more();
-  auto failures = reports::failures(*db::open_reader(service.ledger), filter, limit + 1, skip);
+  auto failures = reports::failures(*service.reader(), filter, limit + 1, skip);
   const bool has_more = std::ssize(failures) > limit;
   if (has_more) failures.pop_back();
   return {std::move(failures), skip == 0, next_skip(skip, limit, has_more)};
@@ -174,8 +174,7 @@ FailurePage read_failures(const Service& service, Parameters parameters, std::in
 
 Response list_failures(const Service& service, const ApiRequest& request) {
   const FailurePage page = read_failures(service, Parameters(request.query), kMostRows);
-  return json(
-      json_object({{"failures", RawJson{array_of(page.failures)}}, {"next", null_if_empty(page.next)}}));
+  return json({{"failures", RawJson{array_of(page.failures)}}, {"next", null_if_empty(page.next)}});
 }
 
 Response export_failures(const Service& service, const ApiRequest& request) {
@@ -187,8 +186,8 @@ Response export_failures(const Service& service, const ApiRequest& request) {
 
 Response list_refusals(const Service& service, const ApiRequest& request) {
   const reports::Filter filter = Parameters(request.query).take_filter();
-  const reports::Refusals found = reports::refusals(*db::open_reader(service.ledger), filter);
-  return json(json_object({{"refusals", RawJson{array_of(found.latest)}}, {"total", found.total}}));
+  const reports::Refusals found = reports::refusals(*service.reader(), filter);
+  return json({{"refusals", RawJson{array_of(found.latest)}}, {"total", found.total}});
 }
 
 Response list_consumers(const Service& service, const ApiRequest& request) {
@@ -197,11 +196,11 @@ Response list_consumers(const Service& service, const ApiRequest& request) {
   reports::Filter filter;
   reports::narrow(filter, "part", parameters.take_required("part"));
   parameters.expect_no_more();
-  std::vector<ConsumerId> found = reports::consumers_with(*db::open_reader(service.ledger), *filter.part);
+  std::vector<ConsumerId> found = reports::consumers_with(*service.reader(), *filter.part);
   const std::int64_t total = std::ssize(found);
   found.resize(std::min(limit, found.size()));
   const std::string names = json_array(found, [](const ConsumerId& one) { return json_string(one.text); });
-  return json(json_object({{"consumers", RawJson{names}}, {"total", total}}));
+  return json({{"consumers", RawJson{names}}, {"total", total}});
 }
 
 Response list_webhooks(const Service& service, const ApiRequest& request) {
@@ -209,18 +208,17 @@ Response list_webhooks(const Service& service, const ApiRequest& request) {
   const std::size_t limit = parameters.take_limit();
   const Webhook last = parameters.take_after();
   const reports::WebhookFilter filter = parameters.take_webhook_filter();
-  parameters.expect_no_more();
 
-  const auto reader = db::open_reader(service.ledger);
+  const auto reader = service.reader();
   std::vector<Webhook> page = reports::webhooks_after(*reader, filter, last, limit + 1);
   std::string next;
   if (page.size() > limit) {
     page.pop_back();
     next = std::to_string(page.back().order) + "." + page.back().id;
   }
-  return json(json_object({{"webhooks", RawJson{array_of(page)}},
-                           {"counts", RawJson{array_of(reports::count_webhooks(*reader, filter.resource))}},
-                           {"next", null_if_empty(next)}}));
+  return json({{"webhooks", RawJson{array_of(page)}},
+               {"counts", RawJson{array_of(reports::count_webhooks(*reader, filter.of.resource))}},
+               {"next", null_if_empty(next)}});
 }
 
 // The operations from here on change the ledger.
@@ -229,21 +227,18 @@ Response resend_webhook(const Service& service, const ApiRequest& request) {
   Parameters(request.query).expect_no_more();
   const reports::WebhookFilter filter{.order = parse_count(request.ids.at(0)).value_or(0),
                                       .id = std::string(request.ids.at(1))};
-  const auto reader = db::open_reader(service.ledger);
+  const auto reader = service.reader();
   // An id that is not UTF-8 would be an error to PostgreSQL.
   if (!is_utf8(*filter.id) || maintenance::resend(*reader, service.writer, filter) == 0)
-    throw Rejection(Rejection::Code::not_found, "this order has no webhook with this id");
-  return json(reports::to_json(reports::webhooks_after(*reader, filter, {}, 1).at(0)));
+    throw Rejection(kNotFound, "this order has no webhook with this id");
+  return json_text(reports::to_json(reports::webhooks_after(*reader, filter, {}, 1).at(0)));
 }
 
 Response resend_webhooks(const Service& service, const ApiRequest& request) {
-  Parameters parameters(request.query);
-  const reports::WebhookFilter filter = parameters.take_webhook_filter();
-  parameters.expect_no_more();
+  const reports::WebhookFilter filter = Parameters(request.query).take_webhook_filter();
   read_body(request, {});
-  if (!filter.delivery) throw Rejection(Rejection::Code::invalid_request, "delivery is required");
-  return json(json_object(
-      {{"webhooks", maintenance::resend(*db::open_reader(service.ledger), service.writer, filter)}}));
+  if (!filter.delivery) throw std::invalid_argument("delivery is required");
+  return json({{"webhooks", maintenance::resend(*service.reader(), service.writer, filter)}});
 }
 
 /// The orders are of one resource.
@@ -262,16 +257,16 @@ maintenance::ResolvedPart resolve_checked(const Service& service, sql::Connectio
 Response resolve_order(const Service& service, const ApiRequest& request) {
   Parameters(request.query).expect_no_more();
   const maintenance::Resolution resolution = read_resolution(request);
-  const auto reader = db::open_reader(service.ledger);
+  const auto reader = service.reader();
   const auto order = reports::find_order(*reader, parse_count(request.ids.at(0)).value_or(0));
-  if (!order) throw Rejection(Rejection::Code::not_found, "no order has this id");
+  if (!order) throw Rejection(kNotFound, "no order has this id");
   // Otherwise a verdict that was meant for a stuck order would undo that of an operator who was quicker.
   if (order->state == State::confirmed && !resolution.said.seen_version)
-    throw Rejection(Rejection::Code::refused, "the order is confirmed, so a verdict needs its version");
+    throw Rejection(kRefused, "the order is confirmed, so a verdict needs its version");
   const maintenance::Resolved resolved =
       resolve_checked(service, *reader, {&*order, 1}, resolution).resolved.front();
-  if (resolved.refusal) throw Rejection(Rejection::Code::refused, *resolved.refusal);
-  return json(reports::to_json(resolved.order));
+  if (resolved.refusal) throw Rejection(kRefused, *resolved.refusal);
+  return json_text(reports::to_json(resolved.order));
 }
 
 Response resolve_page(const Service& service, const ApiRequest& request) {
@@ -280,38 +275,35 @@ Response resolve_page(const Service& service, const ApiRequest& request) {
   const auto before = parameters.take_before();
   const maintenance::Resolution resolution = read_resolution(request);
   reports::Filter filter = maintenance::stuck_among(parameters.take_filter(), resolution);
-  const auto reader = db::open_reader(service.ledger);
+  const auto reader = service.reader();
   filter.resource = maintenance::resource_meant(*reader, filter.resource);
   const reports::Page page = reports::list(*reader, filter, limit, before);
   const auto [resolved, gave_up] = resolve_checked(service, *reader, page.orders, resolution);
-  const std::string orders =
-      json_array(resolved, [](const auto& one) { return reports::to_json(one.order, one.refusal); });
+  const std::string orders = json_array(resolved, [](const auto& one) {
+    return reports::to_json(one.order, {{"refusal", null_if_empty(one.refusal.value_or(""))}});
+  });
   const auto next = resolved.size() < page.orders.size() ? page.orders[resolved.size()].id + 1 : page.next;
-  return json(json_object(
-      {{"orders", RawJson{orders}}, {"gave_up", gave_up}, {"next", null_if_empty(text_or_empty(next))}}));
+  return json(
+      {{"orders", RawJson{orders}}, {"gave_up", gave_up}, {"next", null_if_empty(text_or_empty(next))}});
 }
 
 Response pause_calls(const Service& service, const ApiRequest& request) {
-  Parameters parameters(request.query);
-  const auto resource = parameters.take_resource();
-  parameters.expect_no_more();
+  const auto resource = Parameters(request.query).take_resource();
   const std::string reason = read_body(request, {"reason"})["reason"];
   maintenance::check_reason(reason);
   const bool changed = service.writer.run([&](db::Store& store) {
     return maintenance::pause(store.connection(), resource, reason, request.caller.name);
   });
-  return json(json_object({{"changed", changed}}));
+  return json({{"changed", changed}});
 }
 
 Response resume_calls(const Service& service, const ApiRequest& request) {
-  Parameters parameters(request.query);
-  const auto resource = parameters.take_resource();
-  parameters.expect_no_more();
+  const auto resource = Parameters(request.query).take_resource();
   read_body(request, {});
   const bool changed = service.writer.run([&](db::Store& store) {
     return maintenance::resume(store.connection(), resource, request.caller.name);
   });
-  return json(json_object({{"changed", changed}}));
+  return json({{"changed", changed}});
 }
 
 }  // namespace

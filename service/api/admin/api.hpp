@@ -14,6 +14,8 @@ struct Service {
   db::Writer& writer;
   std::function<Vitals()> vitals;
   std::function<SharedConfig()> config;
+
+  [[nodiscard]] std::unique_ptr<sql::Connection> reader() const { return db::open_reader(ledger); }
 };
 
 /// The operations of openapi/admin.yaml. Each runs on one of the workers, and reads through a connection of

@@ -5,7 +5,6 @@
 
 #include <utility>
 
-#include "api/admin/rejection.hpp"
 #include "util/http/headers.hpp"
 #include "util/http/url.hpp"
 #include "util/json/reader.hpp"
@@ -18,7 +17,7 @@ namespace {
 constexpr std::int64_t kDefaultLimit = 50;
 
 void require(bool holds, const std::string& detail) {
-  if (!holds) throw Rejection(Rejection::Code::invalid_request, detail);
+  if (!holds) throw std::invalid_argument(detail);
 }
 
 std::string form_decoded(std::string_view encoded) {
@@ -32,7 +31,7 @@ std::string form_decoded(std::string_view encoded) {
 
 /// The members of a flat JSON object. A number keeps its digits, since a legacy's id may be one.
 std::map<std::string, std::string> members_of(const std::string& body) {
-  if (const auto flaw = flaw_of_json(body)) throw Rejection(Rejection::Code::invalid_request, flaw->reason);
+  if (const auto flaw = flaw_of_json(body)) throw std::invalid_argument(flaw->reason);
   rapidjson::Document object;
   object.Parse<rapidjson::kParseNumbersAsStringsFlag>(std::string(without_byte_order_mark(body)).c_str());
   require(object.IsObject(), "the body must be a JSON object");
@@ -75,11 +74,11 @@ std::string Parameters::take_required(const std::string& name) {
   return value;
 }
 
-std::size_t Parameters::take_limit(std::int64_t most) {
+std::int64_t Parameters::take_limit(std::int64_t most) {
   const auto text = take("limit");
   const std::int64_t limit = text ? parse_count(*text).value_or(0) : kDefaultLimit;
   require(limit >= 1 && limit <= most, fmt::format("limit must be from 1 to {}", most));
-  return static_cast<std::size_t>(limit);
+  return limit;
 }
 
 std::optional<OrderId> Parameters::take_before() {
@@ -106,16 +105,18 @@ std::int64_t Parameters::take_skip() {
 }
 
 std::optional<ResourceName> Parameters::take_resource() {
-  if (!values_.contains("resource")) return std::nullopt;
-  return ResourceName{take_required("resource")};
+  std::optional<ResourceName> resource;
+  if (values_.contains("resource")) resource = ResourceName{take_required("resource")};
+  expect_no_more();
+  return resource;
 }
 
 reports::WebhookFilter Parameters::take_webhook_filter() {
   const auto delivery = take("delivery");
-  reports::WebhookFilter filter{.delivery = named<Delivery>(delivery.value_or("")),
-                                .resource = take_resource()};
+  reports::WebhookFilter filter{.delivery = named<Delivery>(delivery.value_or(""))};
   require(!delivery || filter.delivery, "delivery must be waiting, delivered or failed");
-  if (values_.contains("consumer")) filter.consumer = ConsumerId{take_required("consumer")};
+  if (values_.contains("consumer")) filter.of.consumer = ConsumerId{take_required("consumer")};
+  filter.of.resource = take_resource();
   return filter;
 }
 
@@ -127,8 +128,7 @@ reports::Filter Parameters::take_filter() {
 
 void Parameters::expect_no_more() const {
   if (!values_.empty())
-    throw Rejection(Rejection::Code::invalid_request,
-                    values_.begin()->first + " is not a parameter of this path");
+    throw std::invalid_argument(values_.begin()->first + " is not a parameter of this path");
 }
 
 std::map<std::string, std::string> read_body(const ApiRequest& request,

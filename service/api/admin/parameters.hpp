@@ -7,8 +7,8 @@
 #include "ops/maintenance/resolve.hpp"
 #include "ops/reports/criteria.hpp"
 
-// From a request to the values of reports and maintenance. Whatever is wrong is thrown as a `Rejection` that
-// names it.
+// From a request to the values of reports and maintenance. Whatever is wrong is thrown as a
+// `std::invalid_argument` that names it.
 
 namespace order_proxy::admin {
 
@@ -21,14 +21,15 @@ class Parameters {
 
   std::string take_required(const std::string& name);
   std::optional<std::string> take(const std::string& name);
-  std::size_t take_limit(std::int64_t most = kMostRows);
+  std::int64_t take_limit(std::int64_t most = kMostRows);
   std::int64_t take_skip();
   std::optional<OrderId> take_before();
   /// The order and the id of the last webhook on the page before.
   Webhook take_after();
+
+  // Each of these comes last, since it refuses any parameter that is left.
   std::optional<ResourceName> take_resource();
   reports::WebhookFilter take_webhook_filter();
-  /// All that are left must be criteria.
   reports::Filter take_filter();
   void expect_no_more() const;
 

@@ -4,6 +4,7 @@
 
 #include "api/admin/rejection.hpp"
 #include "util/http/headers.hpp"
+#include "util/http/problem.hpp"
 
 namespace order_proxy::admin {
 namespace {
@@ -26,29 +27,34 @@ void send_answer(const Exchange& exchange, Response response) {
   exchange.answer(response);
 }
 
+void send_problem(const Exchange& exchange, Fault fault, std::string_view detail,
+                  const Headers& headers = {}) {
+  Response response = problem_details(fault.status, fault.code, detail);
+  response.headers.insert(response.headers.end(), headers.begin(), headers.end());
+  send_answer(exchange, std::move(response));
+}
+
 /// Runs `work`, and answers with the error if it throws.
 void attempt(const Exchange& exchange, const std::function<void()>& work) {
   try {
     work();
   } catch (const Rejection& rejection) {
-    send_answer(exchange, rejection.response());
+    send_problem(exchange, rejection.fault, rejection.what(), rejection.headers);
   } catch (const std::invalid_argument& error) {
-    send_answer(exchange, Rejection(Rejection::Code::invalid_request, error.what()).response());
+    send_problem(exchange, kInvalidRequest, error.what());
   } catch (const std::exception& error) {
-    send_answer(exchange, Rejection(Rejection::Code::unavailable, error.what()).response());
+    send_problem(exchange, kUnavailable, error.what());
   }
 }
 
 void check_form(const Exchange& exchange) {
   const auto& flaw = exchange.flaw;
-  if (flaw && flaw->status == 400) throw Rejection(Rejection::Code::invalid_request, flaw->detail);
+  if (flaw && flaw->status == 400) throw std::invalid_argument(flaw->detail);
   if (flaw || exchange.request.target.size() > kMaxTarget) {
-    throw Rejection(Rejection::Code::too_large,
-                    fmt::format("a request may have {} bytes of URL, {} of headers and {} of body",
-                                kMaxTarget, kMaxHeaderBytes, kMaxBody));
+    throw Rejection(kTooLarge, fmt::format("a request may have {} bytes of URL, {} of headers and {} of body",
+                                           kMaxTarget, kMaxHeaderBytes, kMaxBody));
   }
-  if (!exchange.request.target.starts_with('/'))
-    throw Rejection(Rejection::Code::invalid_request, "the path must start with /");
+  if (!exchange.request.target.starts_with('/')) throw std::invalid_argument("the path must start with /");
 }
 
 bool fits(const Route& route, const std::vector<std::string_view>& segments,
@@ -73,23 +79,22 @@ void route(const ExchangePtr& exchange, const std::vector<Route>& routes, const 
       return fits(one, segments, request.ids);
     });
     if (found == routes.end()) {
-      throw Rejection(Rejection::Code::not_found,
-                      "the admin port has /, /metrics and /api/; orders go to --listen");
+      throw Rejection(kNotFound, "the admin port has /, /metrics and /api/; orders go to --listen");
     }
     request.caller = access.check(read.headers, found->content);
     if ((read.framing().is_head ? "GET" : read.method) != found->method) {
-      throw Rejection(Rejection::Code::method_not_allowed, "this path takes " + found->method,
+      throw Rejection(kMethodNotAllowed, "this path takes " + found->method,
                       {{"Allow", found->method == "GET" ? "GET, HEAD" : found->method}});
     }
     if (request.caller.is_read_only && found->method != "GET")
-      throw Rejection(Rejection::Code::read_only, "this token may only read");
+      throw Rejection(kReadOnly, "this token may only read");
 
     const auto job = [exchange, found, request] {
       attempt(*exchange, [&] { send_answer(*exchange, found->respond(request)); });
     };
     if (found->workers == nullptr) return job();
     if (!found->workers->take(job))
-      throw Rejection(Rejection::Code::unavailable, "too many requests are waiting for the ledger");
+      throw Rejection(kUnavailable, "too many requests are waiting for the ledger");
   });
 }
 

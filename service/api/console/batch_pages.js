@@ -1,7 +1,7 @@
 // Batches as their senders saw them end: all of them, and one with its failures.
 
 import * as api from "./api.js";
-import { actionButton, empty, figures, h, heading, table, update, withCode } from "./dom.js";
+import { actionButton, card, empty, figures, h, heading, page, table, update, withCode } from "./dom.js";
 import { count, counted, dateAndTime, duration, percent } from "./format.js";
 import { link, pagingBySkip } from "./links.js";
 import { batchLink, consumerLink, taggedOrderLink } from "./order_table.js";
@@ -39,7 +39,7 @@ export function batchesPage(query) {
       pagingBySkip("batches", query, next),
     );
   }
-  return { title: "Batches", element: h("div", { class: "page" }, h("h1", {}, "Batches"), results), refresh };
+  return { title: "Batches", element: page(h("h1", {}, "Batches"), results), refresh };
 }
 
 /** @param {Batch} batch */
@@ -78,9 +78,7 @@ export function batchPage(query) {
     update(
       results,
       ...summary(batches[0]),
-      h(
-        "section",
-        { class: "card" },
+      card(
         heading(
           "Failures",
           h("a", { href: link("orders", filter) }, "All its orders, as they stand now"),
@@ -91,9 +89,5 @@ export function batchPage(query) {
       ),
     );
   }
-  return {
-    title: batch,
-    element: h("div", { class: "page" }, h("h1", {}, h("bdi", {}, batch)), results),
-    refresh,
-  };
+  return { title: batch, element: page(h("h1", {}, h("bdi", {}, batch)), results), refresh };
 }

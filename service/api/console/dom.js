@@ -96,6 +96,15 @@ export const actionButton = (label, action, attributes = {}) =>
     await action();
   });
 
+/** @param {(Child | Child[])[]} content */
+export const page = (...content) => h("div", { class: "page" }, ...content);
+
+/** @param {(Child | Child[])[]} content */
+export const card = (...content) => h("section", { class: "card" }, ...content);
+
+/** @param {string} text */
+export const quiet = (text) => h("span", { class: "quiet" }, text);
+
 /** @param {string} title @param {Child[]} beside */
 export const heading = (title, ...beside) => h("div", { class: "heading" }, h("h2", {}, title), beside);
 

@@ -1,6 +1,6 @@
 // How long the legacy took to answer POSTs, on either side of the deadline.
 
-import { empty, h } from "./dom.js";
+import { card, empty, h, heading, quiet } from "./dom.js";
 import { count, counted, duration } from "./format.js";
 
 const MOST_LABELS = 7;
@@ -74,13 +74,8 @@ export function latencyChart(stats, { deadline_ms, settle_ms }) {
   const { post_latency: latency, unanswered_posts: unanswered, suggested_settle_ms: suggested } = stats;
   const posts = latency.answers + unanswered;
   const histogram = splitAt(stats, deadline_ms);
-  const heading = h(
-    "div",
-    { class: "heading" },
-    h("h2", {}, "The legacy’s latency"),
-    posts > 0 && h("span", { class: "quiet" }, "POSTs, square-root scale"),
-  );
-  if (posts === 0) return h("section", { class: "card" }, heading, empty("No answers in this time."));
+  const title = heading("The legacy’s latency", posts > 0 && quiet("POSTs, square-root scale"));
+  if (posts === 0) return card(title, empty("No answers in this time."));
 
   /** @param {number} share of the answers */
   function within(share) {
@@ -97,7 +92,7 @@ export function latencyChart(stats, { deadline_ms, settle_ms }) {
   return h(
     "section",
     { id: "latency", class: "card" },
-    heading,
+    title,
     chart(histogram, unanswered, deadline_ms),
     unanswered > 0 &&
       h(

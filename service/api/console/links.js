@@ -16,6 +16,13 @@ export function read(address) {
 
 export const current = () => read(location.hash);
 
+/** @param {string} href @param {boolean} isChosen @param {import("./dom.js").Child[]} label */
+export const choiceLink = (href, isChosen, ...label) =>
+  h("a", { href, "aria-current": String(isChosen) }, label);
+
+/** @param {string} label @param {HTMLAnchorElement[]} links */
+export const choiceBar = (label, links) => h("nav", { class: "choices", "aria-label": label }, links);
+
 /**
  * Links to the pages on either side, where there are any.
  * @param {string} page
@@ -30,7 +37,7 @@ export const paging = (page, previous, next) =>
     next && h("a", { rel: "next", href: link(page, next) }, "Next →"),
   );
 
-export const PAGE_SIZE = 50;
+const PAGE_SIZE = 50;
 
 /**
  * For a list whose pages are told apart by how many rows they skip.

@@ -1,7 +1,7 @@
 // Everything about one reference: each consumer's order under it, and what happened to that.
 
 import * as api from "./api.js";
-import { empty, h, update, withCode } from "./dom.js";
+import { card, empty, h, page, update, withCode } from "./dom.js";
 import { eventTable } from "./event_table.js";
 import { dateAndTime } from "./format.js";
 import { batchLink, consumerLink, refusalTable } from "./order_table.js";
@@ -39,20 +39,15 @@ function summary(order) {
 }
 
 /** @param {Timeline} order */
-function drawing(order) {
-  return h(
-    "section",
-    { class: "card" },
+const drawing = (order) =>
+  card(
     h("h2", {}, "Timeline"),
     order.events.length > 0 ? timeline(order) : empty("Retention has removed this order’s history."),
   );
-}
 
 /** @param {Timeline} order */
 const eventsCard = ({ events, has_error_texts }) =>
-  h(
-    "section",
-    { class: "card" },
+  card(
     h("h2", {}, "Events"),
     eventTable(events),
     has_error_texts &&
@@ -101,8 +96,7 @@ function orderArticle(refresh) {
     resolve.show(order, status.read_only);
     update(
       regions.webhooks,
-      order.webhooks.length > 0 &&
-        h("section", { class: "card" }, h("h2", {}, "Webhooks"), webhookTable(order, status, refresh)),
+      order.webhooks.length > 0 && card(h("h2", {}, "Webhooks"), webhookTable(order, status, refresh)),
     );
     update(regions.events, order.events.length > 0 && eventsCard(order));
   }
@@ -117,7 +111,7 @@ function orderArticle(refresh) {
 export function orderPage({ reference = "", consumer }) {
   const unknown = h("div");
   const refused = h("div");
-  const element = h("div", { class: "page" }, unknown, refused);
+  const element = page(unknown, refused);
   /** @type {Map<string, ReturnType<typeof orderArticle>>} */
   const articles = new Map();
 

@@ -1,4 +1,4 @@
-import { h, table, withCode } from "./dom.js";
+import { h, quiet, table, withCode } from "./dom.js";
 import { count, dateAndTime, words } from "./format.js";
 import { link } from "./links.js";
 import { inResource, naming, resourceTag } from "./resources.js";
@@ -24,7 +24,7 @@ export const orderLink = (order) =>
  */
 export const taggedOrderLink = (order) => [
   resourceTag(order),
-  order.reference ? orderLink(order) : h("span", { class: "quiet" }, "no reference"),
+  order.reference ? orderLink(order) : quiet("no reference"),
 ];
 
 /** @param {string} consumer */

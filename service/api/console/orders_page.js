@@ -1,7 +1,7 @@
 // The orders that meet a filter, a page at a time.
 
 import * as api from "./api.js";
-import { actionButton, empty, h, onSubmit, update } from "./dom.js";
+import { actionButton, card, empty, h, onSubmit, page, update } from "./dom.js";
 import { count, counted, words } from "./format.js";
 import { link, paging, read } from "./links.js";
 import { orderTable } from "./order_table.js";
@@ -75,7 +75,7 @@ function stateChoices(filter, states) {
 export function ordersPage(query) {
   const { before, ...filter } = query;
   const { state, ...anyState } = filter;
-  const regions = { totals: h("div"), resolve: h("div"), orders: h("section", { class: "card" }) };
+  const regions = { totals: h("div"), resolve: h("div"), orders: card() };
   const form = filterForm(filter);
   // A state's link has the filter of the address, which lacks whatever has been typed since.
   regions.totals.addEventListener("click", ({ target }) => {
@@ -114,9 +114,7 @@ export function ordersPage(query) {
   /** @returns {Promise<unknown>} */
   const refresh = () => Promise.all([showOrders(), showTotals()]);
 
-  const element = h(
-    "div",
-    { class: "page" },
+  const element = page(
     h("h1", {}, "Orders"),
     form,
     h("div", { class: "heading totals" }, regions.totals, downloadButton),

@@ -1,6 +1,6 @@
 // Orders by when they were first seen, stacked by how they stand now.
 
-import { empty, h } from "./dom.js";
+import { card, empty, h, heading, quiet } from "./dom.js";
 import { count, dateAndTime, duration } from "./format.js";
 import { link } from "./links.js";
 import { inResource } from "./resources.js";
@@ -55,24 +55,15 @@ function timeAxis({ over_time, period_ms }) {
 
 /** @param {Stats} stats @param {string} since */
 export function outcomesChart(stats, since) {
-  const heading = h(
-    "div",
-    { class: "heading" },
-    h("h2", {}, "Outcomes"),
-    stats.orders > 0 &&
-      h(
-        "span",
-        { class: "quiet" },
-        `orders per ${stats.period_ms === 60_000 ? "minute" : duration(stats.period_ms)}, UTC`,
-      ),
-  );
-  if (stats.orders === 0) return h("section", { class: "card" }, heading, empty("No orders in this time."));
+  const step = stats.period_ms === 60_000 ? "minute" : duration(stats.period_ms);
+  const title = heading("Outcomes", stats.orders > 0 && quiet(`orders per ${step}, UTC`));
+  if (stats.orders === 0) return card(title, empty("No orders in this time."));
 
   const top = ceiling(Math.max(...stats.over_time.map((period) => sumOf(period.states))));
   return h(
     "section",
     { id: "outcomes", class: "card" },
-    heading,
+    title,
     h(
       "div",
       { class: "chart scaled", role: "img", "aria-label": "Outcomes over time. The totals follow." },

@@ -2,10 +2,10 @@
 
 import * as api from "./api.js";
 import { attention } from "./attention.js";
-import { empty, figures, h, heading, update } from "./dom.js";
+import { card, empty, figures, h, heading, page, update } from "./dom.js";
 import { count, counted, duration, percent } from "./format.js";
 import { latencyChart } from "./latency_chart.js";
-import { link } from "./links.js";
+import { choiceBar, choiceLink, link } from "./links.js";
 import { orderTable } from "./order_table.js";
 import { outcomesChart } from "./outcomes_chart.js";
 import { pauseForm } from "./pause_form.js";
@@ -69,10 +69,10 @@ const outageHistory = ({ outages }) =>
 /** @param {string} range @param {Stats} stats @param {Status} status */
 function trends(range, stats, status) {
   const choices = Object.keys(RANGES).map((name) =>
-    h("a", { href: link("", inResource({ range: name })), "aria-current": String(name === range) }, name),
+    choiceLink(link("", inResource({ range: name })), name === range, name),
   );
   return [
-    heading(RANGES[range].title, h("nav", { class: "choices", "aria-label": "Time range" }, choices)),
+    heading(RANGES[range].title, choiceBar("Time range", choices)),
     totals(stats, status),
     outageHistory(stats),
     h("div", { class: "pair" }, outcomesChart(stats, range), latencyChart(stats, status)),
@@ -80,14 +80,11 @@ function trends(range, stats, status) {
 }
 
 /** @param {Page} page */
-function latest({ orders }) {
-  return h(
-    "section",
-    { class: "card" },
+const latest = ({ orders }) =>
+  card(
     heading("Latest orders", h("a", { href: link("orders", inResource()) }, "All orders")),
     orders.length > 0 ? orderTable(orders) : empty("No order has come yet."),
   );
-}
 
 /** @param {Record<string, string>} query @returns {import("./main.js").View} */
 export function overviewPage(query) {
@@ -112,8 +109,8 @@ export function overviewPage(query) {
     wasPaused = isPaused;
   }
   /**
-   * Counting the orders of long outages is slow, so a count rests for ten times as long as it took, up to a
-   * minute.
+   * Counting the orders of long outages is slow. So the next count waits ten times as long as this one took,
+   * up to a minute.
    * @param {Status} status
    */
   async function showTrends(status) {
@@ -130,8 +127,8 @@ export function overviewPage(query) {
     await Promise.all([
       attention(status).then((section) => update(regions.attention, section)),
       showTrends(status),
-      api.orders(inResource({ limit: "8" })).then((page) => update(regions.latest, latest(page))),
+      api.orders(inResource({ limit: "8" })).then((newest) => update(regions.latest, latest(newest))),
     ]);
   }
-  return { title: "Overview", element: h("div", { class: "page" }, Object.values(regions)), refresh };
+  return { title: "Overview", element: page(Object.values(regions)), refresh };
 }

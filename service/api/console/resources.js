@@ -2,7 +2,7 @@
 
 import * as api from "./api.js";
 import { h } from "./dom.js";
-import { current, link } from "./links.js";
+import { choiceLink, current, link } from "./links.js";
 
 /** @type {string[] | null} */
 let names = null;
@@ -61,14 +61,6 @@ export function resourceChoices() {
   if (!names || !hasSeveralResources()) return [];
   const { page, query } = current();
   const { resource = "", before, skip, pages, ...rest } = query;
-  return ["", ...names].map((name) =>
-    h(
-      "a",
-      {
-        href: link(page, name ? { resource: name, ...rest } : rest),
-        "aria-current": String(name === resource),
-      },
-      name || "All resources",
-    ),
-  );
+  const within = (/** @type {string} */ name) => link(page, name ? { resource: name, ...rest } : rest);
+  return ["", ...names].map((name) => choiceLink(within(name), name === resource, name || "All resources"));
 }

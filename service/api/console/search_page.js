@@ -2,7 +2,7 @@
 
 import * as api from "./api.js";
 import { batchTable } from "./batch_pages.js";
-import { empty, find, h, heading, onSubmit, update } from "./dom.js";
+import { card, empty, find, h, heading, onSubmit, page, quiet, update } from "./dom.js";
 import { count } from "./format.js";
 import { link } from "./links.js";
 import { batchAddress, consumerLink, orderAddress, orderTable, refusalTable } from "./order_table.js";
@@ -33,7 +33,7 @@ export function watchSearchBox() {
     if (text.trim()) location.hash = link("search", inResource({ text: text.trim() }));
   });
   addEventListener("keydown", (event) => {
-    if (event.key !== "/" || document.activeElement?.matches("input, textarea, select")) return;
+    if (event.key !== "/" || document.activeElement?.matches("input")) return;
     event.preventDefault();
     box.focus();
     box.select();
@@ -75,15 +75,13 @@ async function findConsumers(part) {
 
 /** @param {Matches} matches */
 const section = ({ title, total, content, addresses, all }) =>
-  h(
-    "section",
-    { class: "card" },
+  card(
     heading(
       `${title} (${count(total)})`,
       total > addresses.length &&
         (all
           ? h("a", { href: all }, `See all ${count(total)}`)
-          : h("span", { class: "quiet" }, `The first ${addresses.length}. Type more to narrow them down.`)),
+          : quiet(`The first ${addresses.length}. Type more to narrow them down.`)),
     ),
     content,
   );
@@ -95,7 +93,7 @@ const section = ({ title, total, content, addresses, all }) =>
  */
 export function searchPage({ text = "" }) {
   const results = h("div");
-  const element = h("div", { class: "page" }, h("h1", {}, "Search for ", h("bdi", {}, text)), results);
+  const element = page(h("h1", {}, "Search for ", h("bdi", {}, text)), results);
   box.value = text;
 
   async function refresh() {
@@ -115,7 +113,7 @@ export function searchPage({ text = "" }) {
     if (addresses.size === 1 && element.isConnected) return location.replace([...addresses][0]);
     if (found.length > 0) return update(results, ...found.map(section));
     const none = empty("No order has this in its reference, batch or consumer, or as its legacy id or key.");
-    update(results, h("section", { class: "card" }, none));
+    update(results, card(none));
   }
   return { title: "Search", element, refresh, once: true };
 }

@@ -1,7 +1,7 @@
 // Draws an order's calls and states along one line of time.
 
 import { callsOf } from "./calls.js";
-import { h } from "./dom.js";
+import { h, quiet } from "./dom.js";
 import { counted, duration, words } from "./format.js";
 import { toneOf } from "./states.js";
 
@@ -72,7 +72,7 @@ function callLane(call, at) {
     TONES[end?.status === 201 && end.meaning === "accepted" ? "created" : (end?.meaning ?? "")] ??
     (end?.status && end.status < 500 ? "plain" : "bad");
   return lane(
-    [h("b", {}, sent.call), h("span", { class: "quiet" }, caption(call))],
+    [h("b", {}, sent.call), quiet(caption(call))],
     [
       bar(kind, at(sent), late),
       heard > late && bar("late", late, heard),
@@ -103,7 +103,7 @@ function axis(events, at) {
   let last = -1;
   const ticks = events.filter((event) => at(event) - last >= LEAST_TICK_GAP && (last = at(event)) >= 0);
   return lane(
-    [h("span", { class: "quiet" }, "not to scale")],
+    [quiet("not to scale")],
     [
       h(
         "div",
@@ -137,11 +137,7 @@ export function timeline(order) {
 
   const lanes = calls.map((call) => callLane(call, at));
   if (skipped.length > 0)
-    lanes.splice(
-      FIRST_CALLS,
-      0,
-      lane([h("span", { class: "quiet" }, counted(skipped.length, "more call"))], []),
-    );
+    lanes.splice(FIRST_CALLS, 0, lane([quiet(counted(skipped.length, "more call"))], []));
   return h(
     "div",
     { class: "timeline", role: "img", "aria-label": "The order's calls over time. Its events follow." },

@@ -1,9 +1,9 @@
 // The webhooks that no receiver has taken, with a way to send them all again.
 
 import * as api from "./api.js";
-import { actionButton, empty, h, table, update } from "./dom.js";
+import { actionButton, empty, h, page, table, update } from "./dom.js";
 import { count, counted } from "./format.js";
-import { link, paging } from "./links.js";
+import { choiceBar, choiceLink, link, paging } from "./links.js";
 import { consumerLink, taggedOrderLink } from "./order_table.js";
 import { webhookColumns } from "./webhook_table.js";
 
@@ -21,29 +21,16 @@ function choices({ consumer, ...anyConsumer }, counts) {
   const delivery = DELIVERIES.find((known) => known === anyConsumer.delivery) ?? "failed";
   /** @param {string} label @param {Delivery} ofChoice @param {string} whose */
   const choice = (label, ofChoice, whose) =>
-    h(
-      "a",
-      {
-        href: link("webhooks", { ...anyConsumer, delivery: ofChoice, ...(whose && { consumer: whose }) }),
-        "aria-current": String(ofChoice === delivery && whose === (consumer ?? "")),
-      },
+    choiceLink(
+      link("webhooks", { ...anyConsumer, delivery: ofChoice, ...(whose && { consumer: whose }) }),
+      ofChoice === delivery && whose === (consumer ?? ""),
       h("bdi", {}, label),
       ` ${count(totalOf(counts, ofChoice, whose))}`,
     );
   const consumers = new Set(["", ...counts.map((one) => one.consumer), consumer ?? ""]);
-  return [
-    h(
-      "nav",
-      { class: "choices", "aria-label": "Delivery" },
-      DELIVERIES.map((one) => choice(one, one, consumer ?? "")),
-    ),
-    consumers.size > 1 &&
-      h(
-        "nav",
-        { class: "choices", "aria-label": "Consumer" },
-        [...consumers].map((one) => choice(one || "All consumers", delivery, one)),
-      ),
-  ];
+  const byDelivery = DELIVERIES.map((one) => choice(one, one, consumer ?? ""));
+  const byConsumer = [...consumers].map((one) => choice(one || "All consumers", delivery, one));
+  return [choiceBar("Delivery", byDelivery), consumers.size > 1 && choiceBar("Consumer", byConsumer)];
 }
 
 /** @param {Record<string, string>} query @returns {import("./main.js").View} */
@@ -99,6 +86,5 @@ export function webhooksPage({ pages = "", ...given }) {
       ),
     );
   }
-  const title = h("h1", {}, "Webhooks");
-  return { title: "Webhooks", element: h("div", { class: "page" }, title, tabs, outcome, results), refresh };
+  return { title: "Webhooks", element: page(h("h1", {}, "Webhooks"), tabs, outcome, results), refresh };
 }

@@ -42,8 +42,7 @@ std::optional<std::string> why_keys_rotate(const Headers& client_keys, WallTime 
     }
     if (is_short_lived_jwt(key.value, now)) {
       return "this token lives for 30 days or less, and its successor would not be known as the same "
-             "consumer. "
-             "The proxy's operator must give --jwt-keys, --consumer-header or --client-key-header";
+             "consumer. The proxy's operator must give --jwt-keys, --consumer-header or --client-key-header";
     }
   }
   return std::nullopt;

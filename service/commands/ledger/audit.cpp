@@ -118,13 +118,13 @@ void say_events_as_csv(const std::vector<History>& histories, Format format) {
       reports::describe(event, [&](auto fields) { records.add(with_order(history.order, fields)); });
     }
   }
+  records.end();
 }
 
-void say_refusals(std::FILE* stream, std::span<const db::RecordedRequest> refusals) {
-  for (const db::RecordedRequest& refusal : refusals) {
-    fmt::print(stream, "At {}, a request of {} was refused with {} {}: {}.\n", format_time(refusal.last_at),
-               printable(refusal.consumer.text), refusal.status, refusal.cause, printable(refusal.detail));
-  }
+std::string story_of(const db::RecordedRequest& refusal) {
+  return fmt::format("At {}, a request of {} was refused with {} {}: {}.", format_time(refusal.last_at),
+                     printable(refusal.consumer.text), refusal.status, refusal.cause,
+                     printable(refusal.detail));
 }
 
 int show(const db::Location& location, const Reference& reference,
@@ -138,7 +138,7 @@ int show(const db::Location& location, const Reference& reference,
   if (histories.empty()) {
     if (!refusals.empty()) fmt::print(stderr, "{}\n", printable(reports::summary_of(refusals.front())));
     fmt::print(stderr, "The ledger has no order '{}'.\n", printable(reference.text));
-    say_refusals(stderr, refusals);
+    for (const auto& refusal : refusals) fmt::print(stderr, "{}\n", story_of(refusal));
     return kNo;
   }
   if (unseals) {
@@ -154,9 +154,8 @@ int show(const db::Location& location, const Reference& reference,
   }
   if (format == Format::table && !refusals.empty()) {
     say("");
-    say_refusals(stdout, refusals);
+    for (const auto& refusal : refusals) say(story_of(refusal));
   }
-  flush_output();
   return 0;
 }
 
@@ -229,6 +228,7 @@ void say_stats_as_csv(const Stats& stats, Format format) {
   for (const auto& [step, answers] : stats.delete_latency.steps)
     add(fmt::format("delete_within_{}_ms", step.count()), answers);
   if (const auto settle = stats.suggested_settle()) add("suggested_settle_ms", settle->count());
+  records.end();
 }
 
 }  // namespace
@@ -263,7 +263,6 @@ void add_stats(Command& ledger) {
       case Format::csv:
       case Format::spreadsheet: say_stats_as_csv(stats, format()); break;
     }
-    flush_output();
     return 0;
   });
 }

@@ -52,7 +52,6 @@ int copy(const std::string& path, const db::Location& target) {
   say(source.seal_key
           ? "Give every replica the same ORDER_PROXY_SEAL_KEY."
           : fmt::format("Give every replica the content of {} as ORDER_PROXY_SEAL_KEY.", source.key_file()));
-  flush_output();
   return 0;
 }
 

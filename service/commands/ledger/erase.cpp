@@ -33,7 +33,6 @@ void add_erase(Command& ledger) {
     }
     say(orders == 0 ? "No order matches."
                     : fmt::format("Erased {}, of {}.", counted(erased, "answer"), counted(orders, "order")));
-    flush_output();
     return is_whole && orders > 0 ? 0 : kNo;
   });
 }

@@ -19,8 +19,7 @@ namespace order_proxy::ledger_commands {
 namespace {
 
 using reports::Discrepancy;
-
-using Report = std::function<void(const Discrepancy&)>;
+using reports::OnDiscrepancy;
 
 constexpr const char* kDumpHelp = "CSV with a reference column and perhaps a legacy_id; - for standard input";
 
@@ -59,7 +58,6 @@ int import_file(const db::Location& location, reports::Dump dump, bool force, co
   }
   if (imported.still_awaits_import)
     say("The dump is empty, so the ledger still awaits an import. If the legacy has no order, add --force.");
-  flush_output();
   return 0;
 }
 
@@ -74,8 +72,8 @@ std::array<Field, 7> fields_of(const Discrepancy& found) {
            {"detail", found.detail}}};
 }
 
-/// Prints what `compare` finds. That returns how many orders it has compared.
-int say_findings(const std::function<std::int64_t(const Report&)>& compare,
+/// Prints what `compare` finds. `compare` returns how many orders it has compared.
+int say_findings(const std::function<std::int64_t(const OnDiscrepancy&)>& compare,
                  std::optional<std::int64_t> rows_of_dump, const reports::Filter& filter, Format format) {
   std::map<Discrepancy::Kind, std::int64_t> counts;
   Records records(format);
@@ -101,11 +99,11 @@ int say_findings(const std::function<std::int64_t(const Report&)>& compare,
   const std::string findings =
       rows_of_dump ? fmt::format("{} in the dump: {}", *rows_of_dump, counted(counts[ghost], "ghost"))
                    : fmt::format("the lookup: {} unchecked", counts[unchecked]);
-  fmt::print(format == Format::table ? stdout : stderr,
-             "{} in the ledger against {}, {} missing, {} unsettled{}.\n", counted(compared, "order"),
-             findings, counts[missing], counts[unsettled],
-             counts[duplicate] > 0 ? ", " + counted(counts[duplicate], "duplicate") : "");
-  flush_output();
+  const std::string summary =
+      fmt::format("{} in the ledger against {}, {} missing, {} unsettled{}.", counted(compared, "order"),
+                  findings, counts[missing], counts[unsettled],
+                  counts[duplicate] > 0 ? ", " + counted(counts[duplicate], "duplicate") : "");
+  format == Format::table ? say(summary) : fmt::print(stderr, "{}\n", summary);
   return records.count() == 0 ? 0 : kNo;
 }
 
@@ -122,7 +120,7 @@ int reconcile_with_lookup(sql::Connection& ledger, const Config& settings, const
   const auto interval =
       std::chrono::ceil<std::chrono::microseconds>(std::chrono::duration<double>(1 / *per_second));
   return say_findings(
-      [&](const Report& report) {
+      [&](const OnDiscrepancy& report) {
         return maintenance::reconcile_live(ledger, inspector, filter, interval, report);
       },
       std::nullopt, filter, format);
@@ -170,7 +168,7 @@ void add_reconcile(Command& ledger) {
         reports::Dump dump = read_dump(*path(), columns());
         dump.sort(db::read_resource(*connection, *which.resource).serving.joints());
         return say_findings(
-            [&](const Report& report) {
+            [&](const OnDiscrepancy& report) {
               return reports::reconcile(*connection, dump, which, report,
                                         ProgressLines("Compared {} orders."));
             },

@@ -47,7 +47,6 @@ int consumer(const db::Location& location, const std::vector<std::string>& names
   const ConsumerId id =
       consumer_of(read_client_keys(names), [&](std::string_view bytes) { return keys.digest(bytes); });
   say(id.text);
-  flush_output();
   if (reports::list(*ledger, {.consumer = id}, 1).orders.empty()) {
     fmt::print(stderr,
                "The ledger has no order of this consumer. Give every client key header that it sends, one a "

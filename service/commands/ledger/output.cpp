@@ -24,15 +24,21 @@ std::size_t width_of(std::string_view cell) {
   return std::ranges::count_if(cell, [](unsigned char byte) { return (byte & 0xC0U) != 0x80; });
 }
 
-}  // namespace
-
-void say(std::string_view line) {
-  fmt::print("{}\n", line);
-}
-
 void flush_output() {
   if (std::fflush(stdout) != 0)
     throw std::system_error(errno, std::generic_category(), "cannot write the output");
+}
+
+/// Unlike `say`, it leaves the line in the buffer.
+void write_line(std::string_view line) {
+  fmt::print("{}\n", line);
+}
+
+}  // namespace
+
+void say(std::string_view line) {
+  write_line(line);
+  flush_output();
 }
 
 void Records::name_resources_of(sql::Connection& ledger) {
@@ -40,7 +46,7 @@ void Records::name_resources_of(sql::Connection& ledger) {
 }
 
 void Records::begin(std::span<const Field> sample) {
-  if (is_csv(format_)) say(csv_header(sample));
+  if (is_csv(format_)) write_line(csv_header(sample));
   if (format_ != Format::table) return;
   if (table_columns_.empty())
     std::ranges::transform(sample, std::back_inserter(table_columns_), &Field::name);
@@ -53,9 +59,9 @@ void Records::begin(std::span<const Field> sample) {
 void Records::add(std::span<const Field> record) {
   ++count_;
   switch (format_) {
-    case Format::jsonl: return say(json_object(record));
-    case Format::csv: return say(csv_row(record));
-    case Format::spreadsheet: return say(reports::spreadsheet_row(record));
+    case Format::jsonl: return write_line(json_object(record));
+    case Format::csv: return write_line(csv_row(record));
+    case Format::spreadsheet: return write_line(reports::spreadsheet_row(record));
     case Format::table:
       held_rows_.push_back(table_row(record));
       if (held_rows_.size() >= kMostHeldRows) print_held_rows();
@@ -84,7 +90,7 @@ void Records::print_held_rows() {
     std::string line;
     for (std::size_t n = 0; n < row.size(); ++n)
       line.append(row[n]).append(widths_[n] + 2 - width_of(row[n]), ' ');
-    say(line.substr(0, line.find_last_not_of(' ') + 1));
+    write_line(line.substr(0, line.find_last_not_of(' ') + 1));
   }
   held_rows_.clear();
 }

@@ -19,7 +19,6 @@ constexpr bool is_csv(Format format) {
 
 /// Writes a line to standard output. Throws if that fails, so that no export is cut short in silence.
 void say(std::string_view line);
-void flush_output();
 
 using reports::counted;
 

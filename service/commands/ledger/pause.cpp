@@ -14,7 +14,6 @@ void add_pause(Command& ledger) {
     const bool is_new = maintenance::pause(db::open_store(location(), db::IfMissing::refuse).connection(),
                                            resource(), reason(), by());
     say(is_new ? "Paused until `ledger resume`. Calls that are under way go on." : "It was paused already.");
-    flush_output();
     return 0;
   });
 }
@@ -27,7 +26,6 @@ void add_resume(Command& ledger) {
     say(maintenance::resume(db::open_store(location(), db::IfMissing::refuse).connection(), resource(), by())
             ? "Resumed."
             : "It was not paused.");
-    flush_output();
     return 0;
   });
 }

@@ -54,7 +54,6 @@ class Resolver {
     do {
       const auto part = maintenance::resolve(store_.connection(), writer_, orders, resolution_, inspector_);
       tell(part.resolved);
-      flush_output();
       orders = orders.subspan(part.resolved.size());
     } while (!orders.empty());
   }
@@ -77,7 +76,6 @@ class Resolver {
   }
 
   int finish() const {
-    flush_output();
     if (resolved_ + refused_ == 0) fmt::print(stderr, "No stuck order matches.\n");
     if (resolved_ + refused_ > 1) fmt::print(stderr, "{} resolved, {} refused.\n", resolved_, refused_);
     return resolved_ > 0 && refused_ == 0 ? 0 : kNo;

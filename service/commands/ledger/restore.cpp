@@ -5,7 +5,7 @@
 #include "commands/ledger/sqlite_files.hpp"
 #include "commands/ledger/verify.hpp"
 #include "db/migrations/schema.hpp"
-#include "ops/maintenance/upkeep.hpp"
+#include "ops/maintenance/restoring.hpp"
 #include "util/text/file.hpp"
 #include "util/text/unicode.hpp"
 

@@ -33,7 +33,6 @@ int verify(const db::Location& location) {
                   flaws == 0 ? "no flaw" : counted(flaws, "flaw")));
   if (!key)
     say("Sealed requests and answers were not checked: for that, name the key in ORDER_PROXY_SEAL_KEY_FILE.");
-  flush_output();
   return flaws == 0 ? 0 : kNo;
 }
 

@@ -16,11 +16,7 @@ std::function<WebhookFilter()> add_webhook_filter(Command& command) {
   return [delivery = add_option(command, {"--delivery", "STATE", "waiting, delivered or failed"}),
           id = add_option(command, {"--id", "ID", "With this webhook-id"}),
           orders = add_filter_options(command, {"state", "trouble", "prefix", "part", "key", "legacy-id"})] {
-    const reports::Filter of = orders();
-    WebhookFilter filter{
-        named<Delivery>(delivery().value_or("")), of.consumer, of.batch, of.since, of.until, of.fence};
-    filter.id = id();
-    filter.resource = of.resource;
+    WebhookFilter filter{.delivery = named<Delivery>(delivery().value_or("")), .of = orders(), .id = id()};
     if (delivery() && !filter.delivery) {
       throw std::invalid_argument(
           fmt::format("--delivery needs waiting, delivered or failed, not '{}'", printable(*delivery())));
@@ -53,20 +49,20 @@ void add_webhooks(Command& ledger) {
 void add_resend(Command& ledger) {
   Command command = ledger.add("resend", "Have webhooks sent again, under their old ids");
   command.runs([location = add_ledger_option(command), filter = add_webhook_filter(command)] {
-    if (filter() == WebhookFilter{.resource = filter().resource})
+    const WebhookFilter which = filter();
+    if (!which.delivery && !which.id && which.of.is_open())
       throw std::invalid_argument("say which webhooks: --reference, --id or --delivery failed, for example");
     db::Store store = db::open_store(location(), db::IfMissing::refuse);
     // An id names one webhook, but a reference may be another order in each resource.
-    if (filter().fence || filter().resource)
-      maintenance::resource_meant(store.connection(), filter().resource);
+    if (which.of.fence || which.of.resource)
+      maintenance::resource_meant(store.connection(), which.of.resource);
     db::CommandWriter writer(store);
-    const std::int64_t count = maintenance::resend(store.connection(), writer, filter());
+    const std::int64_t count = maintenance::resend(store.connection(), writer, which);
     if (count == 0) {
       fmt::print(stderr, "No webhook matches.\n");
       return kNo;
     }
     say(counted(count, "webhook") + " will be sent again.");
-    flush_output();
     return 0;
   });
 }

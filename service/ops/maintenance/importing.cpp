@@ -40,13 +40,11 @@ void refuse_partial_dump(sql::Connection& ledger, reports::Dump& dump, const Res
     if (missing++ == 0) example = order.reference;
   });
   if (missing <= kMostMissing) return;
-  throw std::runtime_error(
-      fmt::format("the dump lacks {} orders that were confirmed in the backup, or lists them under other "
-                  "ids, such as '{}'. "
-                  "It is probably partial, so nothing was imported. `order-proxy ledger reconcile` lists "
-                  "them. If the dump "
-                  "is whole, add --force, which makes them stuck",
-                  missing, printable(example.text)));
+  throw std::runtime_error(fmt::format(
+      "the dump lacks {} orders that were confirmed in the backup, or lists them under other ids, "
+      "such as '{}'. It is probably partial, so nothing was imported. `order-proxy ledger "
+      "reconcile` lists them. If the dump is whole, add --force, which makes them stuck",
+      missing, printable(example.text)));
 }
 
 std::int64_t stick_missing(db::Store& store, reports::Dump& dump, const Restored& restored) {

@@ -37,7 +37,7 @@ class LiveComparison {
   LiveComparison(sql::Connection& ledger, Inspector& inspector, std::chrono::microseconds interval)
       : ledger_(ledger), inspector_(inspector), interval_(interval) {}
 
-  void check(const Order& order, const std::function<void(const reports::Discrepancy&)>& report) {
+  void check(const Order& order, const reports::OnDiscrepancy& report) {
     const auto tell = [&](Finding finding, std::string_view detail) {
       report({finding, order.reference, order.legacy_id, &order, detail});
     };
@@ -92,8 +92,7 @@ class LiveComparison {
 }  // namespace
 
 std::int64_t reconcile_live(sql::Connection& ledger, Inspector& inspector, const reports::Filter& filter,
-                            std::chrono::microseconds interval,
-                            const std::function<void(const reports::Discrepancy&)>& report) {
+                            std::chrono::microseconds interval, const reports::OnDiscrepancy& report) {
   if (!filter.consumer && !inspector.sees_all_consumers()) require_one_consumer(ledger, filter);
   LiveComparison comparison(ledger, inspector, interval);
   std::int64_t compared = 0;

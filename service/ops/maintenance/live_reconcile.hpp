@@ -11,7 +11,6 @@ namespace order_proxy::maintenance {
 /// are of several consumers, if the credential is refused, or if calls are paused or the lookup keeps
 /// failing.
 std::int64_t reconcile_live(sql::Connection& ledger, Inspector& inspector, const reports::Filter& filter,
-                            std::chrono::microseconds interval,
-                            const std::function<void(const reports::Discrepancy&)>& report);
+                            std::chrono::microseconds interval, const reports::OnDiscrepancy& report);
 
 }  // namespace order_proxy::maintenance

@@ -34,17 +34,6 @@ bool leaves_its_call_open(const Event& event) {
   return event.meaning ? leaves_open(*event.meaning) : event.what == EventType::unanswered;
 }
 
-template <class Thing>
-std::string object_of(const Thing& thing, std::initializer_list<Field> more = {}) {
-  std::string text;
-  describe(thing, [&](std::span<const Field> fields) {
-    std::vector<Field> all(fields.begin(), fields.end());
-    all.insert(all.end(), more);
-    text = json_object(all);
-  });
-  return text;
-}
-
 std::string outage_json(const db::Outage& outage, std::vector<Field> more) {
   const std::string started_at = format_time(outage.started_at);
   const std::string last_failure_at = format_time(outage.last_failure_at);
@@ -168,18 +157,6 @@ void describe(const OrderGauges& gauges, const OnFields& take) {
                              {"pause", RawJson{gauges.pause.value_or("null")}}}));
 }
 
-std::string to_json(const Webhook& webhook) {
-  return object_of(webhook);
-}
-
-std::string to_json(const Order& order) {
-  return object_of(order);
-}
-
-std::string to_json(const Event& event) {
-  return object_of(event);
-}
-
 std::string to_json(const ByState& orders) {
   std::vector<Field> fields;
   fields.reserve(orders.size());
@@ -188,11 +165,7 @@ std::string to_json(const ByState& orders) {
 }
 
 std::string to_json(const Batch& batch) {
-  return object_of(batch, {{"states", RawJson{to_json(batch.orders)}}});
-}
-
-std::string to_json(const BatchFailure& failure) {
-  return object_of(failure);
+  return to_json(batch, {{"states", RawJson{to_json(batch.orders)}}});
 }
 
 std::string to_json(const db::RecordedRequest& refusal) {
@@ -221,17 +194,13 @@ std::string to_json(const History& history) {
   objections.reserve(history.objections.size());
   for (const auto& [verdict, objection] : history.objections)
     objections.push_back({verdict, objection ? Value{*objection} : nullptr});
-  return object_of(history.order, {{"summary", summary_of(history)},
-                                   {"has_error_texts", !history.sealed_error_texts.empty()},
-                                   {"objections", RawJson{json_object(objections)}},
-                                   {"open_calls", RawJson{open_calls}},
-                                   {"purged_ids", RawJson{json_array(history.purged_ids(), json_string)}},
-                                   {"events", RawJson{array_of(history.events)}},
-                                   {"webhooks", RawJson{array_of(history.webhooks)}}});
-}
-
-std::string to_json(const Order& order, const std::optional<std::string>& refusal) {
-  return object_of(order, {{"refusal", null_if_empty(refusal.value_or(""))}});
+  return to_json(history.order, {{"summary", summary_of(history)},
+                                 {"has_error_texts", !history.sealed_error_texts.empty()},
+                                 {"objections", RawJson{json_object(objections)}},
+                                 {"open_calls", RawJson{open_calls}},
+                                 {"purged_ids", RawJson{json_array(history.purged_ids(), json_string)}},
+                                 {"events", RawJson{array_of(history.events)}},
+                                 {"webhooks", RawJson{array_of(history.webhooks)}}});
 }
 
 std::string to_json(const Stats& stats) {
@@ -263,7 +232,7 @@ std::string to_json(const Stats& stats) {
 
 std::string to_json(const Gauges& gauges) {
   const std::string resources = json_array(gauges.resources, [](const auto& entry) {
-    return object_of(entry.second, {{"name", entry.first.text}});
+    return to_json(entry.second, {{"name", entry.first.text}});
   });
   const std::string holdups = json_array(gauges.holdups, [](const Holdup& holdup) {
     return json_object({{"consumer", null_if_empty(holdup.consumer.text)},
@@ -287,13 +256,13 @@ std::string to_json(const Gauges& gauges) {
     return json_object(
         {{"consumer", one.consumer.text}, {"orders", one.orders}, {"resource", one.resource.text}});
   });
-  return object_of<OrderGauges>(gauges, {{"webhooks_waiting", gauges.webhooks_waiting},
-                                         {"webhooks_failed", gauges.webhooks_failed},
-                                         {"resources", RawJson{resources}},
-                                         {"holdups", RawJson{holdups}},
-                                         {"outages", RawJson{outages}},
-                                         {"awaited_credentials", RawJson{awaited}},
-                                         {"failing_receivers", RawJson{receivers}}});
+  return to_json<OrderGauges>(gauges, {{"webhooks_waiting", gauges.webhooks_waiting},
+                                       {"webhooks_failed", gauges.webhooks_failed},
+                                       {"resources", RawJson{resources}},
+                                       {"holdups", RawJson{holdups}},
+                                       {"outages", RawJson{outages}},
+                                       {"awaited_credentials", RawJson{awaited}},
+                                       {"failing_receivers", RawJson{receivers}}});
 }
 
 }  // namespace order_proxy::reports

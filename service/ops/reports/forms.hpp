@@ -25,20 +25,25 @@ void describe(const BatchFailure& failure, const OnFields& take);
 void describe(const Webhook& webhook, const OnFields& take);
 void describe(const OrderGauges& gauges, const OnFields& take);
 
-std::string to_json(const Order& order);
-std::string to_json(const Event& event);
-std::string to_json(const Webhook& webhook);
+/// An object with the fields that `describe` gives, and `more`.
+template <class Thing>
+std::string to_json(const Thing& thing, std::initializer_list<Field> more = {}) {
+  std::string text;
+  describe(thing, [&](std::span<const Field> fields) {
+    std::vector<Field> all(fields.begin(), fields.end());
+    all.insert(all.end(), more);
+    text = json_object(all);
+  });
+  return text;
+}
 /// With `states`, which a table has no room for.
 std::string to_json(const Batch& batch);
-std::string to_json(const BatchFailure& failure);
 std::string to_json(const db::RecordedRequest& refusal);
 std::string to_json(const WebhookCounts& counts);
 /// An object with a member for each state.
 std::string to_json(const ByState& orders);
 /// The order's members, with its summary, events, webhooks and all else that only its history tells.
 std::string to_json(const History& history);
-/// The order's members, with the reason why a verdict on it was refused, or null.
-std::string to_json(const Order& order, const std::optional<std::string>& refusal);
 std::string to_json(const Stats& stats);
 std::string to_json(const Gauges& gauges);
 

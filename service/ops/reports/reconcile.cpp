@@ -8,7 +8,6 @@ namespace order_proxy::reports {
 namespace {
 
 using Kind = Discrepancy::Kind;
-using Report = std::function<void(const Discrepancy&)>;
 
 bool has_same_id(const Order& order, const Existing& row) {
   return !order.legacy_id.empty() && order.legacy_id == row.legacy_id;
@@ -38,7 +37,7 @@ class Comparison {
     return std::ranges::count(without_row_, &order) > 0;
   }
 
-  void report_on(const Order& order, const Report& report) const {
+  void report_on(const Order& order, const OnDiscrepancy& report) const {
     const auto tell = [&](Kind kind, std::string_view detail) {
       report({kind, order.reference, order.legacy_id, &order, detail});
     };
@@ -51,7 +50,7 @@ class Comparison {
     }
   }
 
-  void report_ghosts(const Report& report) const {
+  void report_ghosts(const OnDiscrepancy& report) const {
     if (any([](const Order& order) { return !is_settled(order.state); })) return;
     const auto ours = std::ranges::find_if_not(orders_, &Order::is_import);
     if (ours == orders_.end()) return;
@@ -114,8 +113,8 @@ void compare_each(sql::Connection& connection, Dump& dump, const Filter& filter,
 
 }  // namespace
 
-std::int64_t reconcile(sql::Connection& connection, Dump& dump, const Filter& filter, const Report& report,
-                       const std::function<void(std::int64_t)>& on_progress) {
+std::int64_t reconcile(sql::Connection& connection, Dump& dump, const Filter& filter,
+                       const OnDiscrepancy& report, const std::function<void(std::int64_t)>& on_progress) {
   std::int64_t compared = 0;
   compare_each(connection, dump, filter,
                [&](const Order& order, const FenceName& fence, const Comparison& comparison) {

@@ -23,11 +23,12 @@ struct Discrepancy {
   const Order* order = nullptr;  ///< What the ledger has under the reference, if anything.
   std::string_view detail;
 };
+using OnDiscrepancy = std::function<void(const Discrepancy&)>;
 
 /// Holds the orders that match against a dump of the legacy, and returns how many there were. A reference
 /// that the ledger has never heard of is a ghost only if the filter is open. The filter must name a resource.
 std::int64_t reconcile(sql::Connection& connection, Dump& dump, const Filter& filter,
-                       const std::function<void(const Discrepancy&)>& report,
+                       const OnDiscrepancy& report,
                        const std::function<void(std::int64_t compared)>& on_progress);
 
 /// Visits each confirmed order, other than an import, that the dump lacks or lists under another id.

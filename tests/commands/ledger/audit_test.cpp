@@ -280,6 +280,32 @@ TEST_F(Audit, AnExportHasEveryOrderOnceAndATableSaysThatItIsCut) {
                    2, "No space left"));
 }
 
+TEST_P(OnEitherLedger, OutagesThatOverlapEachCountTheirOwnOrders) {
+  proxy.start();
+  for (const char* reference : {"PO-1", "PO-2", "PO-3", "PO-4"}) {
+    place({reference});
+    // Times are kept in milliseconds, and each order needs one of its own.
+    std::this_thread::sleep_for(1ms);
+  }
+  proxy.stop();
+  sql("UPDATE orders SET updated_at = created_at + 60000");
+  // It begins with one order and ends just after another. The highest number is listed first.
+  const auto add_outage = [&](const std::string& number, const std::string& first, const std::string& last) {
+    sql("INSERT INTO outages SELECT 'order', " + number +
+        ", 'POST', 'down', 3, a.created_at, 0, 0, b.created_at + 1, a.id FROM orders a, orders b "
+        "WHERE a.reference = '" +
+        first + "' AND b.reference = '" + last + "'");
+  };
+  add_outage("3", "PO-3", "PO-4");
+  add_outage("2", "PO-2", "PO-2");
+  add_outage("1", "PO-1", "PO-3");
+
+  const Json outages = stats()["outages"];
+  Strings waited;
+  for (const Json& outage : outages.items()) waited.push_back(outage["waited"]["confirmed"].dump());
+  EXPECT_EQ(waited, (Strings{"2", "1", "3"}));
+}
+
 TEST_F(Audit, TheTalliesAgreeWithTheOrders) {
   fill(2500, "20m");
   EXPECT_EQ(stats(), stats({"--batch", "batch-1"}));

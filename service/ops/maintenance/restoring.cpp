@@ -1,4 +1,4 @@
-#include "ops/maintenance/upkeep.hpp"
+#include "ops/maintenance/restoring.hpp"
 
 #include <set>
 
