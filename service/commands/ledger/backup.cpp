@@ -2,15 +2,15 @@
 
 #include "commands/ledger/commands.hpp"
 #include "commands/ledger/options.hpp"
-#include "commands/ledger/sqlite_files.hpp"
 #include "commands/ledger/verify.hpp"
+#include "db/ledger/sqlite_files.hpp"
 
 namespace order_proxy::ledger_commands {
 namespace {
 
 int backup(const db::Location& location, const std::string& path) {
   const auto ledger = db::open_any_format(location);
-  write_backup(*ledger, path);
+  db::write_backup(*ledger, path);
   say(fmt::format("Backed up {} to {}.", location.name(), path));
 
   const auto key = db::find_key(location);

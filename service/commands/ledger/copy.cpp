@@ -3,8 +3,7 @@
 #include "commands/ledger/commands.hpp"
 #include "commands/ledger/options.hpp"
 #include "commands/ledger/verify.hpp"
-#include "db/drivers/sqlite.hpp"
-#include "db/ledger/transfer.hpp"
+#include "db/ledger/sqlite_files.hpp"
 #include "db/migrations/schema.hpp"
 #include "util/text/unicode.hpp"
 
@@ -20,7 +19,6 @@ void require_fit_to_move(const db::Location& source, const db::ServiceLock& lock
   db::open_store(source, db::IfMissing::refuse);
 }
 
-// The file is marked before the copy is committed, so that there are never two ledgers to serve.
 int copy(const std::string& path, const db::Location& target) {
   const db::Location source{.where = path, .seal_key = target.seal_key};
   if (!source.is_file() || target.is_file()) {
@@ -30,7 +28,7 @@ int copy(const std::string& path, const db::Location& target) {
   const db::ServiceLock lock(source);
   const auto to = db::open_empty(target);
   require_fit_to_move(source, lock, target);
-  const auto from = sql::open_sqlite(path, sql::Access::write);
+  auto from = db::open_any_format(source);
 
   const auto key = db::find_key(source);
   const std::int64_t orders =
@@ -38,14 +36,8 @@ int copy(const std::string& path, const db::Location& target) {
         throw std::runtime_error(
             fmt::format("{} has a flaw, so nothing was copied: {}", path, printable(flaw)));
       });
-  sql::Transaction leaving(*from, sql::Access::write);
-  db::write_fact(*from, db::fact::kMovedTo, std::nullopt);
-
-  sql::Transaction arriving(*to, sql::Access::write);
-  db::transfer(*from, *to);
-  db::write_fact(*from, db::fact::kMovedTo, target.name());
-  leaving.commit();
-  arriving.commit();
+  from.reset();  // Only a writer that closes last empties the log into the file.
+  db::move_ledger(source, *to, target);
 
   say(fmt::format("Copied {} to {}, and read them back.", counted(orders, "order"), target.name()));
   say(fmt::format("{} can still be read, but no longer served.", path));

@@ -5,8 +5,8 @@
 
 #include "commands/ledger/commands.hpp"
 #include "commands/ledger/options.hpp"
-#include "commands/ledger/sqlite_files.hpp"
 #include "config/sources.hpp"
+#include "db/ledger/sqlite_files.hpp"
 #include "db/migrations/schema.hpp"
 #include "db/reports/orders.hpp"
 #include "util/crypto/consumer_id.hpp"
@@ -79,8 +79,8 @@ int rekey_file(const db::Location& location, const std::optional<Secret>& given)
     const Secret key = given ? *given : db::random_key();
     rewrap(location, key, [&] { db::write_key_file(next, key); });
   }
-  copy_owner(file, next);
-  const std::string old = keep_as(file, "until");
+  db::copy_owner(file, next);
+  const std::string old = db::keep_as(file, "until");
   fs::rename(next, file);
   db::sync_path(fs::path(file).parent_path());
   say(fmt::format("The new key is in {}. Keep a copy in another place.", file));

@@ -2,8 +2,8 @@
 
 #include "commands/ledger/commands.hpp"
 #include "commands/ledger/options.hpp"
-#include "commands/ledger/sqlite_files.hpp"
 #include "commands/ledger/verify.hpp"
+#include "db/ledger/sqlite_files.hpp"
 #include "db/migrations/schema.hpp"
 #include "ops/maintenance/restoring.hpp"
 #include "util/text/file.hpp"
@@ -64,7 +64,7 @@ int restore(const db::Location& location, const std::string& path,
   const Secret key = todays_key.value_or(*backup.seal_key);
 
   std::int64_t stuck = 0;
-  const auto kept = replace_ledger(location, backup, [&](const std::string& copy) {
+  const auto kept = db::replace_ledger(location, backup, [&](const std::string& copy) {
     db::Store store = db::open_store({.where = copy, .seal_key = backup.seal_key}, db::IfMissing::refuse);
     find_flaws(store.connection(), keys, [&](const std::string& flaw) {
       throw std::runtime_error(

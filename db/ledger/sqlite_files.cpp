@@ -1,4 +1,4 @@
-#include "commands/ledger/sqlite_files.hpp"
+#include "db/ledger/sqlite_files.hpp"
 
 #include <fcntl.h>
 #include <fmt/format.h>
@@ -15,7 +15,7 @@
 #include "order_proxy/clock.hpp"
 #include "util/text/units.hpp"
 
-namespace order_proxy::ledger_commands {
+namespace order_proxy::db {
 namespace {
 
 namespace fs = std::filesystem;
@@ -23,7 +23,7 @@ namespace fs = std::filesystem;
 void transfer_snapshot(sql::Connection& from, sql::Connection& to) {
   const sql::Transaction snapshot(from, sql::Access::read);
   sql::Transaction transaction(to, sql::Access::write);
-  db::transfer(from, to);
+  transfer(from, to);
   transaction.commit();
 }
 
@@ -44,8 +44,8 @@ class Draft {
 
   void mark_as_backup(std::optional<std::string_view> since) const {
     const auto connection = sql::open_sqlite(path_, sql::Access::write);
-    db::write_fact(*connection, db::fact::kBackup, since);
-    db::write_fact(*connection, db::fact::kMovedTo, std::nullopt);
+    write_fact(*connection, fact::kBackup, since);
+    write_fact(*connection, fact::kMovedTo, std::nullopt);
   }
 
  private:
@@ -60,7 +60,7 @@ class Draft {
 };
 
 void sync_folder_of(const std::string& path) {
-  db::sync_path(fs::absolute(path).parent_path());
+  sync_path(fs::absolute(path).parent_path());
 }
 
 /// Every connection to a database with a write-ahead log holds a lock on its file. What such a one wrote
@@ -83,13 +83,13 @@ std::optional<std::string> keep_old_ledger(const std::string& path) {
   return kept;
 }
 
-void fill_database(const db::Location& ledger, const db::Location& backup,
+void fill_database(const Location& ledger, const Location& backup,
                    const std::function<void(const std::string& copy)>& prepare) {
-  const auto database = db::open_empty(ledger);
-  const Draft draft(*db::open_any_format(backup), fs::temp_directory_path() / "order-proxy");
+  const auto database = open_empty(ledger);
+  const Draft draft(*open_any_format(backup), fs::temp_directory_path() / "order-proxy");
   draft.mark_as_backup(std::nullopt);
   prepare(draft.path());
-  transfer_snapshot(*db::open_any_format({.where = draft.path()}), *database);
+  transfer_snapshot(*open_any_format({.where = draft.path()}), *database);
 }
 
 }  // namespace
@@ -99,31 +99,31 @@ void write_backup(sql::Connection& ledger, const std::string& path) {
     throw std::runtime_error(path + " exists already, and a backup replaces nothing");
   const Draft draft(ledger, path);
   draft.mark_as_backup(format_time(wall_clock()));
-  db::sync_path(draft.path());
+  sync_path(draft.path());
   fs::rename(draft.path(), path);
   sync_folder_of(path);
 }
 
 // An interruption leaves one of three things: the old ledger unchanged, the restored one ready to be served,
 // or a ledger that refuses to open until the restore is run again.
-std::optional<std::string> replace_ledger(const db::Location& ledger, const db::Location& backup,
+std::optional<std::string> replace_ledger(const Location& ledger, const Location& backup,
                                           const std::function<void(const std::string& copy)>& prepare) {
   if (!ledger.is_file()) {
     fill_database(ledger, backup, prepare);
     return std::nullopt;
   }
-  const db::ServiceLock lock(ledger);
+  const ServiceLock lock(ledger);
   const std::string path = fs::canonical(ledger.where);
   refuse_if_open_elsewhere(path);
 
-  const Draft draft(*db::open_any_format(backup), path);
+  const Draft draft(*open_any_format(backup), path);
   draft.mark_as_backup(std::nullopt);
   prepare(draft.path());
   // Closing the last connection empties the log into the file, unless the disk is full.
   if (fs::exists(draft.path() + "-wal")) throw std::runtime_error("cannot finish writing " + draft.path());
   copy_owner(path, draft.path());
   fs::permissions(draft.path(), fs::status(path).permissions());
-  db::sync_path(draft.path());
+  sync_path(draft.path());
 
   refuse_if_open_elsewhere(path);
   auto kept = keep_old_ledger(path);
@@ -134,6 +134,19 @@ std::optional<std::string> replace_ledger(const db::Location& ledger, const db::
   fs::rename(ledger.restored_file(), path);
   sync_folder_of(path);
   return kept;
+}
+
+// The file is marked before the copy is committed, so that there are never two ledgers to serve.
+void move_ledger(const Location& file, sql::Connection& to, const Location& target) {
+  const auto from = sql::open_sqlite(file.where, sql::Access::write);
+  sql::Transaction leaving(*from, sql::Access::write);
+  write_fact(*from, fact::kMovedTo, std::nullopt);
+
+  sql::Transaction arriving(to, sql::Access::write);
+  transfer(*from, to);
+  write_fact(*from, fact::kMovedTo, target.name());
+  leaving.commit();
+  arriving.commit();
 }
 
 std::string keep_as(const std::string& path, std::string_view label) {
@@ -152,4 +165,4 @@ void copy_owner(const std::string& from, const std::string& to) {
   }
 }
 
-}  // namespace order_proxy::ledger_commands
+}  // namespace order_proxy::db
