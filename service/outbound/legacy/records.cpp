@@ -167,9 +167,9 @@ bool sift_list(const Node& body, const Dialect& dialect, Sieve& sieve) {
   return may_be_the_body && body.for_each_item({}, take);
 }
 
-/// What it means that none of the records is of the reference.
-Shown without_record(const Sieve& sieve, std::optional<std::int64_t> total, const Dialect& dialect) {
-  const bool is_whole = total == sieve.listed;
+/// What it means that none of the records is of the reference. Only a list can have a `total`.
+Shown without_record(const Sieve& sieve, bool is_list, std::optional<std::int64_t> total,
+                     const Dialect& dialect) {
   if (sieve.others > 0 && dialect.lookup_total.empty())
     return {.meaning = Meaning::other,
             .cause = "it shows only orders with other references. If it is meant to, set total in [lookup]"};
@@ -178,14 +178,16 @@ Shown without_record(const Sieve& sieve, std::optional<std::int64_t> total, cons
                                  dialect.lookup_is_exact ? "id at --lookup-id and no " : "",
                                  dialect.lookup_reference.back().text)};
   }
-  if (total && !is_whole) {
+  if (total && total != sieve.listed) {
     return {.meaning = Meaning::other,
             .cause = fmt::format("it lists {} of {} records, and the order may be among the rest",
                                  sieve.listed, *total)};
   }
   if (!total && !dialect.lookup_total.empty() && sieve.listed > 0) {
     return {.meaning = Meaning::other,
-            .cause = fmt::format("it does not say at {} how many records match", dialect.lookup_total)};
+            .cause = is_list
+                         ? fmt::format("it does not say at {} how many records match", dialect.lookup_total)
+                         : "it is one record, and total in [lookup] expects a list"};
   }
   return {.meaning = Meaning::absent};
 }
@@ -241,9 +243,8 @@ Shown read_records(const Call& call, const Response& response, const Node& body,
 
   Shown shown{.meaning = Meaning::found, .records = std::move(sieve.records)};
   if (shown.records.empty()) {
-    shown = without_record(
-        sieve, is_list ? total_of(response, body, dialect.lookup_total, sieve.listed) : std::nullopt,
-        dialect);
+    const auto total = is_list ? total_of(response, body, dialect.lookup_total, sieve.listed) : std::nullopt;
+    shown = without_record(sieve, is_list, total, dialect);
   }
   shown.is_list = is_list;
   return shown;

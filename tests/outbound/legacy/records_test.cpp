@@ -156,6 +156,15 @@ TEST_F(Records, OfOtherOrdersProveAMissOnlyInAWholeList) {
   EXPECT_EQ(means("", {}, 404), "unknown");
 }
 
+TEST_F(Records, SayWhyTheyAreNotKnownToBeAll) {
+  const std::string other = R"({"id":1,"orderRef":"Köln-10","n":1})";
+  for (const std::string total : {"unpaged", "/n"}) {
+    settings = "lookup-url = 'http://legacy/all'\n[lookup]\ntotal = '" + total + "'";
+    EXPECT_EQ(read(other).cause, "it is one record, and total in [lookup] expects a list") << total;
+  }
+  EXPECT_EQ(read("[" + other + "]").cause, "it does not say at /n how many records match");
+}
+
 TEST_F(Records, ThatAreSkippedAreNotThereButAreCounted) {
   const std::string skip = "[lookup]\nskip = [{ '/status' = 'cancelled' }, { '/a' = true, '/b' = 1 }]\n";
   const std::string cancelled = R"({"id":1,"orderRef":"Köln-1","status":"cancelled"})";
