@@ -31,8 +31,12 @@ struct Declaration {
   Change change;
   Value value;
   std::string_view help;
+
+  [[nodiscard]] bool is_of_resource() const { return std::holds_alternative<Store<Resource>>(value.store); }
 };
 
 std::span<const Declaration> declarations();
+/// Null if no setting has this name.
+const Declaration* find_declaration(std::string_view name);
 
 }  // namespace order_proxy

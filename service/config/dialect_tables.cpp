@@ -7,6 +7,7 @@
 #include <functional>
 #include <map>
 
+#include "config/require.hpp"
 #include "util/http/headers.hpp"
 #include "util/json/writer.hpp"
 
@@ -47,13 +48,12 @@ void read_table(Node node, std::string_view title, const Readers& readers) {
 }
 
 std::string text_of(Node node) {
-  if (!node.is_string() || node.as_string()->get().empty())
-    throw std::runtime_error("must be some text in quotes");
+  require(node.is_string() && !node.as_string()->get().empty(), "must be some text in quotes");
   return node.as_string()->get();
 }
 
 bool truth_of(Node node) {
-  if (!node.is_boolean()) throw std::runtime_error("must be true or false");
+  require(node.is_boolean(), "must be true or false");
   return node.as_boolean()->get();
 }
 
@@ -61,8 +61,7 @@ std::vector<int> statuses_of(Node node) {
   std::vector<int> statuses;
   const auto add = [&](Node status) {
     const std::int64_t number = status.value_exact<std::int64_t>().value_or(0);
-    if (number < 200 || number > 599)
-      throw std::runtime_error("must be a number from 200 to 599, or a list of such");
+    require(number >= 200 && number <= 599, "must be a number from 200 to 599, or a list of such");
     statuses.push_back(static_cast<int>(number));
   };
   if (node.is_array() && !node.as_array()->empty()) {
@@ -84,19 +83,18 @@ std::string json_of(Node node) {
 
 std::vector<PointedValue> members_of(Node node) {
   constexpr const char* kExpected = R"(must map JSON Pointers to values, as in { "/success" = false })";
-  if (!node.is_table()) throw std::runtime_error(kExpected);
+  require(node.is_table(), kExpected);
   std::vector<PointedValue> members;
   for (const auto& [key, value] : *node.as_table()) {
     const auto pointer = JsonPointer::parse(std::string(key.str()));
-    if (!pointer) throw std::runtime_error(kExpected);
+    require(pointer.has_value(), kExpected);
     members.push_back({*pointer, json_of(value)});
   }
   return members;
 }
 
 std::vector<AnswerRule> rules_of(Node node, std::string_view table, std::string_view meanings) {
-  if (!node.is_array())
-    throw std::runtime_error(R"(must be a list, as in [{ status = 503, means = "later" }])");
+  require(node.is_array(), R"(must be a list, as in [{ status = 503, means = "later" }])");
   const std::string title = fmt::format("an answer of {}", table);
   std::vector<AnswerRule> rules;
   for (Node entry : *node.as_array()) {
@@ -122,21 +120,19 @@ std::vector<AnswerRule> rules_of(Node node, std::string_view table, std::string_
 
 /// Throws unless the settings may give a header of this name.
 std::string own_header(std::string_view name) {
-  if (!is_header_name(name))
-    throw std::runtime_error(fmt::format("has '{}', which is no header's name", name));
+  require(is_header_name(name), fmt::format("has '{}', which is no header's name", name));
   Headers alone{{std::string(name), ""}};
   drop_hop_by_hop(alone);
-  if (alone.empty()) throw std::runtime_error(fmt::format("has {}, which the proxy sets itself", name));
+  require(!alone.empty(), fmt::format("has {}, which the proxy sets itself", name));
   return std::string(name);
 }
 
 std::vector<CallShape::HeaderTemplate> headers_in(Node node) {
-  if (!node.is_table()) throw std::runtime_error(R"(must be a table, as in { "If-Match" = "*" })");
+  require(node.is_table(), R"(must be a table, as in { "If-Match" = "*" })");
   std::vector<CallShape::HeaderTemplate> headers;
   for (const auto& [name, entry] : *node.as_table()) {
     const std::string value = text_of(entry);
-    if (!is_header_value(value))
-      throw std::runtime_error(fmt::format("has a control character in {}", name.str()));
+    require(is_header_value(value), fmt::format("has a control character in {}", name.str()));
     headers.push_back({own_header(name.str()), Template::of_header(value)});
   }
   return headers;
@@ -144,8 +140,8 @@ std::vector<CallShape::HeaderTemplate> headers_in(Node node) {
 
 std::string one_of(Node node, std::string_view choices) {
   std::string text = text_of(node);
-  if (std::ranges::count(split(choices, ','), text) == 0)
-    throw std::runtime_error(fmt::format("must be one of {}, not '{}'", choices, text));
+  require(std::ranges::count(split(choices, ','), text) > 0,
+          fmt::format("must be one of {}, not '{}'", choices, text));
   return text;
 }
 
@@ -162,17 +158,17 @@ Readers readers_of(CallShape& call, std::string_view methods, Readers more = {})
 
 std::string total_in(Node node) {
   std::string place = text_of(node);
-  if (!is_header_name(place) && !JsonPointer::parse(place))
-    throw std::runtime_error(R"(must be a JSON Pointer such as "/total", a header's name, or "unpaged")");
+  require(is_header_name(place) || JsonPointer::parse(place),
+          R"(must be a JSON Pointer such as "/total", a header's name, or "unpaged")");
   return place;
 }
 
 std::vector<std::vector<PointedValue>> skips_in(Node node) {
-  if (!node.is_array()) throw std::runtime_error(R"(must be a list, as in [{ "/status" = "cancelled" }])");
+  require(node.is_array(), R"(must be a list, as in [{ "/status" = "cancelled" }])");
   std::vector<std::vector<PointedValue>> skips;
   for (Node entry : *node.as_array()) {
-    if (skips.emplace_back(members_of(entry)).empty())
-      throw std::runtime_error("has an empty entry, which would hide every order");
+    skips.push_back(members_of(entry));
+    require(!skips.back().empty(), "has an empty entry, which would hide every order");
   }
   return skips;
 }
@@ -184,8 +180,8 @@ LetterCase letter_case_in(Node node) {
 void read_next(Node node, Dialect& dialect) {
   dialect.lookup_is_paged = text_of(node) != "none";
   dialect.lookup_next = JsonPointer::parse(text_of(node));
-  if (dialect.lookup_is_paged && !dialect.lookup_next)
-    throw std::runtime_error(R"(must be a JSON Pointer such as "/paging/next", or "none")");
+  require(!dialect.lookup_is_paged || dialect.lookup_next,
+          R"(must be a JSON Pointer such as "/paging/next", or "none")");
 }
 
 CredentialTable credential_in(Node node) {
@@ -204,10 +200,6 @@ std::string name_in(const toml::key& key) {
   std::string name(key.str());
   std::ranges::replace(name, '_', '-');
   return name;
-}
-
-bool is_dialect_table(std::string_view name) {
-  return name == "create" || name == "lookup" || name == "delete" || name == "credential";
 }
 
 Dialect read_dialect_tables(const toml::table& file, Dialect dialect) {

@@ -9,7 +9,8 @@ namespace order_proxy {
 /// A key of the settings file may be spelt with `_` for `-`.
 std::string name_in(const toml::key& key);
 
-bool is_dialect_table(std::string_view name);
+inline constexpr auto kDialectTables =
+    std::to_array<std::string_view>({"create", "lookup", "delete", "credential"});
 
 /// Reads the tables [create], [lookup], [delete] and [credential] of a settings file, or of one resource in
 /// it. Each entry replaces its default in `dialect`. Throws with the entry at fault.

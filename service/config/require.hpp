@@ -8,7 +8,7 @@
 
 namespace order_proxy {
 
-/// Refuses the settings with this message, unless the condition holds.
+/// Throws this message, unless the condition holds.
 inline void require(bool holds, const std::string& message) {
   if (!holds) throw std::runtime_error(message);
 }

@@ -11,6 +11,7 @@
 
 #include "config/declarations.hpp"
 #include "config/dialect_tables.hpp"
+#include "config/require.hpp"
 #include "util/crypto/secret.hpp"
 #include "util/crypto/signing_secret.hpp"
 #include "util/http/url.hpp"
@@ -46,45 +47,37 @@ std::string scalar_text(const toml::node& node, std::string_view name) {
 /// No message quotes a value: a URL may hold a credential, and a secret may stand where its name should.
 Endpoint read_endpoint(const toml::node& table) {
   std::map<std::string, std::string> entries;
-  if (!table.is_table()) throw std::runtime_error("must be a table, with url and secret-env");
+  require(table.is_table(), "must be a table, with url and secret-env");
   for (const auto& [key, node] : *table.as_table()) {
     const std::string name = name_in(key);
-    if (name != "url" && name != "secret-env" && name != "secret-file")
-      throw std::runtime_error(fmt::format("has '{}', but takes url, secret-env and secret-file", key.str()));
+    require(name == "url" || name == "secret-env" || name == "secret-file",
+            fmt::format("has '{}', but takes url, secret-env and secret-file", key.str()));
     entries[name] = scalar_text(node, name);
   }
   if (const auto flaw = flaw_of_url(entries["url"])) throw std::runtime_error("needs a url, which " + *flaw);
   const bool is_in_file = entries.contains("secret-file");
-  if (is_in_file == entries.contains("secret-env"))
-    throw std::runtime_error("needs either secret-env or secret-file");
+  require(is_in_file != entries.contains("secret-env"), "needs either secret-env or secret-file");
 
   const std::string& source = entries[is_in_file ? "secret-file" : "secret-env"];
-  if (source.starts_with(kSigningSecretPrefix))
-    throw std::runtime_error("holds a secret where the name of its variable or file belongs");
-  if (!is_in_file && read_variable(source).empty()) {
-    throw std::runtime_error(
-        fmt::format("finds no secret in {}: this process was started without it", source));
-  }
+  require(!source.starts_with(kSigningSecretPrefix),
+          "holds a secret where the name of its variable or file belongs");
+  require(is_in_file || !read_variable(source).empty(),
+          fmt::format("finds no secret in {}: this process was started without it", source));
   auto keys = parse_signing_secrets(is_in_file ? read_text_file(source) : read_variable(source));
-  if (!keys) {
-    throw std::runtime_error(
-        fmt::format("finds no secret in {}: it must be whsec_ and 24 to 64 bytes in base64, such as "
-                    "`echo whsec_$(openssl rand -base64 32)` makes",
-                    source));
-  }
+  require(keys.has_value(),
+          fmt::format("finds no secret in {}: it must be whsec_ and 24 to 64 bytes in base64, such as "
+                      "`echo whsec_$(openssl rand -base64 32)` makes",
+                      source));
   return {Secret(entries["url"]), std::move(*keys)};
 }
 
 std::map<ConsumerId, Endpoint> read_webhooks(const toml::node* tables) {
   std::map<ConsumerId, Endpoint> webhooks;
   if (tables == nullptr) return webhooks;
-  if (!tables->is_table()) throw std::runtime_error("webhooks must be tables such as [webhooks.acme]");
+  require(tables->is_table(), "webhooks must be tables such as [webhooks.acme]");
   for (const auto& [consumer, table] : *tables->as_table()) {
-    try {
-      webhooks[{std::string(consumer.str())}] = read_endpoint(table);
-    } catch (const std::runtime_error& error) {
-      throw std::runtime_error(fmt::format("[webhooks.{}] {}", consumer.str(), error.what()));
-    }
+    naming(fmt::format("[webhooks.{}]", consumer.str()),
+           [&] { webhooks[{std::string(consumer.str())}] = read_endpoint(table); });
   }
   return webhooks;
 }
@@ -93,8 +86,7 @@ std::map<ConsumerId, Endpoint> read_webhooks(const toml::node* tables) {
 std::vector<std::string> read_only(const toml::table& table) {
   std::vector<std::string> values;
   for (const auto& [pointer, value] : table) {
-    if (pointer.str().find('=') != std::string_view::npos)
-      throw std::runtime_error("a pointer in only cannot hold '='");
+    require(pointer.str().find('=') == std::string_view::npos, "a pointer in only cannot hold '='");
     const std::string text = scalar_text(value, "a value in only");
     values.push_back(fmt::format("{}={}", pointer.str(), value.is_string() ? json_string(text) : text));
   }
@@ -105,11 +97,10 @@ Written read_entries(const toml::table& table) {
   Written written;
   for (const auto& [key, node] : table) {
     const std::string name = name_in(key);
-    if (name == "webhooks" || name == "resource" || is_dialect_table(name)) continue;
-    const auto declaration = std::ranges::find(declarations(), name, &Declaration::name);
-    if (declaration == declarations().end())
-      throw std::runtime_error(fmt::format("unknown setting '{}'", key.str()));
-    if (written.contains(name)) throw std::runtime_error(name + " is there twice");
+    if (name == "webhooks" || name == "resource" || std::ranges::count(kDialectTables, name) > 0) continue;
+    const Declaration* declaration = find_declaration(name);
+    require(declaration != nullptr, fmt::format("unknown setting '{}'", key.str()));
+    require(!written.contains(name), name + " is there twice");
 
     std::vector<std::string>& values = written[name];
     if (node.is_array() && declaration->value.repeats) {
@@ -126,11 +117,10 @@ Written read_entries(const toml::table& table) {
 void check_level(const toml::table& table) {
   for (const auto& [key, node] : table) {
     const std::string name = name_in(key);
-    const auto declaration = std::ranges::find(declarations(), name, &Declaration::name);
-    if (name == "webhooks" || name == "resource" ||
-        (declaration != declarations().end() &&
-         std::holds_alternative<Declaration::Store<Config>>(declaration->value.store)))
-      throw std::runtime_error(name + " is the same for all resources, so it belongs above the first table");
+    const Declaration* declaration = find_declaration(name);
+    const bool is_shared =
+        declaration != nullptr ? !declaration->is_of_resource() : name == "webhooks" || name == "resource";
+    require(!is_shared, name + " is the same for all resources, so it belongs above the first table");
   }
 }
 
@@ -139,10 +129,10 @@ void check_urls_go_together(const Written& own, const Written& defaults) {
   const auto url = defaults.find("legacy-url");
   if (!own.contains("legacy-url") || url == defaults.end() || url->second == own.at("legacy-url")) return;
   for (const std::string name : {"lookup-url", "delete-url"}) {
-    if (own.contains(name) || !defaults.contains(name)) continue;
-    throw std::runtime_error(fmt::format(
-        "has a legacy-url of its own, so it needs its own {0} too: the default {0} is for another legacy-url",
-        name));
+    require(own.contains(name) || !defaults.contains(name),
+            fmt::format("has a legacy-url of its own, so it needs its own {0} too: the default {0} is for "
+                        "another legacy-url",
+                        name));
   }
 }
 
@@ -162,7 +152,7 @@ void add_origin(const Sources& sources, std::set<std::string>& origins) {
 
 Sources read_resource(std::string_view name, const toml::node& node, Sources sources) {
   sources.name = parse_resource_name(name);
-  if (!node.is_table()) throw std::runtime_error("must be a table");
+  require(node.is_table(), "must be a table");
   const toml::table& table = *node.as_table();
   check_level(table);
   Written own = read_entries(table);
@@ -180,23 +170,19 @@ std::vector<Sources> read_resources(const toml::table& file, const Sources& defa
   std::vector<Sources> resources;
   const toml::node* tables = file.get("resource");
   if (tables == nullptr) return resources;
-  if (!tables->is_table() || tables->as_table()->empty())
-    throw std::runtime_error("resource must be tables such as [resource.order]");
+  require(tables->is_table() && !tables->as_table()->empty(),
+          "resource must be tables such as [resource.order]");
   std::set<std::string> origins_of_credential;
   add_origin(defaults, origins_of_credential);
   for (const auto& [name, table] : *tables->as_table()) {
-    try {
+    naming(fmt::format("[resource.{}]", printable(name.str())), [&] {
       resources.push_back(read_resource(name.str(), table, defaults));
       if (inherits_credential(*table.as_table(), defaults))
         add_origin(resources.back(), origins_of_credential);
-      if (origins_of_credential.size() > 1) {
-        throw std::runtime_error(
-            "would send the default [credential] or compensation-headers-file to a second host. Move that "
-            "into the table of each resource that it is meant for");
-      }
-    } catch (const std::runtime_error& error) {
-      throw std::runtime_error(fmt::format("[resource.{}] {}", printable(name.str()), error.what()));
-    }
+      require(origins_of_credential.size() <= 1,
+              "would send the default [credential] or compensation-headers-file to a second host. Move that "
+              "into the table of each resource that it is meant for");
+    });
   }
   return resources;
 }
@@ -228,8 +214,7 @@ Written read_environment() {
     // Known by its value, since the variable outlives its table when a reload takes that away.
     if (value.starts_with(kSigningSecretPrefix)) continue;
     const auto name = names.find(variable);
-    if (name == names.end())
-      throw std::runtime_error(fmt::format("unknown setting {} in the environment", variable));
+    require(name != names.end(), fmt::format("unknown setting {} in the environment", variable));
     // Templates for containers leave a variable empty to mean "not set".
     if (!value.empty()) written[std::string(name->second)] = {value};
   }
@@ -251,10 +236,9 @@ std::string read_variable(const std::string& variable) {
 
 Sources read_sources(const Written& flags) {
   for (const auto& [name, values] : flags) {
-    if (std::ranges::none_of(values, holds_password)) continue;
-    throw std::runtime_error(
-        fmt::format("--{} holds a password, which every user of this machine could read: set {} instead",
-                    name, variable_of(name)));
+    require(std::ranges::none_of(values, holds_password),
+            fmt::format("--{} holds a password, which every user of this machine could read: set {} instead",
+                        name, variable_of(name)));
   }
   Sources sources{flags};
   sources.written.merge(read_environment());
@@ -274,7 +258,7 @@ std::vector<std::string> find_setting(std::string_view name, const std::optional
   const std::string path = config.value_or(read_variable(variable_of("config")));
   const Written written = path.empty() ? Written{} : reading(path, read_entries);
   if (const auto entry = written.find(name); entry != written.end()) return entry->second;
-  return {std::ranges::find(declarations(), name, &Declaration::name)->value.fallback};
+  return {find_declaration(name)->value.fallback};
 }
 
 std::vector<ResourceName> find_resources(const std::optional<std::string>& config) {
