@@ -19,8 +19,7 @@ std::string_view why_not_created(const CallResult& result) {
     case Meaning::later: return "The legacy keeps asking for another try. Run this again later.";
     case Meaning::duplicate:
       return "The legacy has this order already, and it was left alone. If the reference is new, the unique "
-             "field "
-             "is another one: check --reference.";
+             "field is another one: check --reference.";
     case Meaning::rejected:
       return "The legacy refuses the sample. If it minds the form of the reference, choose two with "
              "--canary.";
@@ -30,13 +29,11 @@ std::string_view why_not_created(const CallResult& result) {
     return "The proxy follows no redirect. Give --legacy-url the URL that this one leads to.";
   if (is_success(result.status())) {
     return "The answer has no usable id, so nothing shows that an order was made. Point --legacy-id at the "
-           "id, or "
-           "say --legacy-id none. If this is an error, check the sample, and describe the answer under "
-           "[create].";
+           "id, or say --legacy-id none. If this is an error, check the sample, and describe the answer "
+           "under [create].";
   }
   return "The legacy failed. Check the sample, and --legacy-url down to its last slash. Unless a lookup "
-         "shows the "
-         "test order, nothing says whose order a DELETE would hit, and none is sent.";
+         "shows the test order, nothing says whose order a DELETE would hit, and none is sent.";
 }
 
 }  // namespace
@@ -45,8 +42,7 @@ std::string doubt_about_signs(const Canary& canary) {
   if (std::ranges::none_of(canary.mark, is_unusual)) return "";
   return fmt::format(
       " Or the legacy mishandles a sign in \"{}\". Take it out of --reference-characters if it is there, and "
-      "try "
-      "a sample without it.",
+      "try a sample without it.",
       canary.mark);
 }
 
@@ -60,8 +56,11 @@ Bench::Bench(Mode mode, Draft& settings, Sample order, Report& lines)
   // id.
   const bool may_hit_an_id =
       sample.has_only_digits() && !policy().deletes_by_id && (!is_init() || draft.is_given("delete-url"));
-  prefers_lookalikes_ = (sample.has_roomy_shape() && !may_hit_an_id) ||
-                        code_points(sample.padded().mark).size() > prober.resource().shape.reference_length;
+  prefers_lookalikes_ = (sample.has_roomy_shape() && !may_hit_an_id) || !fits(sample.padded());
+}
+
+bool Bench::fits(const Canary& canary) const {
+  return code_points(canary.mark).size() <= prober.resource().shape.reference_length;
 }
 
 void Bench::need(std::string_view step, const Setting& setting) {
@@ -91,9 +90,16 @@ CallResult Bench::describe(std::string_view step, Verb verb, const Canary& canar
   return described;
 }
 
+CallResult Bench::describe_failure(std::string_view step, const Canary& canary, const CallResult& answer,
+                                   const Conditions& failure) {
+  return describe(
+      step, Verb::post, canary, answer, failure, Meaning::rejected,
+      fmt::format("The legacy refuses an order with a {} and an error in its body.", answer.status()));
+}
+
 std::vector<Setting> Bench::spellings_of(const Canary& canary) const {
   const std::string& text = canary.reference.text;
-  const Dialect dialect = draft.config().only_resource().dialect;
+  const Dialect dialect = draft.resource().dialect;
   std::vector<Setting> spellings;
   for (const auto& [name, letter_case] :
        {std::pair{"lower", LetterCase::lower}, {"upper", LetterCase::upper}}) {
@@ -123,7 +129,7 @@ bool Bench::mend_spelling(std::string_view step, const Canary& canary, const std
 }
 
 std::vector<std::string> Bench::lookups_to_try(const Placement* first) const {
-  const Resource resource = draft.config().only_resource();
+  const Resource resource = draft.resource();
   if (!resource.policy.has_lookup) return {};
   if (draft.has("lookup-url")) return {resource.lookup_url.source()};
   // A field may go by its own name, by its path, or by the name that the answer to the POST has for it.
@@ -146,7 +152,6 @@ std::vector<std::string> Bench::lookups_to_try(const Placement* first) const {
 
 // This must work before it is known how to read the lookup's answers. A 404 at a guess proves nothing.
 Bench::Use Bench::use_of(const Canary& canary) {
-  const auto shows_canary = [&](const Place& place) { return folded(place.value) == folded(canary.mark); };
   const auto is_of_an_order = [&](const Place& place) { return place.list || place.name == sample.field(); };
   const bool is_guessing = !draft.has("lookup-url");
   Use use = Use::unknown;
@@ -156,7 +161,7 @@ Bench::Use Bench::use_of(const Canary& canary) {
     const Places places = places_in(result);
     if (!is_guessing && result.meaning == Meaning::absent) return Use::free;
     if (!is_success(result.status())) continue;
-    if (std::ranges::any_of(places, shows_canary) || (!is_guessing && result.meaning == Meaning::found)) {
+    if (mentions(result, canary) || (!is_guessing && result.meaning == Meaning::found)) {
       use = Use::taken;
       break;
     }
@@ -172,14 +177,12 @@ Bench::Use Bench::use_of(const Canary& canary) {
 void Bench::avoid_unroutable_signs() {
   if (std::ranges::none_of(sample.mark(), is_unusual)) return;
   if (!policy().looks_up_by_path && !policy().deletes_by_path) return;
-  const auto look_by_path = [&](bool with_signs) {
-    sample.keep_signs(with_signs);
-    const Canary free = sample.padded();
-    return policy().looks_up_by_path ? prober.look_up(free) : prober.look_at_delete_url(free, {free.mark});
-  };
-  const CallResult plain = look_by_path(false);
-  if (const CallResult punctuated = look_by_path(true); plain.status() == 404 && punctuated.response)
-    sample.keep_signs(shape_of(punctuated) == shape_of(plain));
+  sample.keeps_signs = false;
+  const CallResult plain = prober.look_by_path(sample.padded());
+  sample.keeps_signs = true;
+  const CallResult punctuated = prober.look_by_path(sample.padded());
+  if (plain.status() == 404 && punctuated.response)
+    sample.keeps_signs = shape_of(punctuated) == shape_of(plain);
 }
 
 Canary Bench::likely_free() {
@@ -196,8 +199,7 @@ Canary Bench::likely_free() {
 Canary Bench::canary(std::size_t n) {
   if (n < sample.chosen().size()) return sample.chosen()[n];
   const Canary order = likely_free();
-  const bool is_free =
-      order.is_unguessable || (prober.lookup_has_found() && prober.look_up(order).meaning == Meaning::absent);
+  const bool is_free = order.is_unguessable || (prober.lookup_has_found() && prober.misses(order));
   return is_free ? order : sample.padded();
 }
 
@@ -210,7 +212,7 @@ std::optional<Placement> Bench::place(std::string_view step, std::size_t n) {
     return std::nullopt;
   }
   // Cut short by the legacy, a padded reference might be a real order's.
-  if (code_points(order.mark).size() > prober.resource().shape.reference_length) {
+  if (!fits(order)) {
     report.wrong(step, "So short a reference may be a real order's. Choose two unused ones with --canary.");
     return std::nullopt;
   }
@@ -219,10 +221,9 @@ std::optional<Placement> Bench::place(std::string_view step, std::size_t n) {
     return !success.response && !is_chosen &&
            (creation.meaning == Meaning::rejected || creation.status() == 500);
   };
-  if (may_mind_the_form() && !sample.keeps_signs()) {
-    sample.keep_signs(true);
-    if (Canary other = canary(n); code_points(other.mark).size() <= prober.resource().shape.reference_length)
-      creation = prober.create(order = std::move(other));
+  if (may_mind_the_form() && !sample.keeps_signs) {
+    sample.keeps_signs = true;
+    if (Canary other = canary(n); fits(other)) creation = prober.create(order = std::move(other));
   }
   if (may_mind_the_form()) {
     prefers_lookalikes_ = !prefers_lookalikes_;
@@ -275,9 +276,7 @@ CallResult Bench::try_to_place(std::string_view step, const Canary& canary) {
   prober.doubt_latest_post(canary);
   if (!is_sure_refusal(creation, seen == Meaning::absent)) return creation;
   if (!takes_order(creation.meaning) && creation.meaning != Meaning::unknown) return creation;
-  return describe(
-      step, Verb::post, canary, creation, failure, Meaning::rejected,
-      fmt::format("The legacy refuses an order with a {} and an error in its body.", creation.status()));
+  return describe_failure(step, canary, creation, failure);
 }
 
 Prober::Removal Bench::try_to_remove(const Canary& canary) {

@@ -44,6 +44,9 @@ class Bench {
   /// Returns the answer with the meaning that it has from now on.
   CallResult describe(std::string_view step, Verb verb, const Canary& canary, const CallResult& answer,
                       const Conditions& conditions, Meaning means, const std::string& why);
+  /// Describes a 2xx whose body has the `failure` as a rejection, in the same way.
+  CallResult describe_failure(std::string_view step, const Canary& canary, const CallResult& answer,
+                              const Conditions& failure);
   /// The values of `case` and `escape` that would spell the canary's reference in another way.
   [[nodiscard]] std::vector<Setting> spellings_of(const Canary& canary) const;
   /// Looks for such a setting under which the canary's calls reach its order, and needs that setting.
@@ -74,6 +77,8 @@ class Bench {
  private:
   enum class Use { free, taken, unknown };
   Use use_of(const Canary& canary);
+  /// Whether the legacy would store the mark whole.
+  [[nodiscard]] bool fits(const Canary& canary) const;
 
   Mode mode_;
   /// Canaries have the sample's shape and length. Otherwise they are padded, which is safer where the

@@ -6,8 +6,6 @@
 #include <thread>
 
 #include "commands/init/places.hpp"
-#include "outbound/legacy/waiting_legacy.hpp"
-#include "util/text/unicode.hpp"
 
 namespace order_proxy::probing {
 namespace {
@@ -42,6 +40,11 @@ bool pause_before(Instant give_up_at) {
   return true;
 }
 
+bool mentions(const CallResult& result, const Canary& canary) {
+  const auto is_ours = [&](const Place& place) { return canary.has_mark(place.value); };
+  return is_success(result.status()) && std::ranges::any_of(places_in(result), is_ours);
+}
+
 CallResult reread(const Config& config, Verb verb, const Canary& canary, const CallResult& result) {
   return Classifier(config.only_resource().dialect)
       .classify({.verb = verb, .reference = canary.reference}, {.fate = result.fate,
@@ -49,12 +52,6 @@ CallResult reread(const Config& config, Verb verb, const Canary& canary, const C
                                                                 .started = result.started,
                                                                 .ended = result.ended});
 }
-
-Caller::Caller(const Config& config) : attempt_key_(first_order_id(wall_clock()), 0) {
-  use(config);
-}
-
-Caller::~Caller() = default;
 
 void Caller::use(Config config) {
   resource_ = config.only_resource();
@@ -65,16 +62,15 @@ void Caller::use(Config config) {
 
 Call Caller::call_of(Verb verb, const Canary& canary, const Target& target) {
   ++attempt_key_.second;
-  Call call{.verb = verb,
-            .reference = canary.reference,
-            .legacy_id = target.id,
-            .envelope = canary.envelope,
-            .body = verb == Verb::post ? canary.body : nullptr,
-            .attempt_key = attempt_key_,
-            .send_by = in(policy().deadline),
-            .timeout = verb == Verb::lookup ? policy().deadline : policy().settle};
-  call.record = target.record;
-  return call;
+  return {.verb = verb,
+          .reference = canary.reference,
+          .legacy_id = target.id,
+          .record = target.record,
+          .envelope = canary.envelope,
+          .body = verb == Verb::post ? canary.body : nullptr,
+          .attempt_key = attempt_key_,
+          .send_by = in(policy().deadline),
+          .timeout = verb == Verb::lookup ? policy().deadline : policy().settle};
 }
 
 // The probes come in quick succession, so a legacy with a rate limit may ask for patience.
@@ -117,10 +113,12 @@ CallResult Caller::look_at_delete_url(const Canary& canary, const Target& target
   return send(std::move(call));
 }
 
+CallResult Caller::look_by_path(const Canary& canary) {
+  return policy().looks_up_by_path ? look_up(canary) : look_at_delete_url(canary, {canary.mark});
+}
+
 bool Caller::shows_only(const CallResult& result, const Canary& canary) const {
-  const auto is_ours = [mark = folded(canary.mark)](const Place& place) {
-    return folded(place.value) == mark;
-  };
+  const auto is_ours = [&](const Place& place) { return canary.has_mark(place.value); };
   // A short reference, such as 42, may well be another order's id or quantity.
   const auto is_reference = [&](const Place& place) {
     const auto names_it = [&](const JsonPointer& pointer) { return pointer.steps.back() == place.name; };

@@ -1,16 +1,7 @@
 #pragma once
 
-#include <future>
-#include <map>
-#include <memory>
-
 #include "commands/init/canary.hpp"
-#include "config/config.hpp"
-#include "order_proxy/legacy.hpp"
-
-namespace order_proxy {
-class WaitingLegacy;
-}
+#include "outbound/legacy/waiting_legacy.hpp"
 
 namespace order_proxy::probing {
 
@@ -21,14 +12,13 @@ void watch_for_interruptions();
 /// Which of a canary's orders a DELETE is about.
 struct Target {
   std::string id;
-  std::map<std::string, std::string> record;  ///< The values for `{record:POINTER}`.
+  RecordValues record;  ///< The values for `{record:POINTER}`.
 };
 
 /// Makes the calls of `init` and `check`, exactly as `serve` would, and waits for their results.
 class Caller {
  public:
-  explicit Caller(const Config& config);
-  ~Caller();
+  explicit Caller(const Config& config) { use(config); }
 
   /// For the calls that follow.
   void use(Config config);
@@ -36,7 +26,11 @@ class Caller {
   [[nodiscard]] const Policy& policy() const { return resource_.policy; }
 
   CallResult look_up(const Canary& canary);
+  bool finds(const Canary& canary) { return look_up(canary).meaning == Meaning::found; }
+  bool misses(const Canary& canary) { return look_up(canary).meaning == Meaning::absent; }
   CallResult look_at_delete_url(const Canary& canary, const Target& target);
+  /// Sends a GET to the URL that has the reference in its path: the lookup's, or else the DELETE's.
+  CallResult look_by_path(const Canary& canary);
   /// Whether the answer is a 2xx that shows the canary, and no other order beside it.
   [[nodiscard]] bool shows_only(const CallResult& result, const Canary& canary) const;
 
@@ -51,9 +45,11 @@ class Caller {
 
   Resource resource_;
   std::unique_ptr<WaitingLegacy> legacy_;
-  std::pair<OrderId, std::uint64_t> attempt_key_;
+  std::pair<OrderId, std::uint64_t> attempt_key_{first_order_id(wall_clock()), 0};
 };
 
+/// Whether the answer is a 2xx with the canary's mark anywhere in its body.
+bool mentions(const CallResult& result, const Canary& canary);
 /// What the answer to a call about the canary means under other settings.
 CallResult reread(const Config& config, Verb verb, const Canary& canary, const CallResult& result);
 

@@ -13,7 +13,6 @@
 #include "core/protocol/payload.hpp"
 #include "util/document/node.hpp"
 #include "util/json/writer.hpp"
-#include "util/text/unicode.hpp"
 
 namespace order_proxy::probing {
 namespace {
@@ -110,10 +109,6 @@ Sample::Sample(std::string body, OrderShape shape, std::shared_ptr<const Envelop
   }
 }
 
-bool Sample::has_only_digits() const {
-  return is_number(mark());
-}
-
 bool Sample::has_roomy_shape() const {
   return free_positions(mark()).size() >= kRoomy && std::ranges::none_of(mark(), is_unusual);
 }
@@ -124,7 +119,7 @@ Canary Sample::lookalike() const {
 
 Canary Sample::padded(std::string_view ending) const {
   std::string model = mark();
-  if (!keeps_signs_) std::erase_if(model, is_unusual);
+  if (!keeps_signs) std::erase_if(model, is_unusual);
   if (std::ranges::all_of(model, is_unusual)) model.insert(0, "0");
   const bool has_digits = model.find_first_of(kDigits) != std::string::npos;
   std::string text;

@@ -199,7 +199,7 @@ std::vector<Setting> open_questions(const Draft& draft, const Findings& findings
          "How long can a call take to have its effect at the legacy, at the very worst? An order whose "
          "answer was lost waits that long. Too long only delays such orders; too short can lose one."});
   }
-  const Policy policy = draft.config().only_resource().policy;
+  const Policy policy = draft.resource().policy;
   if (!policy.has_lookup || policy.atomic_create ||
       !(policy.accepts_duplicates || findings.keeps_one_in_a_race))
     return questions;

@@ -6,7 +6,6 @@
 #include "commands/init/discovery.hpp"
 #include "commands/init/guesses.hpp"
 #include "core/protocol/reference.hpp"
-#include "util/text/unicode.hpp"
 
 namespace order_proxy::probing {
 namespace {
@@ -80,7 +79,7 @@ class DeleteFinder {
 
   /// The reference itself is the last resort.
   [[nodiscard]] int rank_of(const std::string& value, std::optional<int> by_name) const {
-    return folded(value) == folded(canary(0).mark) ? kRankOfTheReference : by_name.value_or(kNoRank);
+    return canary(0).has_mark(value) ? kRankOfTheReference : by_name.value_or(kNoRank);
   }
 
   /// Adds the values that differ between two bodies, and notes where they stand.
@@ -138,7 +137,7 @@ class DeleteFinder {
 
   /// The URLs that may lead to one order by its id, or by its reference if there is no candidate.
   [[nodiscard]] std::vector<std::string> delete_urls_to_try(const IdCandidate* id) const {
-    const Resource resource = draft_.config().only_resource();
+    const Resource resource = draft_.resource();
     std::vector<std::string> urls = usual_paths(resource, id != nullptr);
     // Only its path is taken from Location, so that the credential goes to no other host.
     const std::string value = id != nullptr ? id->values[0] : canary(0).reference.text;
@@ -189,7 +188,7 @@ class DeleteFinder {
           "The answer to a POST names the order's id in Location, which is read if the body has none here."};
     }
     draft_.set(in_answer);
-    const auto by_default = draft_.with({"lookup-id", {"/id"}}).config().only_resource().dialect.id;
+    const auto by_default = draft_.with({"lookup-id", {"/id"}}).resource().dialect.id;
     const std::string in_record = id != nullptr ? id->in_record.value_or("none") : "none";
     if (has_records() && in_record != (by_default ? by_default->text : "none"))
       draft_.set({"lookup-id", {in_record}, "The order's id in a record that the lookup shows."});

@@ -99,15 +99,15 @@ Draft::Draft(const Written& flags, const std::optional<std::string>& resource, b
   if (path == sources_.written.end()) return;
   const toml::table file = toml::parse(read_text_file(path->second.front()));
   for (const toml::table* level : {&file, file["resource"][sources_.name.text].as_table()}) {
-    for (const char* table : {"create", "lookup", "delete", "credential"}) {
+    for (const std::string_view table : kDialectTables) {
       if (level == nullptr || !level->contains(table)) continue;
       for (const auto& [key, value] : *(*level)[table].as_table()) {
-        Entry& entry = entries_[fmt::format("{}.{}", table, name_in(key))] = {.is_list = value.is_array()};
-        if (!entry.is_list) {
-          entry.elements.push_back({inline_toml(value)});
-          continue;
+        std::vector<Element>& entry = entries_[fmt::format("{}.{}", table, name_in(key))] = {};
+        if (const toml::array* list = value.as_array()) {
+          for (const toml::node& element : *list) entry.push_back({inline_toml(element)});
+        } else {
+          entry.push_back({inline_toml(value)});
         }
-        for (const toml::node& element : *value.as_array()) entry.elements.push_back({inline_toml(element)});
       }
     }
   }
@@ -115,7 +115,7 @@ Draft::Draft(const Written& flags, const std::optional<std::string>& resource, b
 
 bool Draft::is_given(std::string_view name) const {
   if (const auto entry = entries_.find(name); entry != entries_.end())
-    return !entry->second.is_list && entry->second.elements[0].why.empty();
+    return !is_list_entry(name) && entry->second[0].why.empty();
   return sources_.written.contains(name) && !comments_.contains(name);
 }
 
@@ -126,13 +126,11 @@ Draft& Draft::set(const Setting& setting) {
     comments_[setting.name] = setting.why;
     return *this;
   }
-  Entry& entry = entries_[setting.name];
-  entry.is_list = is_list_entry(setting.name);
-  if (!entry.is_list) entry.elements.clear();
-  if (std::ranges::count(entry.elements, setting.values[0], &Entry::Element::toml) > 0) return *this;
-  const auto found =
-      std::ranges::find_if(entry.elements, [](const auto& element) { return !element.why.empty(); });
-  entry.elements.insert(found, {setting.values[0], setting.why});
+  std::vector<Element>& entry = entries_[setting.name];
+  if (!is_list_entry(setting.name)) entry.clear();
+  if (std::ranges::count(entry, setting.values[0], &Element::toml) > 0) return *this;
+  const auto first_found = std::ranges::find_if(entry, [](const Element& one) { return !one.why.empty(); });
+  entry.insert(first_found, {setting.values[0], setting.why});
   return *this;
 }
 
@@ -152,15 +150,14 @@ std::string Draft::flags_toml(bool is_of_resource) const {
   std::string text;
   for (const Declaration& declaration : declarations()) {
     const auto values = sources_.written.find(declaration.name);
-    const bool is_in_table =
-        is_named_ && std::holds_alternative<Declaration::Store<Resource>>(declaration.value.store);
+    const bool is_in_table = is_named_ && declaration.is_of_resource();
     if (values == sources_.written.end() || is_in_table != is_of_resource ||
         std::ranges::any_of(values->second, holds_password))
       continue;
     const auto why = comments_.find(declaration.name);
     text += fmt::format("\n{}{} = {}\n", comment(why != comments_.end() ? why->second : declaration.help),
                         declaration.name,
-                        declaration.name == "only" ? toml_of_only(config().only_resource().shape.only)
+                        declaration.name == "only" ? toml_of_only(resource().shape.only)
                                                    : toml_value(declaration, values->second));
   }
   return text;
@@ -168,17 +165,17 @@ std::string Draft::flags_toml(bool is_of_resource) const {
 
 std::string Draft::tables_toml(std::string_view prefix) const {
   std::string text;
-  for (const std::string table : {"create", "lookup", "delete", "credential"}) {
+  for (const std::string_view table : kDialectTables) {
     std::string lines;
     for (const auto& [name, entry] : entries_) {
-      if (!name.starts_with(table + ".")) continue;
+      if (!name.starts_with(table)) continue;
       const std::string key = name.substr(table.size() + 1);
-      if (!entry.is_list) {
-        lines += fmt::format("{}{} = {}\n", comment(entry.elements[0].why), key, entry.elements[0].toml);
+      if (!is_list_entry(name)) {
+        lines += fmt::format("{}{} = {}\n", comment(entry[0].why), key, entry[0].toml);
         continue;
       }
       lines += key + " = [\n";
-      for (const auto& [element, why] : entry.elements)
+      for (const auto& [element, why] : entry)
         lines += fmt::format("{}  {},\n", comment(why, "  #"), element);
       lines += "]\n";
     }

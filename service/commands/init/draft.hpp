@@ -36,19 +36,16 @@ class Draft {
 
   /// As `serve` would have them. Until a lookup is known, a guess stands in for it.
   [[nodiscard]] Config config() const;
+  [[nodiscard]] Resource resource() const { return config().only_resource(); }
   /// The text of a settings file, with `questions` as comments after the flags.
   [[nodiscard]] std::string toml(const std::vector<std::string>& warnings,
                                  const std::vector<Setting>& questions) const;
 
  private:
-  /// An entry of [create], [lookup], [delete] or [credential].
-  struct Entry {
-    struct Element {
-      std::string toml;
-      std::string why;  ///< Empty if the operator gave it.
-    };
-    bool is_list = false;
-    std::vector<Element> elements;  ///< Just one, unless `is_list`.
+  /// The value of an entry in [create], [lookup], [delete] or [credential], or one element of its list.
+  struct Element {
+    std::string toml;
+    std::string why;  ///< Empty if the operator gave it.
   };
 
   [[nodiscard]] std::string flags_toml(bool is_of_resource) const;
@@ -57,7 +54,7 @@ class Draft {
   Sources sources_;
   bool is_named_ = false;                                     ///< The settings stand under [resource.NAME].
   std::map<std::string, std::string, std::less<>> comments_;  ///< Of each flag that was found.
-  std::map<std::string, Entry, std::less<>> entries_;         ///< By `table.name`.
+  std::map<std::string, std::vector<Element>, std::less<>> entries_;  ///< By `table.name`.
 };
 
 }  // namespace order_proxy::probing

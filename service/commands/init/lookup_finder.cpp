@@ -10,16 +10,6 @@
 namespace order_proxy::probing {
 namespace {
 
-bool is_mark_of(const Canary& canary, const Place& place) {
-  return folded(place.value) == folded(canary.mark);
-}
-
-bool shows(const CallResult& result, const Canary& canary) {
-  return is_success(result.status()) && std::ranges::any_of(places_in(result), [&](const Place& place) {
-           return is_mark_of(canary, place);
-         });
-}
-
 class LookupFinder {
  public:
   explicit LookupFinder(Study& study) : study_(study) {}
@@ -54,46 +44,38 @@ class LookupFinder {
     best_ = {reach, url, answer};
   }
 
+  [[nodiscard]] std::string advice_for(Reach reach, bool is_given) const {
+    switch (reach) {
+      case Reach::no_answer:
+      case Reach::no_canary: break;
+      case Reach::no_filter:
+        return "The legacy ignores the filter, and nothing shows that its list holds all orders. If there is "
+               "another way to ask, give --lookup-url. If the list is never split into pages, set total = "
+               "\"unpaged\" in [lookup]. Else see --no-lookup.";
+      case Reach::no_reading:
+        return "The answer mentions the test order, but not as one record. Give --lookup-items and "
+               "--lookup-reference.";
+      case Reach::no_miss:
+        return "It finds one test order and not the other, but this is its answer for a free reference. "
+               "Describe that answer as absent under [lookup].";
+    }
+    return fmt::format(
+        "No lookup shows the test order, whose POST was answered with: {}. If that is an error, check the "
+        "sample and --header. If the legacy has {} lookup, give it as --lookup-url. If it has none, see "
+        "--no-lookup.{}",
+        excerpt_of(study_.placed[0].creation), is_given ? "another" : "a", doubt_about_signs(first_));
+  }
+
   bool report_best_guess() {
     const bool is_given = bench_.draft.is_given("lookup-url");
-    std::string advice;
-    switch (best_->reach) {
-      case Reach::no_answer:
-      case Reach::no_canary:
-        advice = fmt::format(
-            "No lookup shows the test order, whose POST was answered with: {}. If that is an error, check "
-            "the "
-            "sample and --header. If the legacy has {} lookup, give it as --lookup-url. If it has none, see "
-            "--no-lookup.{}",
-            excerpt_of(study_.placed[0].creation), is_given ? "another" : "a", doubt_about_signs(first_));
-        break;
-      case Reach::no_filter:
-        advice =
-            "The legacy ignores the filter, and nothing shows that its list holds all orders. If there is "
-            "another "
-            "way to ask, give --lookup-url. If the list is never split into pages, set total = \"unpaged\" "
-            "in "
-            "[lookup]. Else see --no-lookup.";
-        break;
-      case Reach::no_reading:
-        advice =
-            "The answer mentions the test order, but not as one record. Give --lookup-items and "
-            "--lookup-reference.";
-        break;
-      case Reach::no_miss:
-        advice =
-            "It finds one test order and not the other, but this is its answer for a free reference. "
-            "Describe "
-            "that answer as absent under [lookup].";
-        break;
-    }
     return bench_.report.wrong(
         "lookup", best_->answer,
         fmt::format("{} {}. {}", is_given ? "The --lookup-url is" : "The best guess was", best_->url,
-                    advice));
+                    advice_for(best_->reach, is_given)));
   }
 
-  /// The draft, with the pointers that read `hit`, the canary's mark among `places`, in a record at `prefix`.
+  /// The draft, with `lookup-items` and `lookup-reference` for an answer that has these `places`. Its record
+  /// of the canary starts at the pointer `prefix`, and has the canary's mark at `hit`.
   [[nodiscard]] Draft reading_of(Draft draft, const Places& places, const Place& hit,
                                  const std::string& items, const std::string& prefix) const {
     if (!items.empty()) {
@@ -130,7 +112,7 @@ class LookupFinder {
     Places hits = places;
     std::ranges::stable_partition(hits, [&](const Place& hit) { return hit.name == bench_.sample.field(); });
     for (const Place& hit : hits) {
-      if (!is_mark_of(first_, hit) || (hit.list && hit.in_element.empty())) continue;
+      if (!first_.has_mark(hit.value) || (hit.list && hit.in_element.empty())) continue;
       if (hit.list) {
         const std::string element = hit.pointer.substr(0, hit.pointer.size() - hit.in_element.size());
         readings.push_back(reading_of(guess, places, hit, hit.list->empty() ? "/" : *hit.list, element));
@@ -157,8 +139,8 @@ class LookupFinder {
     bench_.assume(guess);
     const CallResult hit = bench_.prober.look_up(first_);
     note(is_success(hit.status()) ? Reach::no_canary : Reach::no_answer, url, hit);
-    if (!shows(hit, first_) && hit.meaning != Meaning::found) return false;
-    if (!may_list_all && shows(hit, study_.placed[1].canary)) {
+    if (!mentions(hit, first_) && hit.meaning != Meaning::found) return false;
+    if (!may_list_all && mentions(hit, study_.placed[1].canary)) {
       // Of the guesses that filter nothing, the plainest is kept.
       if (!unfiltered_url_ || (url.find('?') != std::string::npos && url.size() < unfiltered_url_->size()))
         unfiltered_url_ = url;
@@ -169,7 +151,7 @@ class LookupFinder {
     const Both<CallResult> misses{bench_.prober.look_up(free_[0]), bench_.prober.look_up(free_[1])};
     std::vector<Draft> readings = readings_of(guess, hit);
     std::erase_if(readings, [&](const Draft& reading) { return !records_of(reading, hits); });
-    if (readings.empty() && shows(hit, first_)) note(Reach::no_reading, url, hit);
+    if (readings.empty() && mentions(hit, first_)) note(Reach::no_reading, url, hit);
     // A reading that needs no further setting is the best.
     for (const Draft& reading : readings) {
       if (adopt(reading, hits, misses)) return true;
@@ -216,7 +198,7 @@ class LookupFinder {
     bench_.assume(bench_.draft = reading);
     study_.records = *records;
     bench_.report.ok("lookup", bench_.prober.resource().lookup_url.source() + " finds each test order");
-    if (shows(hits[0], study_.placed[1].canary)) {
+    if (mentions(hits[0], study_.placed[1].canary)) {
       bench_.report.warn(
           "lookup",
           "The lookup lists other orders too. Once they no longer fit on one page, the proxy cannot "

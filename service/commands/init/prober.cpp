@@ -17,16 +17,14 @@ std::string why_not_deleted(const CallResult& result) {
   switch (result.meaning) {
     case Meaning::absent:
       return "The order exists, yet its DELETE finds nothing. After a time-out the proxy would read this 404 "
-             "as "
-             "\"removed\", and leave a ghost order. Mend --delete-url. Or --reference is not the unique "
-             "field, "
-             "and the order was placed under the sample's own reference.";
+             "as \"removed\", and leave a ghost order. Mend --delete-url. Or --reference is not the unique "
+             "field, and the order was placed under the sample's own reference.";
     case Meaning::unauthorized:
       return "This client key cannot delete orders, though it may create them. Ask for one that can.";
     case Meaning::refused:
       return "The legacy cannot delete an order this way. If it cancels at another URL, give --delete-url; "
-             "if by "
-             "another method, describe that under [delete]. If it cannot delete at all, see --no-delete.";
+             "if by another method, describe that under [delete]. If it cannot delete at all, see "
+             "--no-delete.";
     default:
       return "The legacy cannot delete the order, or not now. The proxy would keep trying, and the reference "
              "would be blocked meanwhile. If this answer does mean success, describe it under [delete].";
@@ -38,6 +36,17 @@ const Record* record_of(const CallResult& seen, const std::string& id) {
   const auto same = std::ranges::find(seen.records, id, &Record::id);
   if (same != seen.records.end()) return &*same;
   return seen.records.empty() ? nullptr : &seen.records.front();
+}
+
+/// Whether `now` shows that the order with this id has gone since the lookup gave `seen`.
+bool shows_removal(const CallResult& seen, const CallResult& now, const std::string& id) {
+  const Record* before = record_of(seen, id);
+  const Record* after = record_of(now, id);
+  const bool shows_others =
+      before != nullptr && after != nullptr &&
+      (now.records.size() < seen.records.size() || protocol::ids_differ(before->id, after->id));
+  return now.meaning == Meaning::absent || shows_others ||
+         (now.meaning == Meaning::deleted && now.status() != 202);
 }
 
 Prober::Removal unsent(std::string advice) {
@@ -53,8 +62,9 @@ Prober::Placed& Prober::entry_of(const Canary& canary) {
   return found != placed_.end() ? *found : placed_.emplace_back(Placed{canary});
 }
 
+// Notices a legacy that gives the id of a deleted order out again.
 void Prober::compare_id(const Canary& canary, const std::string& id) {
-  if (id.empty() || folded(id) == folded(canary.mark)) return;
+  if (id.empty() || canary.has_mark(id)) return;
   const auto [owner, is_new] = owners_.try_emplace(id, canary.reference);
   const auto has_it = [&](const Placed& placed) {
     return placed.canary.reference == owner->second && std::ranges::count(placed.orders, id, &Made::id) > 0;
@@ -212,6 +222,7 @@ Prober::Removal Prober::remove_orders(Placed& placed) {
   }
 }
 
+// Every first DELETE of an order passes here. `seen` is what the lookup has just shown of the canary.
 std::optional<Prober::Removal> Prober::objection_to_delete(const Placed& placed, const Target& target,
                                                            const CallResult& seen) {
   const Canary& canary = placed.canary;
@@ -230,7 +241,7 @@ std::optional<Prober::Removal> Prober::objection_to_delete(const Placed& placed,
   const bool is_by_path =
       policy().deletes_by_path &&
       !resource().delete_url.holds(Template::Placeholder::reference, Template::Part::query);
-  // Cut at a sign that it starts with, a reference leaves the path of all orders.
+  // A legacy may cut a reference at a sign. If the sign comes first, the path of all orders is left.
   if (!is_by_id && !is_guessed && is_by_path && canary.is_unguessable && !is_unusual(canary.mark[0]))
     return std::nullopt;
 
@@ -247,7 +258,7 @@ std::optional<Prober::Removal> Prober::objection_to_delete(const Placed& placed,
                    "No GET shows that --delete-url leads to the test order alone, so no DELETE was sent. If "
                    "the legacy can, delete by {id} or by a {reference} in the path."};
   }
-  const bool is_by_reference = !is_by_id || folded(target.id) == folded(canary.mark);
+  const bool is_by_reference = !is_by_id || canary.has_mark(target.id);
   if (is_by_reference && !canary.is_unguessable && is_number(canary.mark)) {
     return Removal{std::move(there),
                    "This reference may be another order's id, and no GET shows what --delete-url leads to, "
@@ -274,16 +285,6 @@ Prober::Removal Prober::delete_one(Placed& placed, Made& order, const CallResult
   return await_removal(placed.canary, target, seen, std::move(answer));
 }
 
-// `before` and `after` are the order's records in the two results, or null.
-bool Prober::shows_removal(const CallResult& seen, const CallResult& now, const Record* before,
-                           const Record* after) {
-  const bool shows_others =
-      before != nullptr && after != nullptr &&
-      (now.records.size() < seen.records.size() || protocol::ids_differ(before->id, after->id));
-  return now.meaning == Meaning::absent || shows_others ||
-         (now.meaning == Meaning::deleted && now.status() != 202);
-}
-
 Prober::Removal Prober::await_removal(const Canary& canary, const Target& target, const CallResult& seen,
                                       CallResult answer) {
   const Record* before = record_of(seen, target.id);
@@ -297,12 +298,14 @@ Prober::Removal Prober::await_removal(const Canary& canary, const Target& target
     CallResult now = before != nullptr ? look_up(canary)
                      : may_repeat      ? send_delete(canary, target)
                                        : look_at_delete_url(canary, target);
-    const Record* after = record_of(now, target.id);
-    if (shows_removal(seen, now, before, after)) {
+    if (shows_removal(seen, now, target.id)) {
       if (!is_accepted) return {std::move(answer)};
-      habits_.note_202(is_first && find_header(answer.response->headers, "Location") == nullptr);
+      const bool is_prompt = is_first && find_header(answer.response->headers, "Location") == nullptr;
+      habits_.prompt_202s += is_prompt ? 1 : 0;
+      habits_.has_slow_202 |= !is_prompt;
       return {std::move(now)};
     }
+    const Record* after = record_of(now, target.id);
     auto sign = before != nullptr && after != nullptr ? sign_of_deletion(*before, *after) : std::nullopt;
     habits_.has_slow_202 |= is_accepted && !is_first;
     if (!sign && now.response && pause_before(give_up_at)) continue;

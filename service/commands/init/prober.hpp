@@ -28,11 +28,6 @@ class Prober : public Caller {
     bool reuses_ids = false;    ///< An order got the id of a deleted order with another reference.
     int prompt_202s = 0;        ///< DELETEs that answered 202, and were done by the next call.
     bool has_slow_202 = false;  ///< Another such DELETE took longer, or named a job.
-
-    void note_202(bool is_prompt) {
-      prompt_202s += is_prompt ? 1 : 0;
-      has_slow_202 |= !is_prompt;
-    }
   };
 
   Prober(const Config& config, DeleteUrl delete_url) : Caller(config), delete_url_(delete_url) {}
@@ -80,9 +75,8 @@ class Prober : public Caller {
     std::vector<Made> orders;
     bool is_unclear = false;    ///< A POST of it failed, and may have left an order that is not in `orders`.
     bool may_yet_land = false;  ///< A POST of it is still open.
-    bool was_accepted =
-        false;  ///< A POST of it got a 202, so an order may turn up after the others are gone.
-    bool was_tried = false;
+    bool was_accepted = false;  ///< A POST of it got a 202, so its order may turn up late.
+    bool was_tried = false;     ///< An attempt to remove it has failed, and `clean_up` makes no other.
     bool is_gone_unseen = false;    ///< Only the answer to its DELETE says that it is gone.
     bool has_latest_post = false;   ///< The last of `orders` stands for the latest POST.
     bool ids_are_doubtful = false;  ///< They may be other orders' ids, so they are not told to the operator.
@@ -92,8 +86,6 @@ class Prober : public Caller {
   void compare_id(const Canary& canary, const std::string& id);
   void adopt_records(Placed& placed, const CallResult& seen);
   bool may_be_left(const Canary& canary, const Made& order, bool is_missed, bool has_deleted);
-  static bool shows_removal(const CallResult& seen, const CallResult& now, const Record* before,
-                            const Record* after);
   Removal remove_orders(Placed& placed);
   std::optional<Removal> objection_to_delete(const Placed& placed, const Target& target,
                                              const CallResult& seen);
@@ -106,7 +98,7 @@ class Prober : public Caller {
   Habits habits_;
   std::map<std::string, Reference> owners_;  ///< By id: the canary that had it last.
   bool lookup_has_found_ = false;
-  bool has_waited_in_vain_ = false;  ///< For a DELETE to take effect. Once is enough.
+  bool has_waited_in_vain_ = false;  ///< A DELETE never took effect, so later ones are not waited for.
 };
 
 }  // namespace order_proxy::probing

@@ -9,12 +9,7 @@ namespace order_proxy::probing {
 ReachTester::ReachTester(Bench& bench, bool id_is_reference)
     : bench_(bench),
       deletes_by_path_(policy().deletes_by_path || (policy().id_is_in_path && id_is_reference)) {
-  if (holds_path()) plain_miss_ = shape_of(look_by_path(sample_.padded()));
-}
-
-CallResult ReachTester::look_by_path(const Canary& canary) {
-  return policy().looks_up_by_path ? prober_.look_up(canary)
-                                   : prober_.look_at_delete_url(canary, {canary.mark});
+  if (holds_path()) plain_miss_ = shape_of(prober_.look_by_path(sample_.padded()));
 }
 
 std::optional<Miss> ReachTester::miss_from_afar(const Canary& canary) {
@@ -26,12 +21,14 @@ std::optional<Miss> ReachTester::miss_from_afar(const Canary& canary) {
     if (!is_removable) return Miss{Verb::lookup, "its lookup shows another order", true};
   }
   const Verb by_path = policy().looks_up_by_path ? Verb::lookup : Verb::remove;
-  if (const CallResult seen = holds_path() ? look_by_path(canary) : CallResult{};
-      holds_path() && shape_of(seen) != plain_miss_) {
-    if (is_success(seen.status())) return Miss{by_path, "its path leads to another order", true};
-    return Miss{by_path,
-                fmt::format("its path gets a {} that is not the answer for a missing order", seen.status()),
-                true};
+  if (holds_path()) {
+    const CallResult seen = prober_.look_by_path(canary);
+    if (shape_of(seen) != plain_miss_) {
+      if (is_success(seen.status())) return Miss{by_path, "its path leads to another order", true};
+      return Miss{by_path,
+                  fmt::format("its path gets a {} that is not the answer for a missing order", seen.status()),
+                  true};
+    }
   }
   if (policy().deletes_by_query && prober_.shows_only(prober_.look_at_delete_url(canary, {}), anchor_))
     return Miss{Verb::remove, "the URL of its DELETE leads to another order", true};
@@ -52,7 +49,7 @@ std::string ReachTester::stored_mark(const Canary& canary, const CallResult& cre
   for (std::size_t length = anchor_.mark.size();
        policy().has_lookup && is_ascii(canary.mark) && length < canary.mark.size(); ++length) {
     const std::string start = canary.mark.substr(0, length);
-    if (prober_.look_up(sample_.renamed(canary, start)).meaning == Meaning::found) return start;
+    if (prober_.finds(sample_.renamed(canary, start))) return start;
   }
   return canary.mark;
 }
@@ -62,7 +59,7 @@ Outcome ReachTester::try_out(std::string_view step, const Canary& canary) {
   if (!takes_order(creation.meaning)) return {};
   Outcome outcome{.is_taken = true, .stored = canary.mark};
   const CallResult seen = prober_.look_up_after(creation, canary);
-  const auto is_found = [&] { return prober_.look_up(canary).meaning == Meaning::found; };
+  const auto is_found = [&] { return prober_.finds(canary); };
   const bool is_missed =
       policy().has_lookup && seen.meaning != Meaning::found && !bench_.mend_spelling(step, canary, is_found);
   if (is_missed)

@@ -25,8 +25,6 @@ class ReachTester {
 
   [[nodiscard]] const Policy& policy() const { return prober_.policy(); }
   [[nodiscard]] bool holds_path() const { return policy().looks_up_by_path || deletes_by_path_; }
-  /// Sends a GET to the URL that has the reference in its path.
-  CallResult look_by_path(const Canary& canary);
   /// Why the calls about this free reference would not get through to its order, if GETs can tell. A router
   /// that turns a path away says 404 too, but in other words than the legacy has for a missing order.
   std::optional<Miss> miss_from_afar(const Canary& canary);

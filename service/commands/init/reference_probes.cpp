@@ -48,7 +48,7 @@ class ReferenceProbes : ReachTester {
       : ReachTester(bench, id_is_reference), reached_(reached.mark) {}
 
   void run() {
-    // Each canary stays for good, so only the likeliest fault is probed.
+    // Without a DELETE every canary stays at the legacy, so only the likeliest fault is probed.
     if (policy().no_delete) return probe_case();
     if (!sample_.has_only_digits()) probe_length();
     probe_case();
@@ -139,8 +139,8 @@ class ReferenceProbes : ReachTester {
         has_long_number() ? sample_.padded().mark : "91" + unguessable_digits() + "00000";
     const Canary round = sample_.renamed(anchor_, number);
     if (!takes_order(bench_.try_to_place("long numbers", round).meaning)) return false;
-    const bool rounds =
-        is_success(look_by_path(sample_.renamed(round, number.substr(0, number.size() - 1) + "1")).status());
+    const Canary neighbour = sample_.renamed(round, number.substr(0, number.size() - 1) + "1");
+    const bool rounds = is_success(prober_.look_by_path(neighbour).status());
     bench_.try_to_remove(round);
     if (rounds) {
       judge("long numbers", "of 16 digits or more", {Verb::remove, "its path leads to another order", true},
@@ -161,7 +161,8 @@ class ReferenceProbes : ReachTester {
     const Outcome outcome =
         has_anchor_ && canary.mark.size() <= longest_ ? try_out("characters", canary) : Outcome{};
     if (signs.size() > 1 && (!outcome.is_taken || outcome.miss)) {
-      // A canary that is missed may be left behind, so a sign at fault is put into just one more.
+      // After a refusal the signs are halved. After a miss each is tried alone, since every canary that
+      // holds the sign at fault may be left behind.
       const std::size_t step = outcome.miss ? 1 : (signs.size() + 1) / 2;
       for (std::size_t at = 0; at < signs.size(); at += step)
         try_signs(signs.subspan(at, std::min(step, signs.size() - at)));
@@ -281,11 +282,10 @@ class ReferenceProbes : ReachTester {
     }
     judge_misses();
     std::string stuck = untried_;
-    for (const std::string& sign : signs_in(working_))
-      stuck += is_trusted(Verb::remove, sign, policy()) &&
-                       (!policy().has_lookup || is_trusted(Verb::lookup, sign, policy()))
-                   ? ""
-                   : sign;
+    for (const std::string& sign : signs_in(working_)) {
+      const bool lookup_is_trusted = !policy().has_lookup || is_trusted(Verb::lookup, sign, policy());
+      if (!lookup_is_trusted || !is_trusted(Verb::remove, sign, policy())) stuck += sign;
+    }
     if (stuck.empty()) return;
     report_.warn(
         "characters",

@@ -41,11 +41,9 @@ class RefusalProbes {
                                places_in(*canary.body, prober_.resource().shape.format));
   }
 
-  bool is_absent(const Canary& canary) { return prober_.look_up(canary).meaning == Meaning::absent; }
-
   /// Whether a POST that should have been refused has made an order.
   bool has_made_order(const Canary& canary, const CallResult& creation) {
-    if (prober_.look_up(canary).meaning == Meaning::found) return true;
+    if (prober_.finds(canary)) return true;
     return takes_order(creation.meaning) && !conditions_of_failure(creation, bench_.success) &&
            (!creation.legacy_id.empty() || !cause_of_refusal(canary, creation));
   }
@@ -67,7 +65,7 @@ class RefusalProbes {
     others_.push_back(result);
     if (is_success(result.status()) && !is_refusal(result)) {
       prober_.doubt_latest_post(*canary);
-      if (bench_.is_sure_refusal(result, is_absent(*canary))) {
+      if (bench_.is_sure_refusal(result, prober_.misses(*canary))) {
         result =
             bench_.describe(step, Verb::post, *canary, result, cause_of_refusal(*canary, result),
                             Meaning::rejected, fmt::format("An invalid order gets a {}.", result.status()));
@@ -133,11 +131,7 @@ class RefusalProbes {
     const Conditions duplicate = conditions_of_duplicate(result, bench_.success);
     if (failure || duplicate) prober_.doubt_latest_post(canary);
     if (bench_.is_sure_refusal(result, seen.records.size() == 1)) {
-      if (!is_refusal(result)) {
-        result = bench_.describe(
-            step, Verb::post, canary, result, failure, Meaning::rejected,
-            fmt::format("The legacy refuses an order with a {} and an error in its body.", result.status()));
-      }
+      if (!is_refusal(result)) result = bench_.describe_failure(step, canary, result, failure);
       result = bench_.describe(step, Verb::post, canary, result, duplicate, Meaning::duplicate,
                                fmt::format("A duplicate gets a {} with these words.", result.status()));
     }
@@ -172,10 +166,10 @@ class RefusalProbes {
     Canary stranger = own;
     stranger.envelope = with_wrong_keys(*own.envelope);
     const CallResult answer = prober_.create(stranger);
-    if (has_made_order(stranger, answer) || prober_.look_up(own).meaning == Meaning::found) {
+    if (has_made_order(stranger, answer) || prober_.finds(own)) {
       report_.ok(step, "the legacy takes an order with any credential");
       prober_.look_up_after(answer, stranger);
-      const bool is_in_sight = prober_.look_up(own).meaning == Meaning::found;
+      const bool is_in_sight = prober_.finds(own);
       if (is_in_sight) prober_.note_move(stranger, own);
       if (!bench_.policy().no_delete) bench_.try_to_remove(is_in_sight ? own : stranger);
       return;
@@ -183,7 +177,7 @@ class RefusalProbes {
     others_.push_back(bench_.success);
     prober_.doubt_latest_post(stranger);
     // Only a lookup with the right credential can clear the doubt.
-    const bool is_missed = is_absent(own);
+    const bool is_missed = prober_.misses(own);
     if (is_missed) prober_.note_move(stranger, own);
     if (!bench_.is_sure_refusal(answer, is_missed)) return judge(step, "A wrong credential", answer);
     const Conditions cause = conditions_of_wrong_key(answer, others_);
@@ -218,10 +212,8 @@ class RefusalProbes {
     if (result.meaning != Meaning::absent) return;
     report_.warn("wrong key",
                  "With a wrong credential, the lookup says that an order does not exist. If a key is revoked "
-                 "while its "
-                 "order is unsettled, the proxy notices that only by the consumer's confirmed orders. Give "
-                 "the proxy a "
-                 "[credential] of its own.");
+                 "while its order is unsettled, the proxy notices that only by the consumer's confirmed "
+                 "orders. Give the proxy a [credential] of its own.");
   }
 
   Bench& bench_;

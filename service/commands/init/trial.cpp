@@ -7,7 +7,6 @@
 
 #include "commands/init/guesses.hpp"
 #include "util/json/writer.hpp"
-#include "util/text/unicode.hpp"
 
 namespace order_proxy::probing {
 namespace {
@@ -20,8 +19,7 @@ bool check_miss(Bench& bench) {
   const CallResult result = bench.prober.look_up(bench.likely_free());
   std::string_view advice =
       "The lookup of a free reference must answer 404, 410 or an empty list with no next page, or no order "
-      "is "
-      "sent. Check --lookup-url, --lookup-items and --header, or describe this answer under [lookup].";
+      "is sent. Check --lookup-url, --lookup-items and --header, or describe this answer under [lookup].";
   if (result.meaning == Meaning::other)
     advice = "The lookup shows other orders, and not all of them. Mend --lookup-url, or total in [lookup].";
   if (result.meaning == Meaning::found)
@@ -29,7 +27,8 @@ bool check_miss(Bench& bench) {
   return bench.report.expect("lookup first", result, result.meaning == Meaning::absent, advice);
 }
 
-/// Parts of the mark that lack a letter or digit. Without a sign alone, a mark may name the same order.
+/// The mark less a letter or digit at one of its ends. To drop only a sign would not do, since a legacy may
+/// take the rest for the same reference.
 std::vector<std::string> parts_of(const std::string& mark) {
   std::size_t end = mark.size();
   while (end > 0 && std::isalnum(static_cast<unsigned char>(mark[end - 1])) == 0) --end;
@@ -40,7 +39,7 @@ std::vector<std::string> parts_of(const std::string& mark) {
   return parts;
 }
 
-/// What else than an exact match would mend a lookup that has answered `near` for part of a reference.
+/// Whether and how `total` would mend a lookup that gave the answer `near` for part of a reference.
 std::string advice_on_total(const CallResult& near, const Dialect& dialect) {
   if (!dialect.lookup_items && !excerpt_of(near).starts_with('['))
     return "Its answer is no list, so total under [lookup] cannot help.";
@@ -81,9 +80,8 @@ std::optional<std::string> check_found(Bench& bench, const Placement& placement)
   if (!bench.policy().has_lookup) return creation.legacy_id;
   CallResult seen = bench.prober.look_up_after(creation, canary);
   if (seen.meaning != Meaning::found && bench.reports_error_in_success(placement)) return std::nullopt;
-  if (seen.meaning != Meaning::found && bench.mend_spelling("lookup", canary, [&] {
-        return bench.prober.look_up(canary).meaning == Meaning::found;
-      }))
+  const auto is_found = [&] { return bench.prober.finds(canary); };
+  if (seen.meaning != Meaning::found && bench.mend_spelling("lookup", canary, is_found))
     seen = bench.prober.look_up_after(creation, canary);
   if (!bench.report.expect(
           "lookup", seen, seen.meaning == Meaning::found && seen.records.size() == 1,
@@ -205,7 +203,7 @@ bool probe_scope(Bench& bench, const std::shared_ptr<const Envelope>& second_con
   Canary second = first->canary;
   second.envelope = second_consumer;
   bool are_apart = false;
-  if (bench.prober.look_up(second).meaning != Meaning::found) {
+  if (!bench.prober.finds(second)) {
     const CallResult result = bench.prober.create(second);
     if (takes_order(result.meaning)) {
       // If the second consumer's DELETE has hit the first one's order too, that is no longer there to delete.
@@ -302,7 +300,7 @@ Findings run_trial(Bench& bench, const std::shared_ptr<const Envelope>& second_c
   const Findings findings{
       .keeps_one_in_a_race = probe_race(bench),
       .keeps_consumers_apart = deletes && second_consumer && probe_scope(bench, second_consumer)};
-  const bool id_is_reference = folded(*id) == folded(canary.mark);
+  const bool id_is_reference = canary.has_mark(*id);
   probe_references(bench, canary, id_is_reference);
   if (deletes) judge_deletes(bench, canary, id_is_reference);
   return findings;
