@@ -64,7 +64,7 @@ bool Batch::start_next() {
     return true;
   }
   if (open_bytes_ >= kMostOpenBytes || refusals_in_a_row_ >= settings_.concurrency) return false;
-  // With a share of the requests, results and the time left are known from the start.
+  // Polls get a quarter of the requests, so that results and the time left show from the start.
   if (polls_in_flight_ < settings_.concurrency / 4 && poll_next()) return true;
   return take_from_input() || poll_next();
 }
@@ -73,20 +73,16 @@ bool Batch::take_from_input() {
   auto item = manifest_.next();
   if (!item) return false;
   if (item->body) {
-    open_bytes_ += weight_of(*item);
-    const std::int64_t order = item->result.order;
-    send(open_.emplace(order, Open{std::move(*item)}).first->second.item);
-    return true;
+    begin(std::move(*item));
+  } else {
+    record_unsent(*item);
+    if (item->result.outcome == Ending::invalid) progress_.report(item->result);
   }
-  if (item->is_news) results_.add(item->result);
-  if (item->is_earlier) ++tally_.from_earlier_runs;
-  if (item->result.outcome == Ending::invalid) progress_.report(item->result);
-  ++tally_[item->result.outcome];
   return true;
 }
 
-// The proxy places a consumer's orders in turn, so a cursor that waits a moment on each follows its queue,
-// and a slow order takes up one request for a second in each sweep.
+// The proxy places a consumer's orders in turn, so the cursor asks about them in the same sequence. Each poll
+// waits a second for its order, and that is all that a slow order costs a sweep.
 bool Batch::poll_next() {
   if (tally_[Ending::accepted] == 0) return false;
   if (cursor_ > manifest_.last_read() && loop_.now() >= next_sweep_at_) {
@@ -97,14 +93,18 @@ bool Batch::poll_next() {
     const std::int64_t order = cursor_++;
     if (open_.contains(order)) continue;
     if (results_.is_accepted(order)) {
-      const Item& item = open_.emplace(order, Open{{results_.find(order).value()}}).first->second.item;
-      open_bytes_ += weight_of(item);
-      send(item);
+      begin({results_.find(order).value()});
       return true;
     }
     if (order == first_accepted_) ++first_accepted_;
   }
   return false;
+}
+
+void Batch::begin(Item item) {
+  open_bytes_ += weight_of(item);
+  const std::int64_t order = item.result.order;
+  send(open_.emplace(order, Open{std::move(item)}).first->second.item);
 }
 
 void Batch::send(const Item& item) {
@@ -196,6 +196,12 @@ void Batch::record(const Result& result) {
   ++tally_[result.outcome];
 }
 
+void Batch::record_unsent(const Item& item) {
+  if (item.body || item.is_news) results_.add(item.result);
+  if (item.is_earlier) ++tally_.from_earlier_runs;
+  ++tally_[item.result.outcome];
+}
+
 void Batch::tick() {
   tally_.total = manifest_.total();
   progress_.show(tally_, loop_.now());
@@ -217,8 +223,7 @@ void Batch::stop(std::string_view why) {
   // A file can be accounted for to its end; a pipe may never end.
   while (auto item = manifest_.total() ? manifest_.next() : std::nullopt) {
     if (item->body) item->result.detail = std::string(why) + " before its turn";
-    if (item->body || item->is_news) results_.add(item->result);
-    ++tally_[item->result.outcome];
+    record_unsent(*item);
   }
   loop_.stop();
 }

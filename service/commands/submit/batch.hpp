@@ -41,12 +41,14 @@ class Batch {
   bool start_next();
   bool take_from_input();
   bool poll_next();
+  void begin(Item item);
   void send(const Item& item);
   void on_answer(std::int64_t order, int edition, const CallResult& call);
   void repeat_later(Open& open, const CallResult& call);
   void await_credential(Open& open, int edition);
   void repeat_refused();
   void record(const Result& result);
+  void record_unsent(const Item& item);
   void tick();
   void stop(std::string_view why);
 

@@ -5,6 +5,7 @@
 #include <csignal>
 
 #include "commands/submit/batch.hpp"
+#include "config/require.hpp"
 #include "config/sources.hpp"
 #include "util/http/headers.hpp"
 #include "util/http/url.hpp"
@@ -33,10 +34,6 @@ struct Options {
   std::string patience = "15m";
   std::string ca;
 };
-
-void require(bool holds, std::string_view message) {
-  if (!holds) throw std::runtime_error(std::string(message));
-}
 
 Duration duration_of(std::string_view flag, const std::string& text) {
   const Duration duration = parse_duration(text).value_or(Duration::zero());

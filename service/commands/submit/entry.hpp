@@ -8,6 +8,7 @@
 namespace order_proxy::submit {
 
 inline constexpr std::size_t kLargestOrder = 64U << 20U;
+inline constexpr std::string_view kBlanks = " \t\r\n";
 
 /// What stands in the input where an order should.
 struct Entry {

@@ -1,9 +1,8 @@
 #include "commands/submit/header_source.hpp"
 
-#include <fmt/format.h>
-
 #include <filesystem>
 
+#include "config/require.hpp"
 #include "util/http/headers.hpp"
 
 namespace order_proxy::submit {
@@ -30,17 +29,12 @@ HeaderSource::HeaderSource(const std::vector<std::string>& options, std::string 
 Headers HeaderSource::read() const {
   Headers headers = fixed_;
   append(headers, read_header_options(files_));
-  try {
-    if (!command_.text.empty()) append(headers, command_.run());
-  } catch (const std::runtime_error& error) {
-    throw std::runtime_error(fmt::format("--header-command: {}", error.what()));
-  }
+  if (!command_.text.empty()) naming("--header-command:", [&] { append(headers, command_.run()); });
   for (const auto& [name, hint] : {std::pair{"Idempotency-Key", "each order gets its own"},
                                    {"Batch-Id", "use --batch-id"},
                                    {"Prefer", "use --async"},
                                    {"Accept-Encoding", "answers are kept as text"}}) {
-    if (find_header(headers, name) != nullptr)
-      throw std::runtime_error(fmt::format("--header cannot set {}: {}", name, hint));
+    require(find_header(headers, name) == nullptr, fmt::format("--header cannot set {}: {}", name, hint));
   }
   drop_hop_by_hop(headers);
   return headers;

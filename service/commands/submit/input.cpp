@@ -5,12 +5,56 @@
 
 #include <array>
 
-#include "commands/submit/folder.hpp"
+#include "config/require.hpp"
+#include "util/http/charset.hpp"
 #include "util/http/headers.hpp"
 #include "util/text/unicode.hpp"
 
 namespace order_proxy::submit {
 namespace {
+
+/// Sorted by name. It leaves out hidden files, editors' backups, and the results file with its drafts.
+std::vector<std::filesystem::path> list_orders(const std::filesystem::path& folder,
+                                               const std::filesystem::path& results) {
+  const std::string own = std::filesystem::weakly_canonical(std::filesystem::absolute(results));
+  std::vector<std::filesystem::path> files;
+  for (const std::filesystem::path& file :
+       std::filesystem::directory_iterator(std::filesystem::canonical(folder))) {
+    const std::string name = file.filename();
+    if (!name.starts_with('.') && !name.ends_with('~') && file != own && file != own + ".sorting")
+      files.push_back(file);
+  }
+  std::ranges::sort(files);
+  return files;
+}
+
+/// The file's first character tells its format. Throws if the file cannot be read.
+Entry read_order(const std::filesystem::path& file, std::int64_t number) {
+  Entry entry{.number = number, .line = 1, .file = file.filename()};
+  if (!std::filesystem::is_regular_file(file)) {
+    entry.flaw = "it is no file, and folders within the folder are not read";
+    return entry;
+  }
+  const std::size_t size = std::filesystem::file_size(file);
+  if (size > kLargestOrder) {
+    entry.flaw = fmt::format("it is larger than {} MiB", kLargestOrder >> 20U);
+    return entry;
+  }
+  entry.bytes = File(::open(file.c_str(), O_RDONLY | O_CLOEXEC), file).read_at(0, size);
+
+  // A byte-order mark and a last line break are the editor's. In a form they would be part of a field.
+  const std::string text(trimmed(without_byte_order_mark(entry.bytes), kBlanks));
+  if (text.starts_with('<') || charset_of_xml(entry.bytes, "").starts_with("UTF-16")) {
+    entry.format = BodyFormat::xml;
+    return entry;
+  }
+  entry.bytes = text;
+  if (text.starts_with('{') || text.starts_with('[')) return entry;
+  entry.format = BodyFormat::form;
+  if (text.find('=') == std::string::npos || text.find_first_of("\r\n") != std::string::npos)
+    entry.flaw = "it is neither XML, JSON, nor a form on one line such as ref=PO-1&quantity=2";
+  return entry;
+}
 
 /// Throws if the start of the input shows that all of it is something other than JSON. Each of its lines
 /// would be reported as invalid, and none of those reports would name the cause.
@@ -66,11 +110,7 @@ std::optional<Entry> Input::next() {
     std::array<char, 1U << 16U> bytes;
     const std::size_t size = file_.check(::read(file_.descriptor(), bytes.data(), bytes.size()));
     is_at_end_ = size == 0;
-    try {
-      is_at_end_ ? splitter_.finish() : take({bytes.data(), size});
-    } catch (const std::runtime_error& error) {
-      throw std::runtime_error(file_.name() + ": " + error.what());
-    }
+    naming(file_.name() + ":", [&] { is_at_end_ ? splitter_.finish() : take({bytes.data(), size}); });
   }
   if (splitter_.entries.empty()) return std::nullopt;
   Entry entry = std::move(splitter_.entries.front());

@@ -103,13 +103,13 @@ void Manifest::end() {
 }
 
 void Manifest::refuse_change(const Result& earlier) const {
-  throw std::runtime_error(fmt::format(
-      "the input has changed: {} has order {} ({}) as {}, and the input no longer has that order there, "
-      "or it went to another --resource. "
-      "Name another file for --results, and give --batch-id {}. The proxy then replays what it has placed, "
-      "but places dropped and cancelled orders anew, so take those out of the input",
-      results_.name(), earlier.order, earlier.place(),
-      earlier.outcome == Ending::placed ? "placed" : "accepted", printable(batch())));
+  throw std::runtime_error(
+      fmt::format("the input has changed: {} has order {} ({}) as {}, and the input no longer has that order "
+                  "there, or it went to another --resource. Name another file for --results, and give "
+                  "--batch-id {}. The proxy then replays what it has placed, but places dropped and "
+                  "cancelled orders anew, so take those out of the input",
+                  results_.name(), earlier.order, earlier.place(),
+                  earlier.outcome == Ending::placed ? "placed" : "accepted", printable(batch())));
 }
 
 }  // namespace order_proxy::submit

@@ -3,49 +3,23 @@
 #include <rapidjson/memorystream.h>
 #include <rapidjson/reader.h>
 
-#include "util/json/reader.hpp"
+#include "util/json/value.hpp"
 #include "util/text/units.hpp"
 
 namespace order_proxy::submit {
-namespace {
 
-/// A SAX handler that cuts out the text from each outer name to the end of its value.
-struct Cutter : rapidjson::BaseReaderHandler<rapidjson::UTF8<>, Cutter> {
-  explicit Cutter(std::string_view text) : json(text), stream(text.data(), text.size()) {}
-
-  bool Default() { return end_value(stream.Tell()); }
-  bool Null() const { return depth > 0; }
-  bool Key(const char* data, rapidjson::SizeType size, bool /*copy*/) {
-    if (depth > 1) return true;
-    name.assign(data, size);
-    after_name = stream.Tell();
-    return true;
-  }
-  bool StartObject() { return ++depth > 0; }
-  bool StartArray() { return depth++ > 0; }
-  // The iterative reader reports a closing bracket before it has passed it.
-  bool EndObject(rapidjson::SizeType /*members*/) { return --depth == 0 || end_value(stream.Tell() + 1); }
-  bool EndArray(rapidjson::SizeType elements) { return EndObject(elements); }
-
-  bool end_value(std::size_t end) {
-    if (depth == 1) values.emplace(name, trimmed(json.substr(after_name, end - after_name), ": \t\r\n"));
-    return depth > 0;
-  }
-
-  std::string_view json;
-  rapidjson::MemoryStream stream;
-  int depth = 0;
-  std::string name;
-  std::size_t after_name = 0;
-  std::map<std::string, std::string_view, std::less<>> values;
-};
-
-}  // namespace
-
+// `JsonValue::parse` limits nesting, and a result is one level deeper than the answer that it holds.
 Members::Members(std::string_view json) {
   constexpr unsigned kFlags = rapidjson::kParseIterativeFlag | rapidjson::kParseNumbersAsStringsFlag;
-  Cutter cutter(json);
-  if (!rapidjson::Reader().Parse<kFlags>(cutter.stream, cutter).IsError()) values_ = std::move(cutter.values);
+  rapidjson::MemoryStream stream(json.data(), json.size());
+  rapidjson::BaseReaderHandler<> ignore_all;
+  if (rapidjson::Reader().Parse<kFlags>(stream, ignore_all).IsError()) return;
+  const JsonValue whole = JsonValue::of_checked(json.substr(0, stream.Tell()));
+  if (!whole.is_object()) return;
+  whole.for_each_child([&](const JsonValue::Child& member) {
+    if (member.value.text() != "null") values_.emplace(member.name, member.value.text());
+    return true;
+  });
 }
 
 std::string_view Members::raw(std::string_view name) const {

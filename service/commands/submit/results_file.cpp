@@ -7,7 +7,7 @@
 #include <filesystem>
 #include <fstream>
 
-#include "commands/submit/outline.hpp"
+#include "commands/submit/entry.hpp"
 
 namespace order_proxy::submit {
 namespace {

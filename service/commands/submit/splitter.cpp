@@ -17,6 +17,24 @@ bool ends_line(char byte) {
 
 }  // namespace
 
+bool Outline::take(char byte) {
+  constexpr std::size_t kDeepest = 1U << 16U;
+  if (in_string_) {
+    if (!std::exchange(escaped_, false)) {
+      escaped_ = byte == '\\';
+      in_string_ = byte != '"';
+    }
+    return byte != '\n';
+  }
+  in_string_ = byte == '"';
+  if (byte == '{' || byte == '[') closers_ += byte == '{' ? '}' : ']';
+  if (byte == '}' || byte == ']') {
+    if (!closers_.ends_with(byte)) return false;
+    closers_.pop_back();
+  }
+  return closers_.size() <= kDeepest;
+}
+
 void Splitter::take(std::string_view bytes) {
   for (const char byte : bytes) {
     if (form_ == Form::broken) return;

@@ -5,11 +5,24 @@
 #include <string_view>
 
 #include "commands/submit/entry.hpp"
-#include "commands/submit/outline.hpp"
 
 namespace order_proxy::submit {
 
-/// Cuts JSON Lines, or a JSON array, into entries, however the bytes are divided among the calls.
+/// Follows the strings and brackets of a text, byte by byte.
+class Outline {
+ public:
+  /// False if the byte shows that they do not pair up, or that they nest absurdly deep.
+  bool take(char byte);
+  [[nodiscard]] bool is_outside() const { return closers_.empty() && !in_string_; }
+
+ private:
+  std::string closers_;
+  bool in_string_ = false;
+  bool escaped_ = false;
+};
+
+/// Cuts JSON Lines, or a JSON array, into entries, however the bytes are divided among the calls. It parses
+/// no value, so that the bytes of each order pass through unchanged.
 class Splitter {
  public:
   /// These throw if the text as a whole has another form.

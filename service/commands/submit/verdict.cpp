@@ -2,8 +2,8 @@
 
 #include <fmt/format.h>
 
+#include "commands/submit/entry.hpp"
 #include "commands/submit/members.hpp"
-#include "commands/submit/outline.hpp"
 #include "order_proxy/request.hpp"
 #include "util/http/charset.hpp"
 #include "util/json/reader.hpp"
@@ -25,6 +25,11 @@ void take_answer(const CallResult& call, Result& result) {
   result.answer = call.response ? as_json(in_utf8(call.response)->body) : "";
   result.detail = call.cause;
   if (result.status >= 300) result.detail = Members(result.answer).text("detail");
+}
+
+/// The code of the proxy's problem, if the answer is one.
+std::optional<Code> code_of(const CallResult& call) {
+  return call.response ? named<Code>(Members(call.response->body).text("code")) : std::nullopt;
 }
 
 /// Empty unless the body is an order's status.
@@ -94,7 +99,7 @@ Next judge_poll(const CallResult& call, Result& result) {
 
 bool calls_for_another_credential(const CallResult& call, bool was_renewed, Result& result) {
   if (call.status() != 401) return false;
-  const auto code = named<Code>(Members(call.response->body).text("code"));
+  const auto code = code_of(call);
   // Nothing has expired if the proxy takes no such token, or if the run began without any credential.
   if (code == Code::rotating_token || (code == Code::no_client_key && !was_renewed)) return false;
   take_answer(call, result);
@@ -106,12 +111,11 @@ bool proxy_awaits_credential(const CallResult& call) {
 }
 
 bool was_not_sent(const CallResult& call) {
-  return call.response && Members(call.response->body).text("code") == name_of(Code::not_sent);
+  return code_of(call) == Code::not_sent;
 }
 
 bool is_general_trouble(const CallResult& call) {
-  if (!call.response) return true;
-  const auto code = named<Code>(Members(call.response->body).text("code"));
+  const auto code = code_of(call);
   return code != Code::order_busy && code != Code::needs_attention && code != Code::deadline_exceeded;
 }
 

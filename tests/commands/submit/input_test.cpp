@@ -1,5 +1,6 @@
 #include <gtest/gtest.h>
 
+#include "commands/submit/result.hpp"
 #include "commands/submit/splitter.hpp"
 
 namespace order_proxy::submit {
@@ -47,6 +48,15 @@ TEST(Splitter, RefusesWhatWouldBeNothingButBadLines) {
                           "\xFF\xFE{\0}\0\n\0"sv, "\xFE\xFF\0{\0}\0\n"sv}) {
     EXPECT_THROW(split(text), std::runtime_error) << text;
   }
+}
+
+TEST(ResultLine, GivesBackTheBytesOfTheDeepestAnswer) {
+  const std::string answer =
+      std::string(kMaxNesting, '[') + R"( 1.50, "}\"," )" + std::string(kMaxNesting, ']');
+  const auto result = parse_result(to_line({.order = 1, .outcome = Ending::placed, .answer = answer}));
+  ASSERT_TRUE(result);
+  EXPECT_EQ(result->answer, answer);
+  EXPECT_EQ(result->reference, "");
 }
 
 }  // namespace

@@ -30,6 +30,16 @@ TEST_F(Rerun, AfterCtrlCFinishesTheBatch) {
   EXPECT_EQ(legacy.count(), 5);
 }
 
+TEST_F(Rerun, ThatIsInterruptedCountsTheEarlierResultsBeyondThatPoint) {
+  ASSERT_EQ(submit("{oops\n" + order(2) + order(3)).status, 1);
+  legacy.script("POST", "PO-1", {.after = kHeld});
+  Process process(command(orders(3), {"--concurrency", "1"}));
+  ASSERT_TRUE(arrives("POST", "PO-1"));
+  process.signal(SIGINT);
+  EXPECT_TRUE(contains(process.wait().out, "2 had a result from an earlier run"));
+  legacy.release();
+}
+
 TEST_F(Rerun, AfterACrashThatToreTheLastLineFinishesTheBatch) {
   interrupt_with(SIGKILL);
   std::filesystem::resize_file(results_path, std::filesystem::file_size(results_path) - 30);
