@@ -12,10 +12,8 @@ void retire(sql::Connection& ledger, const db::ResourceRow& row) {
   if (const std::int64_t orders = db::count_unfinished_orders(ledger, row.name); orders > 0) {
     throw std::runtime_error(
         fmt::format("the settings lack the resource '{0}', which has {1} unsettled {2} in the ledger. Keep "
-                    "[resource.{0}] "
-                    "until `order-proxy ledger list --resource {0} --state unsettled` shows none, and the "
-                    "last checks of its "
-                    "orders are over",
+                    "[resource.{0}] until `order-proxy ledger list --resource {0} --state unsettled` shows "
+                    "none, and the last checks of its orders are over",
                     row.name.text, orders, orders == 1 ? "order" : "orders"));
   }
   if (!row.is_served) return;
@@ -27,17 +25,27 @@ void retire(sql::Connection& ledger, const db::ResourceRow& row) {
   db::note_serving(ledger, row.name, std::nullopt);
 }
 
+/// How the ledger's orders were read, if the settings would now read their bodies in another way.
+std::optional<std::string> change_of_reading(const db::Serving& last, const db::Serving& now,
+                                             const OrderShape& shape) {
+  if (last.reading == now.reading) return std::nullopt;
+  if (!last.reading.empty())
+    return fmt::format("that were read with {}, and that has changed to {}", last.reading, now.reading);
+  // Earlier releases did not record how they read a body, but they knew only JSON and one pointer.
+  if (shape.format == BodyFormat::json && shape.reference.size() == 1) return std::nullopt;
+  return "of an earlier release, which read JSON with one --reference, and that has changed";
+}
+
 void take_on(sql::Connection& ledger, const db::ResourceRow& row, const Resource& resource) {
   const db::Serving& last = row.serving;
   const db::Serving now{resource.policy.route, db::reading_of(resource.shape), resource.policy.has_lookup,
                         resource.policy.scope};
-  if (!last.reading.empty() && last.reading != now.reading && db::has_live_orders(ledger, row.name)) {
+  if (const auto change = change_of_reading(last, now, resource.shape);
+      change && db::has_live_orders(ledger, row.name)) {
     throw std::runtime_error(
-        fmt::format("the resource '{}' has orders that were read with {}, and that has changed to {}. A "
-                    "repeat of such an "
-                    "order could be placed again. Go back to those settings, or give the new ones a resource "
-                    "of another name",
-                    row.name.text, last.reading, now.reading));
+        fmt::format("the resource '{}' has orders {}. A repeat of such an order could be placed again. Go "
+                    "back to those settings, or give the new ones a resource of another name",
+                    row.name.text, *change));
   }
   // An import before the first start cannot know how many parts a reference has.
   if (last.reading != now.reading && now.joints() > 0 &&
@@ -61,20 +69,6 @@ void take_on(sql::Connection& ledger, const db::ResourceRow& row, const Resource
   db::note_serving(ledger, row.name, now);
 }
 
-/// Earlier releases did not record how they read a body, but they knew only JSON and one pointer.
-void check_orders_of_earlier_release(sql::Connection& ledger, const Resource& resource) {
-  if (resource.shape.format == BodyFormat::json && resource.shape.reference.size() == 1) return;
-  if (!db::read_resource(ledger, resource.name).serving.reading.empty() ||
-      !db::has_live_orders(ledger, resource.name))
-    return;
-  throw std::runtime_error(fmt::format(
-      "the resource '{}' has orders of an earlier release, which read JSON with one --reference, and that "
-      "has "
-      "changed. A repeat of such an order could be placed again. Go back to those settings, or give the new "
-      "ones a resource of another name",
-      resource.name.text));
-}
-
 void warn_of_shared_routes(const Config& config) {
   std::map<std::string, ResourceName> first_with_route;
   for (const Resource& resource : config.resources) {
@@ -94,10 +88,7 @@ void warn_of_shared_routes(const Config& config) {
 void take_over_resources(sql::Connection& ledger, const Config& config) {
   sql::Transaction transaction(ledger, sql::Access::write);
   db::lock_resources(ledger);
-  for (const Resource& resource : config.resources) {
-    db::add_resource(ledger, resource.name);
-    check_orders_of_earlier_release(ledger, resource);
-  }
+  for (const Resource& resource : config.resources) db::add_resource(ledger, resource.name);
   for (const db::ResourceRow& row : db::read_resources(ledger)) {
     const Resource* resource = config.find(row.name);
     resource != nullptr ? take_on(ledger, row, *resource) : retire(ledger, row);

@@ -2,8 +2,8 @@
 
 #include <csignal>
 #include <random>
-
 #include <ranges>
+
 #include "api/admin/admin_port.hpp"
 #include "api/consumer/intake.hpp"
 #include "commands/cli/settings_flags.hpp"
