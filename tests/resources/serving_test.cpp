@@ -1,4 +1,5 @@
 // What each resource has to itself.
+#include "support/either_ledger.hpp"
 #include "support/transcript.hpp"
 #include "support/webhooks.hpp"
 #include "two_resources.hpp"
@@ -6,23 +7,13 @@
 namespace order_proxy::test {
 namespace {
 
-class Resources : public TwoResources, public testing::WithParamInterface<std::string> {
+class Resources : public WithEitherLedger<TwoResources> {
  protected:
-  Resources() {
-    if (GetParam() == "postgresql") server.emplace().serve(proxy);
-  }
-
-  std::string sql(const std::string& statement) const {
-    const std::string rows = server ? server->sql(statement) : sqlite(statement);
-    return rows.substr(0, rows.find_last_not_of('\n') + 1);
-  }
-
   Reply admin(const std::string& method, const std::string& target, const std::string& body = "") {
     const Request request{method, target, {{"Content-Type", "application/json"}}, body};
     return transcript.call(proxy.admin_port(), request);
   }
 
-  std::optional<Postgresql> server;
   Transcript transcript;
 };
 

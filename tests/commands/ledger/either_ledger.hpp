@@ -1,22 +1,10 @@
 #pragma once
 
+#include "support/either_ledger.hpp"
 #include "support/operator.hpp"
-#include "support/postgresql.hpp"
 
 namespace order_proxy::test {
 
-class OnEitherLedger : public Operator, public testing::WithParamInterface<std::string> {
- protected:
-  OnEitherLedger() {
-    if (GetParam() == "postgresql") server.emplace().serve(proxy);
-  }
-
-  std::string sql(const std::string& statement) const {
-    const std::string rows = server ? server->sql(statement) : sqlite(statement);
-    return rows.substr(0, rows.find_last_not_of('\n') + 1);
-  }
-
-  std::optional<Postgresql> server;
-};
+using OnEitherLedger = WithEitherLedger<Operator>;
 
 }  // namespace order_proxy::test
