@@ -122,8 +122,8 @@ std::map<ResourceName, Duration> take_over(db::Store& store, const Config& confi
   const auto restored_at = db::read_number(ledger, db::fact::kRestoredAt);
   std::map<ResourceName, Duration> waits;
   for (const Resource& resource : config.resources) {
-    const Duration wait = restored_at ? protocol::wait_after_restore(db::wall_time(*restored_at),
-                                                                     wall_clock(), resource.policy.settle)
+    const Duration wait = restored_at ? protocol::rest_of_settle(db::wall_time(*restored_at), wall_clock(),
+                                                                 resource.policy.settle)
                                       : Duration{};
     if (wait > Duration::zero())
       log::warning("waiting_after_restore",

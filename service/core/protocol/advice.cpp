@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <stdexcept>
 
-#include "util/http/url.hpp"
+#include "core/protocol/reference.hpp"
 
 namespace order_proxy::protocol {
 
@@ -13,15 +13,13 @@ Advice advice(StuckReason stuck_reason) {
       return {
           "Another order exists under this reference. A DELETE might hit that order, so none is sent now.",
           "Look at the legacy. If this attempt has no order of its own there, resolve with --gone. If it "
-          "has, "
-          "remove that order by hand and resolve with --gone, or keep it with --exists ID."};
+          "has, remove that order by hand and resolve with --gone, or keep it with --exists ID."};
     case StuckReason::held:
       return {
           "Nothing shows that our POST made an order, so a DELETE might hit an older one. "
           "--hold-blind-deletes holds such a DELETE for approval.",
           "Check that no order with this reference was placed without the proxy, then resolve with --retry. "
-          "If "
-          "one was, resolve with --gone, and import that order."};
+          "If one was, resolve with --gone, and import that order."};
     case StuckReason::not_imported:
       return {
           "Nothing shows that our POST made an order, so a DELETE might hit an older one. The ledger may not "
@@ -72,8 +70,7 @@ Advice advice(StuckReason stuck_reason) {
       return {
           "The legacy has an order with this reference, although our POST was taken to have left none. "
           "Either that POST took effect after --settle, or the legacy saved the order and then refused it, "
-          "or "
-          "the lookup cannot see the order.",
+          "or the lookup cannot see the order.",
           "If the timeline shows absent and then duplicate, mend --lookup-url or let the key read. If it "
           "shows a refusal, you can describe that answer as failed under [create]: such orders are then "
           "removed, and their consumers get 502 and repeat. Else --settle is too short. If the order came "
@@ -84,9 +81,9 @@ Advice advice(StuckReason stuck_reason) {
           "select a tenant and which those calls do not carry. Or its reference has characters or digits "
           "that a path or a search may mishandle.",
           "The timeline names the query's parameters. Name each that selects no tenant with "
-          "--harmless-query, or add what `order-proxy "
-          "check` finds safe to --reference-characters, and resolve with --retry. Or settle the order by "
-          "hand, and resolve with --unchecked and --gone or --exists ID."};
+          "--harmless-query, or add what `order-proxy check` finds safe to --reference-characters, and "
+          "resolve with --retry. Or settle the order by hand, and resolve with --unchecked and --gone or "
+          "--exists ID."};
     case StuckReason::not_identified:
       return {
           "The lookup did not show exactly one order that is this one: it showed other references, several "
@@ -139,13 +136,9 @@ std::string warning_of_query(const Order& order, const Policy& policy) {
            c == '-' || c == '.' || c == '$';
   };
   std::string names;
-  for (std::string_view rest = order.envelope->query; !rest.empty() && names.size() < kLongestList;) {
-    const std::string_view parameter = rest.substr(0, rest.find_first_of("&;"));
-    rest.remove_prefix(std::min(parameter.size() + 1, rest.size()));
-    const std::size_t equals = parameter.find('=');
-    const std::string name = percent_decoded(parameter.substr(0, equals));
-    if (parameter.empty() || std::ranges::count(policy.harmless_query, name) > 0) continue;
-    const bool has_value = parameter.find_first_not_of('=', equals) != std::string_view::npos;
+  for (const auto& [name, has_value] : parameters_of(order.envelope->query)) {
+    if (names.size() >= kLongestList) break;
+    if (std::ranges::count(policy.harmless_query, name) > 0) continue;
     const bool is_shown = has_value && name.size() <= kLongestName && std::ranges::all_of(name, is_plain);
     names += (names.empty() ? "" : ", ") + (is_shown ? name : "one that is not shown");
   }

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "core/protocol/reference.hpp"
+#include "core/protocol/takeover.hpp"
 
 namespace order_proxy::protocol {
 namespace {
@@ -37,10 +38,11 @@ std::optional<Embargo> embargo_on_posts(const StepBuilder& step) {
   if (!policy.accepts_duplicates) return std::nullopt;
   if (!policy.has_lookup && step.memory.awaits_import)
     return Embargo{"the legacy accepts duplicates, and `ledger import` has yet to say which orders it has"};
-  if (const auto& broken_at = step.memory.broken_at; broken_at && step.wall < *broken_at + policy.settle) {
+  const auto& broken_at = step.memory.broken_at;
+  const Duration wait = broken_at ? rest_of_settle(*broken_at, step.wall, policy.settle) : Duration::zero();
+  if (wait > Duration::zero())
     return Embargo{"the ledger may have gone back in time, and a POST that it has forgotten may still land",
-                   std::min(policy.settle, *broken_at + policy.settle - step.wall)};
-  }
+                   wait};
   return std::nullopt;
 }
 

@@ -13,7 +13,6 @@ namespace order_proxy::protocol {
 namespace {
 
 constexpr Duration kRetryAfterPause = std::chrono::seconds{5};
-constexpr const char* kReferenceIsInUse = "the legacy already has an order with this reference";
 
 Party party_asking(const StepBuilder& step, const Request& request) {
   return {request.consumer, step.policy.scope};

@@ -76,15 +76,24 @@ bool is_addressable_in_search(const Reference& reference, const Policy& policy) 
 }
 
 // Old servers also split a query at a semicolon. The ledger keeps digests, since even a name may be a secret.
+std::vector<QueryParameter> parameters_of(std::string_view query) {
+  std::vector<QueryParameter> parameters;
+  while (!query.empty()) {
+    const std::string_view text = query.substr(0, query.find_first_of("&;"));
+    query.remove_prefix(std::min(text.size() + 1, query.size()));
+    if (text.empty()) continue;
+    const std::size_t equals = text.find('=');
+    parameters.push_back({.name = percent_decoded(text.substr(0, equals)),
+                          .has_value = text.find_first_not_of('=', equals) != std::string_view::npos});
+  }
+  return parameters;
+}
+
 std::vector<Digest> query_names_of(const Order& order) {
   std::vector<Digest> names = order.progress.query_names;
   if (!names.empty() || !order.envelope) return names;
-  for (std::string_view rest = order.envelope->query; !rest.empty();) {
-    const std::string_view parameter = rest.substr(0, rest.find_first_of("&;"));
-    rest.remove_prefix(std::min(parameter.size() + 1, rest.size()));
-    if (!parameter.empty())
-      names.push_back(plain_digest(percent_decoded(parameter.substr(0, parameter.find('=')))));
-  }
+  for (const QueryParameter& parameter : parameters_of(order.envelope->query))
+    names.push_back(plain_digest(parameter.name));
   return names;
 }
 

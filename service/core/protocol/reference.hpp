@@ -26,6 +26,13 @@ bool is_addressable_in_path(const Reference& reference, const Policy& policy);
 /// letters beyond ASCII.
 bool is_addressable_in_search(const Reference& reference, const Policy& policy);
 
+struct QueryParameter {
+  std::string name;  ///< Decoded.
+  bool has_value = false;
+};
+/// Some frameworks split a query at semicolons as well as at ampersands, so this does too.
+std::vector<QueryParameter> parameters_of(std::string_view query);
+
 /// Digests of the names of the query parameters that the order was sent with.
 std::vector<Digest> query_names_of(const Order& order);
 

@@ -6,6 +6,8 @@
 
 namespace order_proxy::protocol {
 
+inline constexpr const char* kReferenceIsInUse = "the legacy already has an order with this reference";
+
 /// Answers the request with a problem, which names the state of the consumer's own order.
 void refuse(StepBuilder& step, Waiter& waiter, Code code, std::string detail,
             Duration retry_after = std::chrono::seconds{1});

@@ -56,7 +56,7 @@ void serve_confirmed(StepBuilder& step, Waiter& waiter, const Order& order) {
 
 void serve_rejected(StepBuilder& step, Waiter& waiter, const Order& order) {
   if (order.answer) return forward(step, waiter, order);
-  refuse(step, waiter, Code::reference_in_use, "the legacy already has an order with this reference");
+  refuse(step, waiter, Code::reference_in_use, kReferenceIsInUse);
 }
 
 /// A `duplicate` may have had a passing cause, such as a locked table. So a lookup is asked, if there is one.

@@ -18,8 +18,8 @@ std::optional<std::string> objection_to_identity(std::string_view last_identity,
       last_identity, identity);
 }
 
-Duration wait_after_restore(WallTime restored_at, WallTime now, Duration settle) {
-  return std::clamp(settle - (now - restored_at), Duration::zero(), settle);
+Duration rest_of_settle(WallTime since, WallTime now, Duration settle) {
+  return std::clamp(settle - (now - since), Duration::zero(), settle);
 }
 
 std::optional<RunCount> Findings::mark_of_last_run() const {

@@ -15,9 +15,9 @@ namespace order_proxy::protocol {
 std::optional<std::string> objection_to_identity(std::string_view last_identity, std::string_view identity,
                                                  bool has_orders_under_consumer_scope);
 
-/// How long no POST may go out. A DELETE that the restored ledger has forgotten may still be open, for any
-/// reference, and could land on a new order.
-Duration wait_after_restore(WallTime restored_at, WallTime now, Duration settle);
+/// What is left of one `--settle` that began at `since`. A ledger that has lost history waits this long
+/// before a POST, since a call that it has forgotten may still be open, for any reference.
+Duration rest_of_settle(WallTime since, WallTime now, Duration settle);
 
 /// A run of `serve`, and how many commits it had made.
 struct RunCount {
