@@ -65,6 +65,15 @@ class Search {
     return orders;
   }
 
+  Page page(std::size_t limit, std::optional<OrderId> before) const {
+    Page page{select({.end = before.value_or(Range{}.end)}, limit + 1)};
+    if (page.orders.size() > limit) {
+      page.next = page.orders[limit].id + 1;
+      page.orders.resize(limit);
+    }
+    return page;
+  }
+
   ByState count() const {
     ByState counts{};
     const auto add_groups = [&](const Conditions& from) {
@@ -215,12 +224,8 @@ class Search {
 Page list(sql::Connection& connection, const Filter& filter, std::size_t limit,
           std::optional<OrderId> before) {
   sql::Transaction transaction(connection, sql::Access::read);
-  Page page{Search(connection, filter).select({.end = before.value_or(Range{}.end)}, limit + 1)};
+  Page page = Search(connection, filter).page(limit, before);
   transaction.commit();
-  if (page.orders.size() > limit) {
-    page.next = page.orders[limit].id + 1;
-    page.orders.resize(limit);
-  }
   return page;
 }
 
@@ -250,9 +255,14 @@ ByState count(sql::Connection& connection, const Filter& filter) {
 
 void for_each_page(sql::Connection& connection, const Filter& filter,
                    const std::function<void(std::span<const Order>)>& visit) {
+  // One search serves every page, since the connection keeps each statement and a search's may be long.
+  // The walk goes back in time, so it needs no reference that is newer than the search.
+  const Search search(connection, filter);
   std::optional<OrderId> before;
   do {
-    const Page page = list(connection, filter, kPageOfAWalk, before);
+    sql::Transaction transaction(connection, sql::Access::read);
+    const Page page = search.page(kPageOfAWalk, before);
+    transaction.commit();
     visit(page.orders);
     before = page.next;
   } while (before);
