@@ -61,12 +61,21 @@ void LateIndexes::start(sql::Connection& connection) {
     file_tail(connection);
     return transaction.commit();
   }
+  unfiled_ = read_entries(connection, first, kAboveEveryId);
+}
+
+std::set<LateIndexes::Entry> LateIndexes::read_entries(sql::Connection& connection, OrderId first,
+                                                       OrderId last) {
+  std::set<Entry> entries;
   connection.query(
-      "SELECT key, consumer, order_id FROM bindings WHERE order_id >= $1", {first},
-      [this](const sql::Row& row) { unfiled_.emplace(hint_of(row.bytes(0), row.bytes(1)), row.integer(2)); });
+      "SELECT key, consumer, order_id FROM bindings WHERE order_id BETWEEN $1 AND $2", {first, last},
+      [&](const sql::Row& row) { entries.emplace(hint_of(row.bytes(0), row.bytes(1)), row.integer(2)); });
   connection.query(
-      "SELECT legacy_id, id FROM orders WHERE id >= $1 AND legacy_id IS NOT NULL AND consumer <> ''", {first},
-      [this](const sql::Row& row) { unfiled_.emplace(kOfLegacyId + row.text(0), row.integer(1)); });
+      "SELECT legacy_id, id FROM orders WHERE id BETWEEN $1 AND $2 AND legacy_id IS NOT NULL AND consumer <> "
+      "''",
+      {first, last},
+      [&](const sql::Row& row) { entries.emplace(kOfLegacyId + row.text(0), row.integer(1)); });
+  return entries;
 }
 
 void LateIndexes::send_for_binding(sql::Connection& connection, const ResourceName& resource,
@@ -94,7 +103,13 @@ void LateIndexes::send_for_binding(sql::Connection& connection, const ResourceNa
 }
 
 void LateIndexes::begin(sql::Connection& connection) {
-  if (files_late_) unfiled_from_ = read_number(connection, fact::kUnfiledFrom);
+  if (!files_late_) return;
+  // A transaction that reported a failure may have landed all the same, so its rows decide.
+  for (const Entry& entry : uncommitted_) {
+    if (!read_entries(connection, entry.second, entry.second).contains(entry)) unfiled_.erase(entry);
+  }
+  uncommitted_.clear();
+  unfiled_from_ = read_number(connection, fact::kUnfiledFrom);
 }
 
 void LateIndexes::bind(sql::Connection& connection, const ResourceName& resource, const KeyBinding& binding) {
@@ -103,7 +118,7 @@ void LateIndexes::bind(sql::Connection& connection, const ResourceName& resource
       "INSERT INTO bindings VALUES ($1, $2, $3, $4, $5)",
       {binding.order, key, binding.consumer.text, resource.text, sql::Blob{bytes_of(binding.payload)}});
   if (defers(connection, binding.order)) {
-    unfiled_.emplace(hint_of(key.bytes, binding.consumer.text), binding.order);
+    unfiled_.insert(uncommitted_.emplace_back(hint_of(key.bytes, binding.consumer.text), binding.order));
   } else {
     connection.send("INSERT INTO filed_keys VALUES ($1, $2, $3, $4)",
                     {key, binding.consumer.text, resource.text, binding.order});
@@ -127,7 +142,7 @@ void LateIndexes::follow_legacy_id(sql::Connection& connection, const Order* bef
                     {old_id, before->id});
   if (after == nullptr || new_id.empty()) return;
   if (!after->is_import() && defers(connection, after->id)) {
-    unfiled_.emplace(kOfLegacyId + after->legacy_id, after->id);
+    unfiled_.insert(uncommitted_.emplace_back(kOfLegacyId + after->legacy_id, after->id));
   } else {
     connection.send("INSERT INTO filed_legacy_ids VALUES ($1, $2) ON CONFLICT DO NOTHING",
                     {new_id, after->id});

@@ -3,6 +3,7 @@
 #include <optional>
 #include <set>
 #include <string>
+#include <vector>
 
 #include "db/drivers/sql.hpp"
 #include "order_proxy/order.hpp"
@@ -28,13 +29,14 @@ class LateIndexes {
   void send_for_binding(sql::Connection& connection, const ResourceName& resource, const ConsumerId& consumer,
                         const Digest& key, const sql::OnRow& on_row) const;
 
-  // These work within the caller's write transaction, which must call `begin` first.
+  // These work within the caller's write transaction, which must call `begin` first and `committed` last.
 
   void begin(sql::Connection& connection);
   void bind(sql::Connection& connection, const ResourceName& resource, const KeyBinding& binding);
   static void unbind_all(sql::Connection& connection, OrderId order);
   /// `before` is null for a new order, and `after` for one that is removed.
   void follow_legacy_id(sql::Connection& connection, const Order* before, const Order* after);
+  void committed() { uncommitted_.clear(); }
 
   /// How many entries make a slice, and how many may wait in memory. A longer wait puts more on each page.
   static constexpr std::size_t kSlice = 2048;
@@ -46,14 +48,17 @@ class LateIndexes {
 
  private:
   /// A letter for the table and then the value, with the order. An entry is only a hint, which is checked
-  /// against the order's rows when it is used. So the entry of a transaction that has failed does no harm.
+  /// against the order's rows when it is used.
   using Entry = std::pair<std::string, OrderId>;
 
+  static std::set<Entry> read_entries(sql::Connection& connection, OrderId first, OrderId last);
   bool defers(sql::Connection& connection, OrderId order);
 
   bool files_late_ = false;
   std::optional<OrderId> unfiled_from_;  ///< The fact, as the open transaction has it.
   std::set<Entry> unfiled_;
+  /// The entries of the open transaction, or of one that failed. On a full disk those would pile up.
+  std::vector<Entry> uncommitted_;
   Entry next_;  ///< Where the next slice begins.
 };
 

@@ -173,6 +173,7 @@ std::vector<Outcome> Store::commit(std::span<const Commit> commits, const More& 
   totals.counters.write(*connection_, writer_);
   totals.batches.write(*connection_, writer_);
   heartbeat_ ? heartbeat_->run().commit(*connection_, transaction) : transaction.commit();
+  indexes_.committed();
   if (beat) heartbeat_->written(*beat);
   return outcomes;
 }

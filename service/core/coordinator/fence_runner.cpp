@@ -269,7 +269,7 @@ void FenceRunner::turn_away(RequestPtr request) {
                                    protocol::own_order(*fence_, *request)));
   room_.forget_answers();
   const bool was_engaged = protocol::is_engaged(memory_, *request);
-  if (was_admitted) enqueue(protocol::Departed{std::move(request), was_engaged});
+  if (was_admitted) enqueue(protocol::Departed{std::move(request), was_engaged, work == under_way});
 }
 
 void FenceRunner::transmit(protocol::Send send) {

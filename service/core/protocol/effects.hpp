@@ -26,6 +26,8 @@ struct Departed {
   RequestPtr request;
   /// If false, the request was told that nothing was done, whatever has been committed since.
   bool was_engaged = false;
+  /// Its lookup is then not kept for a repeat: a failing ledger refuses requests as fast as they come.
+  bool waited_for_ledger = false;
 };
 struct CallEnded {
   CallId id;

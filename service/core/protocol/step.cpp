@@ -50,7 +50,7 @@ void take_in(StepBuilder& step, const Input& input) {
           [&](const Departed& departed) {
             const auto waiter = std::ranges::find(waiters, departed.request, &Waiter::request);
             if (waiter != waiters.end()) {
-              step.abandon_lookup(*waiter);
+              if (!departed.waited_for_ledger) step.abandon_lookup(*waiter);
               waiters.erase(waiter);
             }
             need_orders_of(step.fence, departed.request->consumer);

@@ -173,6 +173,15 @@ TEST(Outage, KeepsNothingOfRefusedRequestsAndAllOfOpenCalls) {
   EXPECT_EQ(stage.pass(1s), "confirmed, #1 gets 201");
 }
 
+TEST(Outage, KeepsNoLookupOfARefusedRequest) {
+  Stage stage(kLookup);
+  stage.commits_end(Outcome::failed, false);
+  EXPECT_EQ(stage.place(), "GET");
+  EXPECT_EQ(stage.answer("GET", 404), "#1 gets not-sent");
+  stage.pass(1s);
+  EXPECT_EQ(stage.runners(), 0);
+}
+
 TEST(Outage, LeavesReplaysWorking) {
   Stage stage;
   make_confirmed(stage);

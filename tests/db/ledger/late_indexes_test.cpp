@@ -70,6 +70,19 @@ TEST_F(FilingLate, ATransactionThatFailsLeavesNoKeyAndNoGapInTheTail) {
   EXPECT_EQ(filed(), "1\n1");
 }
 
+TEST_F(FilingLate, TheEntriesOfTransactionsThatFailDoNotPileUp) {
+  for (int n = 0; n < 10; ++n) {
+    Commit failing = placing(1);
+    failing.writes.events.assign(2, event_of(failing.after->orders.at(0), 1));
+    ASSERT_TRUE(failure_of([&] { store.commit(std::array{failing}); }));
+  }
+  ASSERT_EQ(commit(store, placing(2)), Outcome::ok);
+  store.file_down_to(2);
+  EXPECT_EQ(filed(), "0\n0");
+  store.file_down_to(1);
+  EXPECT_EQ(filed(), "1\n1");
+}
+
 TEST_F(FilingLate, AnOrderFromBeforeTheTailIsFiledAtOnce) {
   ASSERT_EQ(commit(store, placing(1)), Outcome::ok);
   last_id -= 100;
