@@ -151,10 +151,11 @@ void LegacyMonitor::report() {
       continue;
     }
     if (!report.failing) {
+      // Rounding must not put the start after the first refusal, or that order would not count as waiting.
       report.failing = {.resource = resource_,
                         .call = verb,
                         .cause = as_utf8(failures.cause),
-                        .started_at = wall_time_of(failures.starts.begin()->first),
+                        .started_at = wall_time_of(failures.starts.begin()->first) - Duration{1},
                         .last_failure_at = wall_time_of(failures.last),
                         .lapses_at = wall_time_of(failures.last) + time_to_lapse()};
     }

@@ -11,12 +11,13 @@ TEST_F(Notices, OrdersThatAreRefusedBeforeAnAttemptAreCounted) {
   proxy.start({{"lookup-url", lookup_url()}});
   ASSERT_EQ(proxy.post({"PO-0"}).status, 201);
   legacy.go_down();
-  for (int n = 1; n <= 10; ++n) ASSERT_EQ(proxy.post({"PO-" + std::to_string(n)}).outcome(), "503 not-sent");
+  // A third failure would make an outage, whose notice takes the place of this one.
+  for (const char* reference : {"PO-1", "PO-2"}) ASSERT_EQ(proxy.post({reference}).outcome(), "503 not-sent");
   open();
-  EXPECT_TRUE(browser.shows("#attention", "10 requests turned away"));
+  EXPECT_TRUE(browser.shows("#attention", "2 requests turned away"));
   EXPECT_TRUE(browser.shows("#attention", "the lookup failed"));
-  EXPECT_TRUE(browser.shows(".figures", "Turned away\n10"));
-  EXPECT_TRUE(contains(proxy.ledger({"stats"}).out, "10 requests turned away"));
+  EXPECT_TRUE(browser.shows(".figures", "Turned away\n2"));
+  EXPECT_TRUE(contains(proxy.ledger({"stats"}).out, "2 requests turned away"));
 
   legacy.come_up();
   ASSERT_EQ(proxy.persist({"PO-1"}).status, 201);
