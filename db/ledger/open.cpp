@@ -253,6 +253,10 @@ void sync_path(const std::string& path) {
   checked(synced, path);
 }
 
+void sync_folder_of(const std::string& path) {
+  sync_path(fs::absolute(path).parent_path());
+}
+
 // Under another name until it is whole, so that a crash cannot leave half a key.
 void write_key_file(const std::string& path, const Secret& key) {
   const std::string draft = path + ".new";
@@ -263,7 +267,7 @@ void write_key_file(const std::string& path, const Secret& key) {
   ::close(file);
   checked(is_written ? 0 : -1, draft);
   fs::rename(draft, path);
-  sync_path(fs::absolute(path).parent_path());
+  sync_folder_of(path);
 }
 
 // flock() does not meet SQLite's own locks, and follows the file through links and other spellings of its

@@ -32,6 +32,7 @@ Keys unlock_keys(sql::Connection& connection, const Location& location);
 
 /// Makes a file's content durable, or a folder's names.
 void sync_path(const std::string& path);
+void sync_folder_of(const std::string& path);
 /// Makes a file that only its owner can read, and is durable when this returns.
 void write_key_file(const std::string& path, const Secret& key);
 

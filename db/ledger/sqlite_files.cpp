@@ -59,12 +59,8 @@ class Draft {
   std::string path_;
 };
 
-void sync_folder_of(const std::string& path) {
-  sync_path(fs::absolute(path).parent_path());
-}
-
 /// Every connection to a database with a write-ahead log holds a lock on its file. What such a one wrote
-/// after the restore would go to the old ledger.
+/// after a restore or a move would go to the old ledger.
 void refuse_if_open_elsewhere(const std::string& path) {
   const int descriptor = ::open(path.c_str(), O_RDONLY | O_CLOEXEC);
   struct flock lock{.l_type = F_WRLCK, .l_whence = SEEK_SET};
@@ -138,6 +134,7 @@ std::optional<std::string> replace_ledger(const Location& ledger, const Location
 
 // The file is marked before the copy is committed, so that there are never two ledgers to serve.
 void move_ledger(const Location& file, sql::Connection& to, const Location& target) {
+  refuse_if_open_elsewhere(file.where);
   const auto from = sql::open_sqlite(file.where, sql::Access::write);
   sql::Transaction leaving(*from, sql::Access::write);
   write_fact(*from, fact::kMovedTo, std::nullopt);

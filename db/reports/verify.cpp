@@ -7,6 +7,7 @@
 #include "core/protocol/reference.hpp"
 #include "db/ledger/late_indexes.hpp"
 #include "db/ledger/rows.hpp"
+#include "db/reports/conditions.hpp"
 
 namespace order_proxy::reports {
 namespace {
@@ -47,7 +48,7 @@ constexpr auto kInvariants = std::to_array<Invariant>({
     {"is filed under a key that it does not have",
      "SELECT DISTINCT 'order ' || order_id FROM filed_keys k WHERE NOT EXISTS ("
      "  SELECT 1 FROM bindings b WHERE b.order_id = k.order_id "
-     "  AND b.key = k.key AND b.consumer = k.consumer)"},
+     "  AND b.key = k.key AND b.consumer = k.consumer AND b.resource = k.resource)"},
     {"has a key that another order has too",
      "SELECT 'order ' || max(order_id) FROM bindings WHERE order_id >= {2} "
      "GROUP BY key, consumer, resource HAVING count(*) > 1 "
@@ -103,7 +104,7 @@ std::optional<std::string> flaw_of(const sql::Row& row, const std::optional<db::
   }
   if (order.is_active() == row["active"].is_null() ||
       (order.state == State::queued) == row["due_at"].is_null()) {
-    return "the service would not find it";
+    return "the proxy would not find it";
   }
   if (const auto broken = protocol::broken_invariant(order))
     return fmt::format("it should hold that {}", *broken);
@@ -136,11 +137,10 @@ std::int64_t verify_orders(sql::Connection& connection, const std::optional<db::
 
 std::int64_t verify(sql::Connection& connection, const std::optional<db::Keys>& keys, const OnFlaw& report) {
   const std::int64_t orders = verify_orders(connection, keys, report);
-  const std::string all_states = fmt::format("('{}')", fmt::join(kNames<State>, "', '"));
   for (const Invariant& invariant : kInvariants) {
     const sql::Transaction snapshot(connection, sql::Access::read);
     connection.query(
-        fmt::format(fmt::runtime(invariant.statement), db::kSettledStates, all_states,
+        fmt::format(fmt::runtime(invariant.statement), db::kSettledStates, sql_list(all_states()),
                     db::start_of_tail(connection)),
         {}, [&](const sql::Row& row) { report(fmt::format("{} {}", row.bytes(0), invariant.complaint)); });
   }

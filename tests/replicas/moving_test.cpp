@@ -80,6 +80,11 @@ TEST_F(Moving, ARefusedCopyLeavesTheFileFitToServe) {
   EXPECT_TRUE(contains(a.ledger({"copy", file}).err, "another order-proxy is serving it"));
   EXPECT_EQ(single.post({"PO-1"}).outcome(), "201");
   single.stop();
+  const std::string copy = built("order-proxy") + " ledger copy " + file + " --ledger " + server.url();
+  EXPECT_TRUE(contains(
+      run({{"sqlite3", file, "SELECT count(*) FROM orders", ".shell " + copy}, Postgresql::environment()})
+          .err,
+      "open: end that first"));
   EXPECT_TRUE(contains(a.ledger({"copy", backup}).err, "no such file"));
   EXPECT_FALSE(std::filesystem::exists(backup));
   output_of(single, {"backup", backup});

@@ -82,7 +82,7 @@ int rekey_file(const db::Location& location, const std::optional<Secret>& given)
   db::copy_owner(file, next);
   const std::string old = db::keep_as(file, "until");
   fs::rename(next, file);
-  db::sync_path(fs::path(file).parent_path());
+  db::sync_folder_of(file);
   say(fmt::format("The new key is in {}. Keep a copy in another place.", file));
   say(fmt::format("Earlier backups need the old key, which is now {}.", old));
   return 0;
@@ -100,7 +100,7 @@ int rekey(const db::Location& location) {
         "`openssl rand -hex 32` makes one");
   }
   rewrap(location, *new_key, [] {});
-  say("The ledger now opens with the new key. Put it in ORDER_PROXY_SEAL_KEY, and restart the service.");
+  say("The ledger now opens with the new key. Put it in ORDER_PROXY_SEAL_KEY, and restart the proxy.");
   say("Earlier backups need the old key.");
   return 0;
 }

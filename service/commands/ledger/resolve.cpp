@@ -67,7 +67,7 @@ class Resolver {
       } else if (order.state != State::compensating) {
         say(fmt::format("{} is now {}.", reference, name_of(order.state)));
       } else {
-        say(fmt::format("{} is now compensating: the service {}.", reference,
+        say(fmt::format("{} is now compensating: the proxy {}.", reference,
                         resolution_.said.verdict == Verdict::retry
                             ? "sends the DELETE"
                             : "settles it once its open calls have closed"));
@@ -97,11 +97,18 @@ std::vector<Order> order_meant(sql::Connection& connection, const reports::Filte
     reports::Filter narrower = filter;
     narrower.states = {state};
     std::vector<Order> orders = reports::list(connection, narrower, 2).orders;
-    if (orders.size() == 1) return orders;
     if (orders.empty()) continue;
-    throw std::invalid_argument(
-        fmt::format("several orders are {} under this reference: name one with --consumer or --legacy-id",
-                    name_of(state)));
+    if (orders.size() > 1) {
+      throw std::invalid_argument(
+          fmt::format("several orders are {} under this reference: name one with --consumer or --legacy-id",
+                      name_of(state)));
+    }
+    // A verdict that is given twice must not pass from a consumer's order to the import beside it.
+    if (orders.front().is_import() && reports::list(connection, filter, 1).next) {
+      throw std::invalid_argument(
+          "no order is stuck under this reference. If you mean the imported one, add --state confirmed");
+    }
+    return orders;
   }
   return reports::list(connection, filter, 1).orders;
 }
@@ -126,7 +133,7 @@ void add_resolve(Command& ledger) {
   const ConfigPath config = add_config_option(command);
   command.runs(
       [reference = add_option(command, {"[REFERENCE]", "", "Of the order. Without it, a filter is needed"}),
-       retry = add_flag(command, {"--retry", "", "Approve the DELETE, and have the service send it"}),
+       retry = add_flag(command, {"--retry", "", "Approve the DELETE, and have the proxy send it"}),
        gone = add_flag(
            command, {"--gone", "", "The legacy does not have the order, which may also be a confirmed one"}),
        exists = add_option(command, {"--exists", "ID",

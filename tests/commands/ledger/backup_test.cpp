@@ -189,6 +189,8 @@ TEST_F(Backups, VerifyNamesEachKindOfDamage) {
            {"DELETE FROM events WHERE number = 1", "events have been removed"},
            {"DELETE FROM filed_keys", "a key that is not filed"},
            {"UPDATE filed_keys SET key = randomblob(16)", "under a key that it does not have"},
+           {"INSERT INTO filed_keys SELECT key, consumer, 'refund', order_id FROM filed_keys",
+            "under a key that it does not have"},
            {"INSERT INTO facts VALUES ('unfiled_from', '1'); DELETE FROM filed_keys; UPDATE bindings SET key "
             "= 'k'",
             "a key that another order has too"},

@@ -60,6 +60,18 @@ TEST_F(Resolving, AnImportedOrderIsNeverDeleted) {
   EXPECT_EQ(legacy.count("DELETE"), 0);
 }
 
+TEST_F(Resolving, AVerdictThatIsRepeatedDoesNotPassToAnImport) {
+  ledger({"import", "-"}, "reference,legacy_id\nPO-1,7\nPO-2,8\n");
+  proxy.start();
+  make_stuck({"PO-1"});
+  ledger({"resolve", "PO-1", "--gone", "--reason", "not ours"});
+  EXPECT_TRUE(
+      ends(proxy.ledger({"resolve", "PO-1", "--gone", "--reason", "not ours"}), 2, "--state confirmed"));
+  EXPECT_TRUE(contains(ledger({"resolve", "PO-1", "--gone", "--state", "confirmed", "--reason", "cancelled"}),
+                       "now compensated"));
+  EXPECT_TRUE(contains(ledger({"resolve", "PO-2", "--gone", "--reason", "cancelled"}), "now compensated"));
+}
+
 TEST_F(Resolving, AFilterTakesOnlyItsStuckOrders) {
   proxy.start();
   const Headers monday{{"Batch-Id", "monday"}};
