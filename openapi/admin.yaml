@@ -296,7 +296,7 @@ paths:
       requestBody: {$ref: "#/components/requestBodies/Resolution"}
       responses:
         "200":
-          description: The verdict is durable, and the service acts on it within seconds.
+          description: The verdict is durable, and the proxy acts on it within seconds.
           content:
             application/json:
               schema: {$ref: "#/components/schemas/Order"}
@@ -388,7 +388,7 @@ paths:
         - {name: webhook, in: path, required: true, description: The webhook's `id`., schema: {type: string}}
       responses:
         "200":
-          description: It is due, and the service sends it within seconds.
+          description: It is due, and the proxy sends it within seconds.
           content:
             application/json:
               schema: {$ref: "#/components/schemas/Webhook"}

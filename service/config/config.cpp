@@ -42,7 +42,8 @@ void check_vouchers(const Policy& policy) {
       "--atomic-create and --hold-blind-deletes contradict each other: one takes an order that the lookup "
       "shows for ours, and the other does not");
   require(!policy.no_delete || policy.atomic_create,
-          "--no-delete needs --atomic-create: without a DELETE, only the lookup can settle a lost answer");
+          "--no-delete needs --atomic-create and --lookup-url: without a DELETE, only the lookup can settle "
+          "a lost answer");
 }
 
 /// A pointer that no body of the format can match is a mistake, which would show only once orders fail.

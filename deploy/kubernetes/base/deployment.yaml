@@ -34,10 +34,11 @@ spec:
           ports:
             - {name: orders, containerPort: 8080}
             - {name: admin, containerPort: 9090}
+          # Patient, since an upgrade of the ledger comes first and starts over if it is killed.
           startupProbe:
             httpGet: {path: /healthz, port: orders}
             periodSeconds: 1
-            failureThreshold: 120
+            failureThreshold: 3600
           readinessProbe:
             httpGet: {path: /readyz, port: orders}
             periodSeconds: 2

@@ -58,7 +58,7 @@ class AdminPort::Parts {
   template <class Answer>
   [[nodiscard]] Answer insist_on(const std::function<Answer()>& question) const {
     if (auto answer = ask_loop(question)) return std::move(*answer);
-    throw Rejection(admin::kUnavailable, "the service is too busy to report");
+    throw Rejection(admin::kUnavailable, "the proxy is too busy to report");
   }
 
   /// A ledger that hangs keeps one read waiting, and holds up the first scrape only.

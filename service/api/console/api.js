@@ -27,11 +27,11 @@ async function send(path, query, body) {
     },
     body: JSON.stringify(body),
     signal: patience.signal,
-  }).catch(() => Promise.reject(new Error("the service does not answer")));
+  }).catch(() => Promise.reject(new Error("the proxy does not answer")));
 
   if (response.ok) return response;
   if (response.headers.get("Content-Type") !== "application/problem+json")
-    throw new Error(`a proxy in front of the service answered ${response.status}`);
+    throw new Error(`a gateway in front of the proxy answered ${response.status}`);
   const { code, detail } = await response.json();
   if (code === "no-token") return replaceToken(shown).then(() => send(path, query, body));
   throw new (response.status === 400 ? BadRequest : Error)(detail);

@@ -153,7 +153,7 @@ export async function attention(status) {
       webhooks_failed > 0 && failedWebhooksItem(webhooks_failed),
     ])
   ).filter(Boolean);
-  let title = items.length > 0 ? "The service needs attention" : "Nothing needs attention";
+  let title = items.length > 0 ? "The proxy needs attention" : "Nothing needs attention";
   if (outages.length > 0) title = "Calls to the legacy are failing";
   if (stuck > 0) title = `${counted(stuck, "stuck order")} ${stuck === 1 ? "needs" : "need"} attention`;
 

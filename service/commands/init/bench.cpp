@@ -41,7 +41,8 @@ std::string_view why_not_created(const CallResult& result) {
 std::string doubt_about_signs(const Canary& canary) {
   if (std::ranges::none_of(canary.mark, is_unusual)) return "";
   return fmt::format(
-      " Or the legacy mishandles a sign in \"{}\". Take it out of --reference-characters if it is there, and "
+      " Or the legacy mishandles a character in \"{}\". Take it out of --reference-characters if it is "
+      "there, and "
       "try a sample without it.",
       canary.mark);
 }

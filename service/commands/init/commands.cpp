@@ -207,7 +207,7 @@ std::vector<Setting> open_questions(const Draft& draft, const Findings& findings
       {"atomic-create",
        {"true"},
        fmt::format("Does the legacy save each order whole or not at all{}? Does the lookup always read "
-                   "what is committed now, with no cache or replica in between? No probe can prove "
+                   "what is committed now, with no cache or replica in between? No test can prove "
                    "that. Only if it is certain, turn this on: lost answers are then recovered at once.",
                    policy.accepts_duplicates ? "" : ", and never two under one reference")});
   return questions;

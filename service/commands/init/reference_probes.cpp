@@ -277,8 +277,8 @@ class ReferenceProbes : ReachTester {
           {"reference-characters",
            {trusted},
            trusted == kNoSigns
-               ? "No sign was seen to work. This setting cannot be empty, so it names a digit."
-               : "The lookup and the DELETE were seen to reach references with these signs."}));
+               ? "No punctuation was seen to work. This setting cannot be empty, so it names a digit."
+               : "The lookup and the DELETE were seen to reach references with these characters."}));
     }
     judge_misses();
     std::string stuck = untried_;

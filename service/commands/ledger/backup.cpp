@@ -21,14 +21,14 @@ int backup(const db::Location& location, const std::string& path) {
   }
   say(fmt::format(
       "It does not hold the key, and cannot be restored without it. Keep a copy of {} in another place.",
-      key ? place_of_key(location) : "the service's ORDER_PROXY_SEAL_KEY"));
+      key ? place_of_key(location) : "the proxy's ORDER_PROXY_SEAL_KEY"));
   return 0;
 }
 
 }  // namespace
 
 void add_backup(Command& ledger) {
-  Command command = ledger.add("backup", "Copy the ledger to a new file, while the service runs");
+  Command command = ledger.add("backup", "Copy the ledger to a new file, while the proxy runs");
   command.runs([path = add_option(command, {"FILE", "", "It must not exist yet"}),
                 location = add_ledger_option(command)] { return backup(location(), *path()); });
 }

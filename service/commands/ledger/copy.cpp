@@ -51,7 +51,7 @@ int copy(const std::string& path, const db::Location& target) {
 
 void add_copy(Command& ledger) {
   Command command = ledger.add("copy", "Move a SQLite ledger into an empty PostgreSQL database");
-  command.runs([path = add_option(command, {"FILE", "", "The SQLite ledger. Its service must be stopped"}),
+  command.runs([path = add_option(command, {"FILE", "", "The SQLite ledger. Its proxy must be stopped"}),
                 target = add_ledger_option(command)] { return copy(*path(), target()); });
 }
 

@@ -31,7 +31,7 @@ db::Keys keys_of_backup(const db::Location& backup, const db::Location& ledger, 
 
 void advise_after_restore(std::int64_t stuck) {
   say("It has forgotten every later order. Next:");
-  say("  Start the service, and run `order-proxy ledger import` on a fresh dump of the legacy.");
+  say("  Start the proxy, and run `order-proxy ledger import` on a fresh dump of the legacy.");
   say("  It takes no new order until one --settle from now, since a forgotten DELETE may still land.");
   if (stuck > 0) {
     say(fmt::format("  Resolve the {} that it had unsettled: `order-proxy ledger list --trouble restored`.",
@@ -84,7 +84,7 @@ int restore(const db::Location& location, const std::string& path,
 }  // namespace
 
 void add_restore(Command& ledger) {
-  Command command = ledger.add("restore", "Put a backup in the ledger's place, while the service is stopped");
+  Command command = ledger.add("restore", "Put a backup in the ledger's place, while the proxy is stopped");
   command.runs(
       [path = add_option(command, {"[FILE]", "", "The backup. It is only read"}),
        in_place = add_flag(

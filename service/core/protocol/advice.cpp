@@ -19,7 +19,7 @@ Advice advice(StuckReason stuck_reason) {
           "Nothing shows that our POST made an order, so a DELETE might hit an older one. "
           "--hold-blind-deletes holds such a DELETE for approval.",
           "Check that no order with this reference was placed without the proxy, then resolve with --retry. "
-          "If one was, resolve with --gone, and import that order."};
+          "If one was, import that order, and then resolve with --gone."};
     case StuckReason::not_imported:
       return {
           "Nothing shows that our POST made an order, so a DELETE might hit an older one. The ledger may not "
@@ -59,7 +59,7 @@ Advice advice(StuckReason stuck_reason) {
           "or mend --lookup-url or --delete-url, and resolve with --retry. Resolve with --gone only once you "
           "have seen at the legacy itself that the order is gone, since the lookup cannot tell."};
     case StuckReason::hidden_from_service:
-      return {"The service's credential got 404, which proves nothing: the legacy deletes by client key.",
+      return {"The proxy's own credential got 404, which proves nothing: the legacy deletes by client key.",
               "A repeat with a fresh client key frees the order. Or look at the legacy as that consumer, and "
               "resolve with --gone or --exists ID."};
     case StuckReason::no_id:

@@ -164,7 +164,7 @@ std::optional<std::string> objection_to(Verdict verdict, const Fence& fence, con
   const Verb contrary = verdict == Verdict::exists ? Verb::remove : Verb::post;
   if (std::ranges::count(order.progress.open_calls, contrary, &OpenCall::verb) == 0) return std::nullopt;
   return "a " + std::string(name_of(contrary)) +
-         " may still take effect; let the service run for --settle, and look at the legacy again";
+         " may still take effect; let the proxy run for --settle, and look at the legacy again";
 }
 
 std::variant<Step, Refusal> amend(Loaded loaded, const Amendment& amendment, WallTime wall,

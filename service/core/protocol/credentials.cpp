@@ -123,7 +123,7 @@ Next try_another_credential(StepBuilder& step, const Order& order, Verb verb, co
     return Borrow{Borrow::From::newest, kTryingNewest};
   // A consumer that may not cancel its order must not get it done on the service's authority.
   if (is_own && step.policy.has_service_credential && order.cancellation() != Cancellation::of_confirmed)
-    return Borrow{Borrow::From::service, "trying the service's credential"};
+    return Borrow{Borrow::From::service, "trying the proxy's own credential"};
   return Stick{StuckReason::unauthorized};
 }
 

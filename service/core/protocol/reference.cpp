@@ -75,7 +75,6 @@ bool is_addressable_in_search(const Reference& reference, const Policy& policy) 
   });
 }
 
-// Old servers also split a query at a semicolon. The ledger keeps digests, since even a name may be a secret.
 std::vector<QueryParameter> parameters_of(std::string_view query) {
   std::vector<QueryParameter> parameters;
   while (!query.empty()) {
@@ -89,6 +88,7 @@ std::vector<QueryParameter> parameters_of(std::string_view query) {
   return parameters;
 }
 
+// The ledger keeps digests, since even a name may be a secret.
 std::vector<Digest> query_names_of(const Order& order) {
   std::vector<Digest> names = order.progress.query_names;
   if (!names.empty() || !order.envelope) return names;

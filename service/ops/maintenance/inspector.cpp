@@ -64,7 +64,7 @@ std::optional<std::string> Inspector::doubt_about(const Order& order, Call call,
 
   const auto controls = protocol::pick_controls(latest_confirmed, order, policy_);
   if (controls.empty())
-    return call.as_service ? std::optional("the service's credential may not see it") : std::nullopt;
+    return call.as_service ? std::optional("the proxy's own credential may not see it") : std::nullopt;
   protocol::Miss miss(result, controls);
   std::optional<protocol::Look> look;
   while (!look) {

@@ -8,7 +8,7 @@ namespace order_proxy {
 std::string text_of(const Field::Value& value);
 
 /// Whether a spreadsheet might run this text, or change it as a number, even after dropping the apostrophes
-/// in front. Such a cell is written with one more apostrophe.
+/// in front. A download for spreadsheets gives such a cell one more apostrophe.
 bool needs_apostrophe(std::string_view cell);
 
 /// Lines of CSV, without their ends. No cell can act in a spreadsheet.

@@ -177,7 +177,7 @@ TEST_F(Console, AsksForTheTokenAndSaysWhenTheServiceIsGone) {
   EXPECT_EQ(browser.count("dialog[open]"), 0);
 
   proxy.stop();
-  EXPECT_TRUE(browser.shows("#failure", "the service does not answer"));
+  EXPECT_TRUE(browser.shows("#failure", "the proxy does not answer"));
   proxy.start();
   EXPECT_TRUE(eventually([&] { return browser.text("#failure").empty(); }));
 }

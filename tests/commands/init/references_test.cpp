@@ -148,7 +148,7 @@ TEST_F(Init, TrustsTheSignsOfAChosenReferenceThatItFoundAndDeleted) {
 TEST_F(Init, NamesADigitWhereNoSignIsSafe) {
   start({"by-reference", "refuses-dashes"});
   sample = R"({"orderRef": "A1"})";
-  expect_settings({"No sign was seen to work", "reference-characters = \"0\"\n"});
+  expect_settings({"No punctuation was seen to work", "reference-characters = \"0\"\n"});
 }
 
 TEST_F(Init, FindsASearchByPartThoughItInsistsOnAFinalSign) {
