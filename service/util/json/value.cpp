@@ -7,15 +7,21 @@
 namespace order_proxy {
 namespace {
 
+/// Of the string that opens at `quote`: the next quote after an even number of backslashes.
+std::size_t closing_quote(std::string_view text, std::size_t quote) {
+  do {
+    quote = text.find('"', quote + 1);
+  } while ((quote - text.find_last_not_of('\\', quote - 1)) % 2 == 0);
+  return quote;
+}
+
 /// Takes from valid JSON all that comes before the next `,` or `:` of this level, and drops that mark.
 std::string_view take_until_separator(std::string_view& text) {
   std::size_t end = 0;
   int depth = 0;
   for (; end < text.size(); ++end) {
     const char c = text[end];
-    if (c == '"') {
-      for (++end; text[end] != '"'; ++end) end += text[end] == '\\' ? 1 : 0;
-    }
+    if (c == '"') end = closing_quote(text, end);
     if (c == '{' || c == '[') ++depth;
     if (c == '}' || c == ']') --depth;
     if (depth == 0 && (c == ',' || c == ':')) break;

@@ -186,5 +186,13 @@ TEST(Template, ByDefaultAddsOneSegmentAndKeepsTheQuery) {
   });
 }
 
+TEST(JsonMembers, EndOnlyAtAQuoteThatIsNotEscaped) {
+  std::string members;
+  for (const auto& [name, value] :
+       JsonValue::parse(R"({"":"","a":"\\","b":"\",\"c\":\\\"","d":"\\\\"})").value().children())
+    members += name + "=" + value.string_or_integer().value() + " ";
+  EXPECT_EQ(members, R"(= a=\ b=","c":\" d=\\ )");
+}
+
 }  // namespace
 }  // namespace order_proxy::test
