@@ -9,9 +9,6 @@ namespace order_proxy::db {
 namespace {
 
 constexpr Duration kCountsAsHanging = std::chrono::seconds{5};
-/// A transaction takes this many commits, or half of those that wait. If it took them all, the loop would
-/// have nothing to do during the transaction, and this thread nothing after it.
-constexpr std::size_t kUsualBatch = 128;
 
 Outcome outcome_of(const sql::Error& error) {
   switch (error.kind) {
@@ -148,7 +145,7 @@ void LedgerThread::run() {
       run_loads(large_reads_.front(), large_reads_.front().loads.size() > 1);
       large_reads_.pop_front();
     }
-    if (writes > 0) run_commits(std::max(kUsualBatch, writes / 2));
+    if (writes > 0) run_commits(batch_size_.next(writes));
     keep_house([this] { store_.file_down_to(LateIndexes::kMostUnfiled); });
     if (job.valid()) job(store_);
     for (const auto& run_scan : reads.scans) run_scan();
@@ -199,7 +196,9 @@ void LedgerThread::run_loads(Reads& reads, bool may_put_off) {
 void LedgerThread::run_commits(std::size_t most) {
   std::vector<Commit> commits;
   std::vector<std::function<void(Outcome)>> on_committed;
+  Instant last_take;
   const auto take = [&] {
+    last_take = std::chrono::steady_clock::now();
     const std::size_t taken = commits.size();
     const std::lock_guard lock(mutex_);
     for (; !writes_.empty() && commits.size() < most; writes_.pop_front()) {
@@ -212,6 +211,7 @@ void LedgerThread::run_commits(std::size_t most) {
   std::vector<Outcome> outcomes;
   try {
     outcomes = store_.commit(take(), take);
+    batch_size_.note_transaction(commits.size(), std::chrono::steady_clock::now() - last_take);
     if (std::ranges::count(outcomes, Outcome::ok) > 0) report_write();
   } catch (const sql::Error& error) {
     outcomes.assign(commits.size(), outcome_of(error));

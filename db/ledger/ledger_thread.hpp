@@ -8,6 +8,7 @@
 #include <thread>
 #include <vector>
 
+#include "db/ledger/batch_size.hpp"
 #include "db/ledger/writer.hpp"
 #include "order_proxy/ledger.hpp"
 #include "order_proxy/observer.hpp"
@@ -69,6 +70,7 @@ class LedgerThread final : public Writer {
   void report_write();
 
   Store store_;
+  BatchSize batch_size_;
   /// Batches of loads whose bodies did not fit. They take one turn each, so that new loads pass between them.
   std::deque<Reads> large_reads_;
   RunOnLoop run_on_loop_;

@@ -50,7 +50,7 @@ TEST_P(LedgerThreads, CommitWhatIsWaitingInFewTransactions) {
   }
   ASSERT_TRUE(run_until([&] { return outcomes.size() == kCommits; }));
   EXPECT_EQ(outcomes, std::vector(kCommits, Outcome::ok));
-  EXPECT_LE(posts, 5);  // The first, then 500, 250, 128 and the rest at the most.
+  EXPECT_LE(posts, 5);
   EXPECT_EQ(open().survey().at(kDefaultResource).active.size(), kCommits);
 }
 
