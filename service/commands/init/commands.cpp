@@ -61,11 +61,8 @@ std::function<Options()> add_probing_options(Command& command) {
 
 /// What `serve` would pass on to the legacy of a request with these headers.
 std::shared_ptr<const Envelope> envelope_of(Headers headers, const Config& config) {
-  // In the sequence of `BodyFormat`.
-  constexpr std::array kTypes{"application/json", "application/xml", "application/x-www-form-urlencoded"};
   if (find_header(headers, "Content-Type") == nullptr)
-    headers.push_back(
-        {"Content-Type", kTypes.at(static_cast<std::size_t>(config.only_resource().shape.format))});
+    headers.push_back({"Content-Type", usual_content_type(config.only_resource().shape.format)});
   Request request;
   request.resource = config.only_resource().name;
   const Recognition recognition{.config = std::make_shared<const Config>(config),

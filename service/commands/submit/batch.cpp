@@ -21,9 +21,6 @@ constexpr Duration kIdleLook = 10ms;
 constexpr Duration kSweepInterval = 1s;
 constexpr Duration kFirstBackoff = 500ms;
 constexpr Duration kLongestBackoff = 10s;
-/// By `BodyFormat`.
-constexpr std::array kContentTypes{"application/json", "application/xml",
-                                   "application/x-www-form-urlencoded"};
 
 std::size_t weight_of(const Item& item) {
   return kOverhead + (item.body ? item.body->size() : 0);
@@ -114,7 +111,7 @@ void Batch::send(const Item& item) {
   request.headers.push_back({"Idempotency-Key", item.result.key});
   if (item.body) {
     if (find_header(request.headers, "Content-Type") == nullptr)
-      request.headers.push_back({"Content-Type", kContentTypes.at(static_cast<std::size_t>(item.format))});
+      request.headers.push_back({"Content-Type", usual_content_type(item.format)});
     request.headers.push_back({"Batch-Id", item.result.batch});
     if (settings_.is_async) request.headers.push_back({"Prefer", "respond-async"});
   } else {

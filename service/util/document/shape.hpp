@@ -11,6 +11,12 @@ enum class BodyFormat { json, xml, form };
 template <>
 inline constexpr auto kNames<BodyFormat> = std::to_array<std::string_view>({"json", "xml", "form"});
 
+/// For a body that comes without a Content-Type.
+inline const char* usual_content_type(BodyFormat format) {
+  constexpr std::array kTypes{"application/json", "application/xml", "application/x-www-form-urlencoded"};
+  return kTypes.at(static_cast<std::size_t>(format));
+}
+
 /// A value that a body must have at a pointer.
 struct PointedValue {
   JsonPointer pointer;
