@@ -1,7 +1,9 @@
 #pragma once
 
+#include <map>
 #include <memory>
 #include <string>
+#include <vector>
 
 #include "db/drivers/sql.hpp"
 
@@ -15,5 +17,14 @@ std::unique_ptr<Connection> open_scratch();
 
 /// Turns on the write-ahead log. It is apart from opening because it writes: first see that it is a ledger.
 void start_sqlite_log(Connection& connection);
+
+struct TableColumn {
+  std::string name;
+  std::string type;
+};
+using TableColumns = std::vector<TableColumn>;
+
+/// The tables of two databases with the same schema, by name. At least one of the two must be SQLite's.
+std::map<std::string, TableColumns> tables_of_either(Connection& one, Connection& other);
 
 }  // namespace order_proxy::sql

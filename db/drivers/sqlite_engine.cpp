@@ -131,4 +131,14 @@ const Engine& sqlite_engine() {
   return kEngine;
 }
 
+std::map<std::string, TableColumns> tables_of_either(Connection& one, Connection& other) {
+  Connection& sqlite = &one.engine() == &sqlite_engine() ? one : other;
+  std::map<std::string, TableColumns> tables;
+  sqlite.query(
+      "SELECT t.name, c.name, c.type FROM sqlite_schema t, pragma_table_info(t.name) c "
+      "WHERE t.type = 'table' AND t.name NOT GLOB 'sqlite_*' ORDER BY c.cid",
+      {}, [&](const Row& row) { tables[row.text(0)].push_back({row.text(1), row.text(2)}); });
+  return tables;
+}
+
 }  // namespace order_proxy::sql

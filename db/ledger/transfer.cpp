@@ -4,10 +4,8 @@
 #include <fmt/ranges.h>
 
 #include <cstring>
-#include <map>
 #include <vector>
 
-#include "db/drivers/engine.hpp"
 #include "db/drivers/sqlite.hpp"
 #include "db/ledger/sealing.hpp"
 #include "db/migrations/schema.hpp"
@@ -15,22 +13,6 @@
 
 namespace order_proxy::db {
 namespace {
-
-struct TableColumn {
-  std::string name;
-  std::string type;
-};
-using TableColumns = std::vector<TableColumn>;
-
-/// Taken from the schema, so that no table can be forgotten.
-std::map<std::string, TableColumns> tables_of(sql::Connection& sqlite) {
-  std::map<std::string, TableColumns> tables;
-  sqlite.query(
-      "SELECT t.name, c.name, c.type FROM sqlite_schema t, pragma_table_info(t.name) c "
-      "WHERE t.type = 'table' AND t.name NOT GLOB 'sqlite_*' ORDER BY c.cid",
-      {}, [&](const sql::Row& row) { tables[row.text(0)].push_back({row.text(1), row.text(2)}); });
-  return tables;
-}
 
 sql::Value value_of(const sql::Row& row, int column, std::string_view type) {
   if (row.is_null(column)) return nullptr;
@@ -43,7 +25,7 @@ struct Checksum {
   std::int64_t rows = 0;
   std::uint64_t sum = 0;
 
-  void add(const sql::Row& row, const TableColumns& columns) {
+  void add(const sql::Row& row, const sql::TableColumns& columns) {
     std::string text;
     for (int column = 0; column < std::ssize(columns); ++column) {
       const std::string_view bytes = row.bytes(column);
@@ -58,10 +40,10 @@ struct Checksum {
 };
 
 void transfer_table(sql::Connection& from, sql::Connection& to, const std::string& table,
-                    const TableColumns& columns) {
+                    const sql::TableColumns& columns) {
   std::vector<std::string> names;
   std::vector<std::string> marks;
-  for (const TableColumn& column : columns) {
+  for (const sql::TableColumn& column : columns) {
     names.push_back(column.name);
     marks.push_back(fmt::format("${}", names.size()));
   }
@@ -89,9 +71,9 @@ void transfer_table(sql::Connection& from, sql::Connection& to, const std::strin
 
 void transfer(sql::Connection& from, sql::Connection& to) {
   migrate(to, nullptr, read_format(from));
-  for (const auto& [table, columns] : tables_of(to.engine().is_shared() ? from : to)) {
+  // The tables are taken from the schema, so that none can be forgotten.
+  for (const auto& [table, columns] : sql::tables_of_either(to, from))
     transfer_table(from, to, table, columns);
-  }
 }
 
 std::unique_ptr<sql::Connection> upgraded_copy(sql::Connection& ledger, const std::optional<Keys>& keys) {
