@@ -9,6 +9,9 @@ namespace order_proxy {
 namespace {
 
 constexpr int kFewestSamples = 16;
+/// Calls that are late even alone come one after the other, and sixteen of them would hold up a batch for
+/// long.
+constexpr int kFewestLoneLateSamples = 5;
 /// A median within this factor of the baseline differs from it by chance.
 constexpr double kTolerance = 1.25;
 /// A shorter wait cannot be told from the delays of our own host.
@@ -28,8 +31,8 @@ double ratio(Duration one, Duration other) {
 }  // namespace
 
 // The median is known once half the calls have ended, and the others are sure to take longer.
-bool ConcurrencyLimit::Round::knows_median(Instant now) const {
-  return std::ssize(calls) >= kFewestSamples && has_mostly_ended() &&
+bool ConcurrencyLimit::Round::knows_median(int fewest_samples, Instant now) const {
+  return std::ssize(calls) >= fewest_samples && has_mostly_ended() &&
          (ended == std::ssize(calls) || now >= calls.rbegin()->second.started + bound_of_median);
 }
 
@@ -73,7 +76,8 @@ void ConcurrencyLimit::end(Sample sample, Outcome outcome, Duration took, Instan
     brake_if_all_are_late(sample, took);
   }
   --open_;
-  if (round_.knows_median(now)) close_round(now);
+  const bool are_late_alone = slots() == 1 && round_.bound_of_median > deadline_;
+  if (round_.knows_median(are_late_alone ? kFewestLoneLateSamples : kFewestSamples, now)) close_round(now);
 }
 
 // A line moves, however long it is. So it takes silence to show that calls hang.

@@ -69,7 +69,7 @@ class ConcurrencyLimit {
     Duration bound_of_median{};  ///< The longest time among the first half of the calls to end.
 
     [[nodiscard]] bool has_mostly_ended() const { return 2 * ended > std::ssize(calls); }
-    [[nodiscard]] bool knows_median(Instant now) const;
+    [[nodiscard]] bool knows_median(int fewest_samples, Instant now) const;
     [[nodiscard]] Reading reading(Instant now) const;
   };
 

@@ -227,6 +227,16 @@ TEST(ConcurrencyLimit, GivesAllSlotsToALegacyThatIsSlowWhateverTheLoad) {
   }
 }
 
+TEST(ConcurrencyLimit, SoonFindsThatCallsAreLateEvenAlone) {
+  for (int deadlines = 2; deadlines <= 20; ++deadlines) {
+    Load load;
+    const Duration call = deadlines * Load::kDeadline;
+    load.service = [&] { return call; };
+    load.run(12 * call);
+    EXPECT_GE(load.limit.limit(), ConcurrencyLimit::kFirstLimit) << deadlines;
+  }
+}
+
 TEST(ConcurrencyLimit, RecoversFromOneStallOfALegacyThatIsSlowWhateverTheLoad) {
   for (const Duration before : {1s, 20s, 40s, 60s, 120s}) {
     Load load;
