@@ -24,6 +24,7 @@ class Gateway(web.Server):
         self.back_end = back_end
         self.calls: Counter[str] = Counter()
         self.is_holding, self.taken, self.held = False, 0, 0
+        self.delay = 0.0
 
     async def forward(self, call: web.Message) -> web.Message:
         self.calls[call.word(0)] += 1
@@ -34,6 +35,7 @@ class Gateway(web.Server):
                 await web.call(self.back_end, call)
             self.held += 1
             await asyncio.sleep(3600)
+        await asyncio.sleep(self.delay)
         return await web.call(self.back_end, call)
 
 
@@ -49,10 +51,12 @@ async def restart(folder: Path) -> AsyncIterator[Row]:
     await gateway.come_up()
     with rig.proxy(folder, gateway, "orders.db", "--atomic-create", lookup=True) as proxy:
         with rig.serving(fastify, port, folder / "fastify.log") as back_end:
-            # The proxy starts with fewer slots than there will be open orders, and adds more under load.
+            # The proxy starts with fewer slots than there will be open orders. It adds more only while that does not
+            # slow the calls down, so a fixed delay must outweigh this gateway's own work.
+            gateway.delay = 0.5
             for wave in range(4):
                 await asyncio.gather(*(consumer(f"earlier-{wave}-{n}") for n in range(256)))
-            gateway.is_holding = True
+            gateway.delay, gateway.is_holding = 0, True
             consumers = {f"PO-{n}": asyncio.create_task(consumer(f"PO-{n}")) for n in range(OPEN_ORDERS)}
             if not await web.until(lambda: gateway.held == OPEN_ORDERS, 10):
                 raise RuntimeError(f"only {gateway.held} orders were open")
