@@ -285,15 +285,18 @@ Prober::Removal Prober::delete_one(Placed& placed, Made& order, const CallResult
   return await_removal(placed.canary, target, seen, std::move(answer));
 }
 
+Duration Prober::wait_for_removal(bool is_accepted) const {
+  if (has_waited_in_vain_) return {};
+  return is_accepted ? policy().settle : policy().deadline;
+}
+
 Prober::Removal Prober::await_removal(const Canary& canary, const Target& target, const CallResult& seen,
                                       CallResult answer) {
   const Record* before = record_of(seen, target.id);
   const bool is_accepted = answer.status() == 202;
   if (before == nullptr && !is_accepted) return {std::move(answer)};
   const bool may_repeat = delete_url_ == DeleteUrl::given && !policy().deletes_by_id;
-  const Instant give_up_at = in(has_waited_in_vain_ ? Duration{}
-                                : is_accepted       ? policy().settle
-                                                    : policy().deadline);
+  const Instant give_up_at = in(wait_for_removal(is_accepted));
   for (bool is_first = true;; is_first = false) {
     CallResult now = before != nullptr ? look_up(canary)
                      : may_repeat      ? send_delete(canary, target)

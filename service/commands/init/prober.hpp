@@ -90,6 +90,7 @@ class Prober : public Caller {
   std::optional<Removal> objection_to_delete(const Placed& placed, const Target& target,
                                              const CallResult& seen);
   Removal delete_one(Placed& placed, Made& order, const CallResult& seen);
+  [[nodiscard]] Duration wait_for_removal(bool is_accepted) const;
   Removal await_removal(const Canary& canary, const Target& target, const CallResult& seen,
                         CallResult answer);
 
