@@ -118,14 +118,18 @@ class Search {
   [[nodiscard]] ByState count_in_indexes() const {
     ByState counts{};
     for (const State state : filter_.stuck_reason ? States{State::stuck} : all_states()) {
-      const Conditions from =
-          from_orders({}, state == State::confirmed ? std::nullopt : std::optional(state));
+      const Conditions from = state == State::confirmed ? from_any_state() : from_orders({}, state);
       connection_.run("SELECT count(*) FROM " + from.text, from.parameters,
                       [&counts, state](const sql::Row& row) { counts[state] = row.integer(0); });
     }
     connection_.finish();
     if (!filter_.stuck_reason) counts[State::confirmed] -= counts.total() - counts[State::confirmed];
     return counts;
+  }
+
+  /// Without a condition, the database is free to count in its smallest index rather than in the table.
+  [[nodiscard]] Conditions from_any_state() const {
+    return filter_ == Filter{.states = filter_.states} ? Conditions{"orders"} : from_orders({}, std::nullopt);
   }
 
   /// The index that leaves the fewest rows to look at. The empty name stands for the primary key.

@@ -108,6 +108,9 @@ TEST_P(OnEitherLedger, ABatchKeepsItsCountsWhenItIsSentAgain) {
   ASSERT_EQ(send("first", "LATER"), "201");
   const std::string first = R"("orders":5,"confirmed":2,"failed":3,"under_way":0,"replayed":0)";
   EXPECT_TRUE(has_counts("first", first));
+  EXPECT_EQ(call(proxy.admin_port(), {"GET", "/api/counts"}).json()["orders"],
+            static_cast<int>(listed({}).size()));
+  EXPECT_EQ(call(proxy.admin_port(), {"GET", "/api/counts?state=confirmed"}).json()["orders"], 2);
 
   const Strings all{"FINE", "REJECTED", "PURGED", "REFUSED", "LATER"};
   for (const std::string& reference : all) ASSERT_EQ(send("second", reference), "201");
