@@ -3,7 +3,7 @@
 #include "db/drivers/engine.hpp"
 #include "db/ledger/columns.hpp"
 #include "db/reports/conditions.hpp"
-#include "db/reports/orders.hpp"
+#include "db/reports/history.hpp"
 #include "util/text/unicode.hpp"
 
 namespace order_proxy::reports {

@@ -7,6 +7,7 @@
 #include "db/ledger/rows.hpp"
 #include "db/reports/batches.hpp"
 #include "db/reports/conditions.hpp"
+#include "db/reports/history.hpp"
 #include "db/reports/orders.hpp"
 #include "order_proxy/clock.hpp"
 

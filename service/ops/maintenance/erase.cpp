@@ -2,6 +2,7 @@
 
 #include "core/protocol/reference.hpp"
 #include "db/ledger/rows.hpp"
+#include "db/reports/history.hpp"
 #include "db/reports/orders.hpp"
 #include "ops/maintenance/amending.hpp"
 

@@ -3,7 +3,7 @@
 #include <string>
 
 #include "db/reports/batches.hpp"
-#include "db/reports/orders.hpp"
+#include "db/reports/history.hpp"
 #include "db/reports/outages.hpp"
 #include "db/reports/requests.hpp"
 
