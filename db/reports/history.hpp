@@ -9,7 +9,8 @@
 #include "db/ledger/sealing.hpp"
 #include "db/reports/webhooks.hpp"
 
-// What has happened to an order: its events, its webhooks, and the legacy's error texts.
+// What has happened to an order: its events, its webhooks, and the legacy's error texts. The texts are read
+// sealed, so a connection from `db::open_reader` will do. A query that fails throws `sql::Error`.
 
 namespace order_proxy::reports {
 
@@ -29,6 +30,7 @@ struct History {
 };
 
 /// Every consumer's order under the fence of this reference, oldest first, in one resource or in all.
+/// It reads them in a transaction of its own.
 std::vector<History> show(sql::Connection& connection, const Reference& reference,
                           const std::optional<ResourceName>& resource = std::nullopt);
 
