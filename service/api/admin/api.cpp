@@ -2,6 +2,7 @@
 
 #include "api/admin/parameters.hpp"
 #include "api/admin/rejection.hpp"
+#include "db/reports/orders.hpp"
 #include "ops/maintenance/resend.hpp"
 #include "ops/maintenance/resources.hpp"
 #include "ops/reports/forms.hpp"

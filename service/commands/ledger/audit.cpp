@@ -5,6 +5,7 @@
 #include "commands/ledger/options.hpp"
 #include "core/protocol/advice.hpp"
 #include "core/protocol/reference.hpp"
+#include "db/reports/orders.hpp"
 #include "ops/reports/forms.hpp"
 #include "util/text/unicode.hpp"
 #include "util/text/units.hpp"

@@ -7,7 +7,6 @@
 #include "db/reports/batches.hpp"
 #include "db/reports/gauges.hpp"
 #include "db/reports/history.hpp"
-#include "db/reports/orders.hpp"
 #include "db/reports/stats.hpp"
 #include "ops/reports/criteria.hpp"
 #include "util/json/writer.hpp"
